@@ -1,0 +1,1 @@
+//! Documents and their diagnostics, kept current edit by edit.

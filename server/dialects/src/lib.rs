@@ -1,0 +1,1 @@
+//! The mpi, gpu and sair dialects: definitions, rules and analyses.

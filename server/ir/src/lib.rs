@@ -1,0 +1,1 @@
+//! Ops read through their formats, with scopes and symbols.

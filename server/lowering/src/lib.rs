@@ -1,0 +1,1 @@
+//! The lowering engine: text and options in, stages with source maps out.

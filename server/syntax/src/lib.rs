@@ -1,0 +1,1 @@
+//! A lossless, error-tolerant, incremental parser for MLIR text.
