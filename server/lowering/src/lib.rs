@@ -1,1 +1,30 @@
 //! The lowering engine: text and options in, stages with source maps out.
+//!
+//! A lowering is right or it refuses, at the user's op and with the cause. It runs MLIR, so it belongs in the child
+//! process. It does no IO and knows nothing about editors.
+
+mod host;
+mod leftovers;
+mod output;
+mod pipeline;
+mod request;
+mod source;
+
+pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
+pub use request::{Api, Choices, MpiLibrary, Request, Target};
+pub use source::{Source, SourceBuilder};
+
+pub fn lower(text: &str, request: &Request) -> Result<Lowering, Refusal> {
+    let source = Source::new(text);
+    let mut lowering = match &request.target {
+        Target::Loops | Target::Llvm | Target::LlvmIr => host::lower(source, request),
+        Target::LlvmSpv | Target::Spirv | Target::SpirvAsm | Target::SpirvBinary => {
+            Err(Refusal::unsupported("kernels cannot be lowered yet", None))
+        }
+        Target::Pipeline(passes) => pipeline::run(&source, passes, request),
+    }?;
+    if !request.preview {
+        lowering.keep_only_result();
+    }
+    Ok(lowering)
+}

@@ -1,1 +1,24 @@
-//! A safe wrapper around MLIR 22.
+//! A safe wrapper around MLIR 22, and the only crate with unsafe code.
+//!
+//! It knows no dialect of ours and nothing about editors. MLIR can crash, hang or end the process on bad input, so
+//! everything here is meant to run in a supervised child process.
+
+#![allow(unsafe_code)]
+
+mod attribute;
+mod builder;
+mod context;
+mod diagnostic;
+mod llvm;
+mod module;
+mod op;
+mod strings;
+mod types;
+
+pub use attribute::Attribute;
+pub use builder::Builder;
+pub use diagnostic::{Error, Position};
+pub use llvm::LlvmModule;
+pub use module::{Listing, Module, bytecode_to_text, text_to_bytecode};
+pub use op::{Block, Op, Value};
+pub use types::Type;

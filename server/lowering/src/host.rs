@@ -1,0 +1,101 @@
+//! Host code: our rewrites of the text, then upstream's passes down to the LLVM dialect and LLVM IR.
+
+use mlir::{Module, Op};
+
+use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
+
+/// Rewrites the ops of one dialect to upstream ops, and adds its stages and assumptions to the lowering. Text without
+/// such ops comes back as it is.
+type Rewrite = fn(Source, &Request, &mut Lowering) -> Result<Source, Refusal>;
+
+/// These run for every host target.
+const TO_LOOPS: &[Rewrite] = &[];
+/// These run next, unless the target is `loops`.
+const TO_CALLS: &[Rewrite] = &[];
+
+const TO_LLVM: &str = "convert-linalg-to-loops,\
+    func.func(lower-vector-mask,lower-vector-multi-reduction),convert-vector-to-scf,\
+    expand-realloc,memref-expand,expand-strided-metadata,affine-expand-index-ops,lower-affine,\
+    scf-forall-to-for,convert-scf-to-cf,convert-complex-to-standard,arith-expand,\
+    convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts";
+
+pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, Refusal> {
+    let mut lowering = Lowering::default();
+    for rewrite in TO_LOOPS {
+        source = rewrite(source, request, &mut lowering)?;
+    }
+    if request.target == Target::Loops {
+        if lowering.stages.is_empty() {
+            source.parse()?;
+            lowering.push(source.stage("loops"));
+        }
+        return Ok(lowering);
+    }
+    for rewrite in TO_CALLS {
+        source = rewrite(source, request, &mut lowering)?;
+    }
+    to_llvm(&source, request, &mut lowering)?;
+    Ok(lowering)
+}
+
+/// Takes text that holds only upstream ops to the LLVM dialect, and on to LLVM IR if that is the target.
+pub(crate) fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowering) -> Result<(), Refusal> {
+    let mut module = source.parse()?;
+    set_kernels_aside(source, &module, lowering)?;
+    module.run(TO_LLVM).map_err(|error| source.failure("lowering to the LLVM dialect", &error))?;
+    if let Some(op) = leftovers::first(module.root(), |op| op.dialect() == "llvm") {
+        return Err(source.refuse(op, leftover_message(source, op)));
+    }
+    locate_unplaced_ops(module.root());
+    if request.preview || request.target == Target::Llvm {
+        lowering.push(source.listed_stage("LLVM dialect", Language::Mlir, module.root().listing()));
+    }
+    if request.target == Target::LlvmIr {
+        let llvm = module.into_llvm().map_err(|error| source.failure("translation to LLVM IR", &error))?;
+        lowering.push(source.listed_stage("LLVM IR", Language::Llvm, llvm.listing()));
+    }
+    Ok(())
+}
+
+/// Kernels are not host code, and have targets of their own. A launch would need a GPU runtime.
+fn set_kernels_aside(source: &Source, module: &Module, lowering: &mut Lowering) -> Result<(), Refusal> {
+    let kernels = module.root().find_all("gpu.module");
+    if !kernels.is_empty() {
+        lowering.assumptions.push("host code only, without the kernels".to_owned());
+    }
+    kernels.into_iter().for_each(Op::erase);
+    match module.root().walk().into_iter().find(|op| op.dialect() == "gpu") {
+        Some(op) => Err(source.refuse(
+            op,
+            format!(
+                "`{}` cannot be lowered as host code, because launching kernels needs a GPU runtime; \
+                 lower the kernels with `--to spirv-binary` and launch them from your own code",
+                op.name()
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn leftover_message(source: &Source, op: Op<'_>) -> String {
+    let name = source.user_name(op);
+    let is_foreign = |ty: &str| ty.contains("tensor<") || ty.replace("!llvm.", "").contains('!');
+    match leftovers::blocking_type(op, |ty| !is_foreign(ty)) {
+        _ if op.name() == "builtin.module" => {
+            "a nested `module` has no lowering to LLVM; lower it on its own".to_owned()
+        }
+        Some(ty) if ty.contains("tensor<") => format!("`{name}` on `{ty}` has no lowering to LLVM; bufferize it first"),
+        Some(ty) => format!("`{name}` has no lowering to LLVM, and neither has its type `{ty}`"),
+        None => format!("`{name}` has no lowering to LLVM"),
+    }
+}
+
+/// Passes leave some ops, mostly constants, without a location. Each gets that of a user, else of the op around it.
+pub(crate) fn locate_unplaced_ops(root: Op<'_>) {
+    for op in root.walk().into_iter().rev().filter(|op| op.position().is_none()) {
+        let users = op.results().into_iter().flat_map(|result| result.users());
+        if let Some(placed) = users.chain(op.ancestors().filter(|op| *op != root)).find(|op| op.position().is_some()) {
+            op.locate_at(placed);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Any pipeline of upstream's passes, with one stage for each pass. It runs in the linked MLIR, never in a shell.
+
+mod steps;
+
+use itertools::Itertools;
+use mlir::Module;
+
+use self::steps::Step;
+use crate::{Language, LineOrigin, Lowering, Refusal, Request, Source, Stage};
+
+/// Passes that reach outside the module, with what they do there.
+const FORBIDDEN: &[(&str, &str)] = &[
+    ("snapshot-op-locations", "writes a file"),
+    ("transform-preload-library", "loads files"),
+    ("gpu-module-to-binary", "loads files and runs other programs"),
+    ("gpu-lower-to-nvvm-pipeline", "loads files and runs other programs"),
+    ("gpu-lower-to-xevm-pipeline", "loads files and runs other programs"),
+];
+
+pub(crate) fn run(source: &Source, pipeline: &str, request: &Request) -> Result<Lowering, Refusal> {
+    let steps = steps::parse(pipeline).map_err(|message| Refusal::unsupported(message, None))?;
+    steps.iter().try_for_each(|step| refuse_forbidden(&step.pass))?;
+    let pieces = request.focus.map_or_else(|| source.pieces(), |offset| vec![source.piece_at(offset)]);
+    let mut modules: Vec<_> = pieces.iter().map(Source::parse).try_collect()?;
+    let passes: Vec<_> = steps.iter().map(|step| nest(step, &modules[0])).try_collect()?;
+
+    let mut lowering = Lowering::default();
+    lowering.assumptions.push(format!("passes: {}", steps.iter().map(|step| &step.pass).join(", ")));
+    lowering.push(stage("input", &pieces, &modules));
+    for (index, (step, passes)) in steps.iter().zip(&passes).enumerate() {
+        for (piece, module) in pieces.iter().zip(&mut modules) {
+            if let Err(refusal) = run_step(step, passes, piece, module) {
+                return Err(Refusal { stages: lowering.stages, ..refusal });
+            }
+        }
+        if request.preview || index + 1 == steps.len() {
+            lowering.push_default(stage(step.name(), &pieces, &modules));
+        }
+    }
+    Ok(lowering)
+}
+
+fn run_step(step: &Step, passes: &str, source: &Source, module: &mut Module) -> Result<(), Refusal> {
+    // A transform script can run any pass by name. Printing spells out names that the text hides in escapes.
+    if step.pass.contains("transform-interpreter") {
+        refuse_forbidden(&module.root().to_string())?;
+    }
+    module.run(passes).map_err(|error| source.failure(&format!("`{}`", step.name()), &error))
+}
+
+/// Searches all of `text`, because options such as `inline{default-pipeline=...}` name passes too.
+fn refuse_forbidden(text: &str) -> Result<(), Refusal> {
+    let compiles_kernels = text.contains("sparsifier") && text.contains("gpu-");
+    let sparsifier = compiles_kernels.then_some(&("sparsifier", "with `gpu-` options runs other programs"));
+    match FORBIDDEN.iter().find(|(name, _)| text.contains(name)).or(sparsifier) {
+        Some((name, effect)) => {
+            Err(Refusal::unsupported(format!("`{name}` {effect}, so it is not run here; use `mlir-opt` for it"), None))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The step as passes of the module. Like `mlir-opt`'s flags, a pass for another op is nested in that op.
+fn nest(step: &Step, module: &Module) -> Result<String, Refusal> {
+    let wrap = |pass: String| step.anchors.iter().rev().fold(pass, |inner, anchor| format!("{anchor}({inner})"));
+    let mut passes = wrap(step.pass.clone());
+    let mut checked = module.check_passes(&passes);
+    if let Some(anchor) =
+        checked.as_ref().err().and_then(|error| error.message.split("restricted to '").nth(1)?.split('\'').next())
+    {
+        passes = wrap(format!("{anchor}({})", step.pass));
+        checked = module.check_passes(&passes);
+    }
+    let Err(error) = checked else { return Ok(passes) };
+    let name = step.name();
+    let message = if error.message.contains(&format!("'{name}' does not refer to a registered pass")) {
+        let hint = if name.starts_with("test-") { "; MLIR's test passes exist only in `mlir-opt`" } else { "" };
+        format!("`{name}` is not a pass of MLIR 22{hint}")
+    } else {
+        format!("`{name}` does not take the options `{}`", &step.pass[name.len()..])
+    };
+    Err(Refusal::unsupported(message, None))
+}
+
+fn stage(name: &str, pieces: &[Source], modules: &[Module]) -> Stage {
+    let print = |(piece, module): (&Source, &Module)| piece.listed_stage(name, Language::Mlir, module.root().listing());
+    let append = |mut whole: Stage, part: Stage| {
+        whole.text.push_str("\n// -----\n");
+        let shift = whole.text.lines().count() as u32;
+        whole
+            .source_map
+            .extend(part.source_map.iter().map(|origin| LineOrigin { line: origin.line + shift, ..*origin }));
+        whole.text.push_str(&part.text);
+        whole
+    };
+    pieces.iter().zip(modules).map(print).reduce(append).expect("a text has at least one piece")
+}

@@ -1,0 +1,93 @@
+//! Attributes. They are read through this handle, and written as text.
+
+use std::fmt;
+
+use mlir_sys::*;
+
+use crate::op::handle;
+use crate::{Module, Type, strings};
+
+handle!(Attribute, MlirAttribute);
+
+impl<'m> Attribute<'m> {
+    pub(crate) fn parse(module: &'m Module, text: &str) -> Self {
+        // SAFETY: The context is alive, and the text ends with a NUL.
+        let raw = strings::with_terminator(text.as_bytes(), |text| unsafe {
+            mlirAttributeParseGet(module.context.raw(), text)
+        });
+        Self::new(raw, module).unwrap_or_else(|| panic!("`{text}` is not an attribute"))
+    }
+
+    /// An integer of at most 64 bits, sign-extended.
+    pub fn integer(self) -> Option<i64> {
+        // SAFETY: The attribute is an integer, and its value fits.
+        unsafe {
+            let ty = Type::new(mlirAttributeGetType(self.raw), self.module)?;
+            let fits = mlirAttributeIsAInteger(self.raw) && ty.bits().is_none_or(|bits| bits <= 64);
+            fits.then(|| mlirIntegerAttrGetValueSInt(self.raw))
+        }
+    }
+
+    /// The elements of an `array<i32: ...>`.
+    pub fn i32_array(self) -> Option<Vec<i32>> {
+        // SAFETY: The attribute is such an array, and each index is below its length.
+        unsafe {
+            let element = |index| mlirDenseI32ArrayGetElement(self.raw, index);
+            mlirAttributeIsADenseI32Array(self.raw)
+                .then(|| (0..mlirDenseArrayGetNumElements(self.raw)).map(element).collect())
+        }
+    }
+
+    /// The elements of an array such as `[1, "a"]`, and none for any other attribute.
+    pub fn elements(self) -> Vec<Self> {
+        // SAFETY: The attribute is an array where it is read as one, and each index is below its length.
+        unsafe {
+            let length = if mlirAttributeIsAArray(self.raw) { mlirArrayAttrGetNumElements(self.raw) } else { 0 };
+            (0..length).map(|index| Self { raw: mlirArrayAttrGetElement(self.raw, index), ..self }).collect()
+        }
+    }
+
+    pub fn string(self) -> Option<String> {
+        // SAFETY: The attribute is a string, which the context owns.
+        unsafe { mlirAttributeIsAString(self.raw).then(|| lossy(mlirStringAttrGetValue(self.raw))) }
+    }
+
+    /// The first and the last name of a reference such as `@kernels::@add`.
+    pub fn symbol(self) -> Option<(String, String)> {
+        // SAFETY: The attribute is a symbol reference, whose names the context owns.
+        unsafe {
+            mlirAttributeIsASymbolRef(self.raw).then(|| {
+                (lossy(mlirSymbolRefAttrGetRootReference(self.raw)), lossy(mlirSymbolRefAttrGetLeafReference(self.raw)))
+            })
+        }
+    }
+
+    /// The type that a type attribute holds.
+    pub fn type_value(self) -> Option<Type<'m>> {
+        // SAFETY: The attribute holds a type.
+        unsafe { mlirAttributeIsAType(self.raw).then(|| Type::new(mlirTypeAttrGetValue(self.raw), self.module))? }
+    }
+
+    /// The bytes of a `#gpu.object`.
+    pub fn gpu_object(self) -> Option<Vec<u8>> {
+        // SAFETY: The attribute is such an object, whose bytes the context owns.
+        unsafe {
+            mlirAttributeIsAGPUObjectAttr(self.raw)
+                .then(|| strings::bytes(mlirGPUObjectAttrGetObject(self.raw)).to_vec())
+        }
+    }
+}
+
+/// # Safety
+/// `string` must be valid during the call.
+unsafe fn lossy(string: MlirStringRef) -> String {
+    // SAFETY: The caller vouches for the string.
+    String::from_utf8_lossy(unsafe { strings::bytes(string) }).into_owned()
+}
+
+impl fmt::Display for Attribute<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: The attribute is alive.
+        formatter.write_str(&strings::collect(|callback, data| unsafe { mlirAttributePrint(self.raw, callback, data) }))
+    }
+}

@@ -1,0 +1,148 @@
+//! LLVM IR, translated from the LLVM dialect, and LLVM's SPIR-V back end.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::iter::successors;
+use std::ptr::null_mut;
+use std::sync::Once;
+
+use mlir_sys::*;
+
+use crate::{Error, Listing, Module, Position};
+
+// mlir-sys binds only `Core.h`. These are from `DebugInfo.h`, `Target.h`, `TargetMachine.h` and `PassBuilder.h`.
+unsafe extern "C" {
+    fn LLVMStripModuleDebugInfo(module: LLVMModuleRef) -> c_int;
+    safe fn LLVMInitializeSPIRVTargetInfo();
+    safe fn LLVMInitializeSPIRVTarget();
+    safe fn LLVMInitializeSPIRVTargetMC();
+    safe fn LLVMInitializeSPIRVAsmPrinter();
+    fn LLVMGetTargetFromTriple(triple: *const c_char, target: *mut *mut c_void, error: *mut *mut c_char) -> c_int;
+    fn LLVMCreateTargetMachine(
+        target: *mut c_void,
+        triple: *const c_char,
+        cpu: *const c_char,
+        features: *const c_char,
+        level: c_int,
+        relocation: c_int,
+        code_model: c_int,
+    ) -> *mut c_void;
+    fn LLVMDisposeTargetMachine(machine: *mut c_void);
+    fn LLVMCreateTargetDataLayout(machine: *mut c_void) -> *mut c_void;
+    fn LLVMSetModuleDataLayout(module: LLVMModuleRef, layout: *mut c_void);
+    fn LLVMDisposeTargetData(layout: *mut c_void);
+    fn LLVMTargetMachineEmitToMemoryBuffer(
+        machine: *mut c_void,
+        module: LLVMModuleRef,
+        file_type: c_int,
+        error: *mut *mut c_char,
+        buffer: *mut LLVMMemoryBufferRef,
+    ) -> c_int;
+}
+
+const OBJECT_FILE: c_int = 1;
+
+pub struct LlvmModule {
+    raw: LLVMModuleRef,
+    context: LLVMContextRef,
+    /// The position of each instruction, in the order of the text.
+    positions: Vec<Option<Position>>,
+}
+
+impl Module {
+    /// Translates a module that holds only the LLVM dialect.
+    pub fn into_llvm(mut self) -> Result<LlvmModule, Error> {
+        // Instructions get positions only from debug information, which is dropped again once it is read.
+        self.run("ensure-debug-info-scope-on-llvm-func")?;
+        // SAFETY: The result owns the new context, and the module in it unless that is null.
+        unsafe {
+            let mut llvm = LlvmModule { raw: null_mut(), context: LLVMContextCreate(), positions: Vec::new() };
+            let translate = || Some(mlirTranslateModuleToLLVMIR(self.root().raw, llvm.context));
+            llvm.raw = self.context.attempt(|| translate().filter(|raw| !raw.is_null()))?;
+            llvm.positions = list(LLVMGetFirstFunction(llvm.raw), LLVMGetNextFunction)
+                .flat_map(|function| list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock))
+                .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+                .map(|instruction| Position::new(LLVMGetDebugLocLine(instruction), LLVMGetDebugLocColumn(instruction)))
+                .collect();
+            LLVMStripModuleDebugInfo(llvm.raw);
+            Ok(llvm)
+        }
+    }
+}
+
+impl LlvmModule {
+    pub fn listing(&self) -> Listing {
+        // SAFETY: The module is alive, and the text is ours to free.
+        let text = unsafe { take_message(LLVMPrintModuleToString(self.raw)) };
+        let (mut instructions, mut current) = (self.positions.iter().copied(), None);
+        let position_of = |line: &str| {
+            let code = line.strip_prefix("  ")?;
+            // The later lines of a `switch` or an `invoke` continue an instruction.
+            if !code.starts_with([' ', ']']) {
+                current = instructions.next().flatten();
+            }
+            current
+        };
+        Listing { positions: text.lines().map(position_of).collect(), text }
+    }
+
+    /// Compiles for a triple such as `spirv64-unknown-unknown`. The back end ends the process on input that it does
+    /// not support.
+    pub fn into_spirv(self, triple: &str) -> Result<Vec<u8>, Error> {
+        static BACK_END: Once = Once::new();
+        BACK_END.call_once(|| {
+            LLVMInitializeSPIRVTargetInfo();
+            LLVMInitializeSPIRVTarget();
+            LLVMInitializeSPIRVTargetMC();
+            LLVMInitializeSPIRVAsmPrinter();
+        });
+        let triple = CString::new(triple).map_err(|error| Error::unplaced(error.to_string()))?;
+        let (mut target, mut error, mut buffer) = (null_mut(), null_mut(), null_mut());
+        // SAFETY: Each out-parameter is read only where its call has set it, and each object is freed once.
+        unsafe {
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &raw mut target, &raw mut error) != 0 {
+                return Err(Error::unplaced(take_message(error)));
+            }
+            let machine = LLVMCreateTargetMachine(target, triple.as_ptr(), c"".as_ptr(), c"".as_ptr(), 0, 0, 0);
+            let layout = LLVMCreateTargetDataLayout(machine);
+            LLVMSetTarget(self.raw, triple.as_ptr());
+            LLVMSetModuleDataLayout(self.raw, layout);
+            LLVMDisposeTargetData(layout);
+            let failed =
+                LLVMTargetMachineEmitToMemoryBuffer(machine, self.raw, OBJECT_FILE, &raw mut error, &raw mut buffer);
+            LLVMDisposeTargetMachine(machine);
+            if failed != 0 {
+                return Err(Error::unplaced(take_message(error)));
+            }
+            let bytes =
+                std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            Ok(bytes)
+        }
+    }
+}
+
+impl Drop for LlvmModule {
+    fn drop(&mut self) {
+        // SAFETY: We own the context, which frees the module in it.
+        unsafe { LLVMContextDispose(self.context) }
+    }
+}
+
+/// # Safety
+/// `first` must be null or start a list that `next` walks, and that stays unchanged while it is read.
+unsafe fn list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    // SAFETY: The caller vouches for the list.
+    successors(present(first), move |item| present(unsafe { next(*item) }))
+}
+
+/// # Safety
+/// `message` must be a string that LLVM has handed over.
+unsafe fn take_message(message: *mut c_char) -> String {
+    // SAFETY: The caller vouches for the string, which is copied before it is freed.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
