@@ -1,0 +1,302 @@
+//! A node together with its place in one tree.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use text_size::{TextRange, TextSize};
+
+use crate::lexer::{Token, TokenKind, scan, tokenize, unquote};
+use crate::name::Name;
+use crate::node::{ItemKind, Node, Span, SyntaxError};
+use crate::region::Region;
+use crate::size;
+
+/// A piece, op, block label or other entry of a region. Cheap to clone. Equal items are at the same place.
+#[derive(Clone)]
+pub struct Item(Arc<Placed>);
+
+struct Placed {
+    node: Arc<Node>,
+    offset: u32,
+    parent: Option<Region>,
+    position: u32,
+}
+
+/// `%name`, or `%name:3` for three results.
+#[derive(Clone, Copy, Debug)]
+pub struct ResultName<'a> {
+    pub token: Token<'a>,
+    pub count: usize,
+}
+
+impl Item {
+    pub(crate) fn new(node: Arc<Node>, offset: u32, parent: Option<Region>, position: usize) -> Self {
+        Self(Arc::new(Placed { node, offset, parent, position: position as u32 }))
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        &self.0.node
+    }
+
+    pub fn kind(&self) -> ItemKind {
+        self.node().head.kind
+    }
+
+    pub fn is_op(&self) -> bool {
+        self.kind() == ItemKind::Op
+    }
+
+    /// From the first token to the last, regions included.
+    pub fn range(&self) -> TextRange {
+        TextRange::new((self.0.offset + self.node().head.start).into(), self.full_range().end())
+    }
+
+    /// The range with the white space and comments before the item. Full ranges of siblings leave no gaps.
+    pub fn full_range(&self) -> TextRange {
+        TextRange::at(self.0.offset.into(), self.node().totals.len.into())
+    }
+
+    /// The text of [`Self::range`].
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        self.node().write(self.node().head.start..u32::MAX, &mut text);
+        text
+    }
+
+    /// The text of [`Self::range`] with every region empty.
+    pub fn own_text(&self) -> &str {
+        &self.node().text[self.node().head.start as usize..]
+    }
+
+    /// The white space and comments before the item.
+    pub fn leading_trivia(&self) -> &str {
+        &self.node().text[..self.node().head.start as usize]
+    }
+
+    /// The text of a range that lies among the item's own tokens and crosses no region.
+    pub fn slice(&self, range: TextRange) -> &str {
+        let mut start = u32::from(range.start()).saturating_sub(self.0.offset);
+        let before = self.node().placed_regions().take_while(|(offset, _)| *offset <= start);
+        start = start.saturating_sub(before.map(|(_, slot)| slot.items.totals().len).sum());
+        self.node().text.get(start as usize..start as usize + usize::from(range.len())).unwrap_or_default()
+    }
+
+    /// The indentation of an item that starts its line. A tab counts as four.
+    pub fn indent(&self) -> Option<usize> {
+        self.node().head.indent.map(usize::from)
+    }
+
+    fn token(&self, span: Span) -> Option<Token<'_>> {
+        let node = self.node();
+        let text = Some(&node.text[span.bytes()]).filter(|text| !text.is_empty())?;
+        let before = node.regions.iter().take_while(|slot| slot.at <= span.start);
+        let start = self.0.offset + span.start + before.map(|slot| slot.items.totals().len).sum::<u32>();
+        Some(Token { kind: scan(text.as_bytes(), 0)?.0, text, range: TextRange::at(start.into(), size(text.len())) })
+    }
+
+    /// An op's name, a label's `^name` or an alias's `#name`.
+    pub fn name_token(&self) -> Option<Token<'_>> {
+        self.token(self.node().head.name)
+    }
+
+    /// The name as written, without quotes. Empty if there is none.
+    pub fn name(&self) -> &str {
+        unquote(&self.node().text[self.node().head.name.bytes()])
+    }
+
+    /// The name's range, or the first line's worth of an item that has none.
+    pub fn name_range(&self) -> TextRange {
+        let first = || self.tokens().next().map_or(TextRange::empty(self.range().start()), |token| token.range);
+        self.name_token().map_or_else(first, |name| name.range)
+    }
+
+    pub fn is_generic(&self) -> bool {
+        self.node().text[self.node().head.name.bytes()].starts_with('"')
+    }
+
+    /// The symbol that the op defines if it is of a kind that defines one: its first `@name`, or its `sym_name`.
+    pub fn leading_symbol(&self) -> Option<(Name<'_>, TextRange)> {
+        Some((self.node().symbol()?, self.token(self.node().head.symbol)?.range))
+    }
+
+    pub fn error(&self) -> Option<(SyntaxError, TextRange)> {
+        let (error, span) = self.node().head.error?;
+        Some((error, self.token(span)?.range))
+    }
+
+    /// Whether this is a piece of a pass dump.
+    pub fn is_dump(&self) -> bool {
+        self.node().head.in_dump
+    }
+
+    /// Opening braces less closing ones, regions included.
+    pub fn brace_balance(&self) -> i32 {
+        self.node().totals.balance
+    }
+
+    /// The item's own tokens with its leading trivia, white space and comments, but none from inside its regions.
+    pub fn tokens_with_trivia(&self) -> impl Iterator<Item = Token<'_>> + Clone {
+        self.tokens_from(0)
+    }
+
+    /// The item's own tokens. A region shows as `RegionOpen` directly followed by `RegionClose`.
+    pub fn tokens(&self) -> impl Iterator<Item = Token<'_>> + Clone {
+        self.tokens_from(self.node().head.start as usize).filter(|token| !token.kind.is_trivia())
+    }
+
+    /// The own tokens after the name.
+    pub fn body_tokens(&self) -> impl Iterator<Item = Token<'_>> + Clone {
+        let name = self.node().head.name;
+        let start = if name.is_empty() { self.node().results_end() } else { name.end as usize };
+        self.tokens_from(start).filter(|token| !token.kind.is_trivia())
+    }
+
+    fn tokens_from(&self, mut at: usize) -> impl Iterator<Item = Token<'_>> + Clone {
+        let node = self.node();
+        let (mut regions, mut shift) = (&node.regions[..], self.0.offset);
+        let braced = node.head.kind == ItemKind::Op;
+        std::iter::from_fn(move || {
+            let start = at;
+            let (mut kind, end) = scan(node.text.as_bytes(), start)?;
+            at = end;
+            if let Some(slot) = regions.first().filter(|slot| slot.at as usize == start) {
+                (kind, regions) = (TokenKind::RegionClose, &regions[1..]);
+                shift += slot.items.totals().len;
+            } else if braced && regions.first().is_some_and(|slot| slot.at as usize == end) {
+                kind = TokenKind::RegionOpen;
+            }
+            let range = TextRange::new((shift + start as u32).into(), (shift + end as u32).into());
+            Some(Token { kind, text: &node.text[start..end], range })
+        })
+    }
+
+    /// The own token under the cursor. Between two tokens, a word wins over punctuation.
+    pub fn token_at(&self, offset: TextSize) -> Option<Token<'_>> {
+        let is_word = |token: &Token<'_>| token.text.ends_with(|last: char| last.is_alphanumeric() || last == '"');
+        let near = self.tokens().take_while(|token| token.range.start() <= offset);
+        near.filter(|token| offset <= token.range.end()).max_by_key(is_word)
+    }
+
+    /// The names before an op's `=`.
+    pub fn results(&self) -> impl Iterator<Item = ResultName<'_>> {
+        let node = self.node();
+        let start = node.head.start as usize;
+        let text = if self.is_op() { &node.text[start..node.results_end()] } else { "" };
+        let mut tokens = tokenize(text, self.range().start()).filter(|token| !token.kind.is_trivia());
+        std::iter::from_fn(move || {
+            let token = tokens.find(|token| token.kind == TokenKind::Value)?;
+            let count = tokens.next().filter(|next| next.kind == TokenKind::Colon).and_then(|_| tokens.next());
+            Some(ResultName { token, count: count.and_then(|count| count.text.parse().ok()).unwrap_or(1) })
+        })
+    }
+
+    /// The names that this item may introduce to its region: results, a label and its arguments, an alias, and
+    /// [`Self::leading_symbol`].
+    pub fn declared_names(&self) -> impl Iterator<Item = Name<'_>> {
+        self.node().declared()
+    }
+
+    /// False only if none of the item's own tokens is this name.
+    pub fn may_mention(&self, name: Name<'_>) -> bool {
+        self.node().head.mentions[usize::from(name.namespace.is_local())] & name.bits() == name.bits()
+    }
+
+    /// Whether any own token is a symbol or an alias.
+    pub fn mentions_global_names(&self) -> bool {
+        self.node().head.mentions[0] != 0
+    }
+
+    pub fn region_count(&self) -> usize {
+        self.node().regions.len()
+    }
+
+    pub fn regions(&self) -> impl Iterator<Item = Region> + '_ {
+        let regions = self.node().placed_regions().enumerate();
+        regions.map(|(index, (offset, _))| Region::new(self.clone(), index, self.0.offset + offset))
+    }
+
+    pub fn region(&self, index: usize) -> Option<Region> {
+        self.regions().nth(index)
+    }
+
+    pub(crate) fn child_at(&self, offset: TextSize) -> Option<Item> {
+        self.regions().find(|region| region.range().contains(offset))?.item_at(offset)
+    }
+
+    /// The region that holds this item. A piece has none.
+    pub fn parent_region(&self) -> Option<&Region> {
+        self.0.parent.as_ref()
+    }
+
+    pub fn parent(&self) -> Option<&Item> {
+        self.parent_region().map(Region::owner)
+    }
+
+    /// The enclosing ops from the inside out, and last the piece.
+    pub fn ancestors(&self) -> impl Iterator<Item = &Item> {
+        std::iter::successors(self.parent(), |item| item.parent())
+    }
+
+    pub fn piece(&self) -> &Item {
+        self.ancestors().last().unwrap_or(self)
+    }
+
+    /// The item's index among those of its region.
+    pub fn position(&self) -> usize {
+        self.0.position as usize
+    }
+
+    /// The earlier items of the region, nearest first.
+    pub fn preceding(&self) -> impl Iterator<Item = Item> + '_ {
+        (0..self.position()).rev().map_while(|position| self.parent_region()?.item(position))
+    }
+
+    pub fn following(&self) -> impl Iterator<Item = Item> + '_ {
+        (self.position() + 1..).map_while(|position| self.parent_region()?.item(position))
+    }
+
+    /// Visits this item and, wherever `enter` returns true, the items of its regions, in text order.
+    pub fn walk(&self, enter: &mut impl FnMut(&Item) -> bool) {
+        if enter(self) && self.region_count() > 0 {
+            crate::descend(|| self.regions().for_each(|region| region.items().for_each(|item| item.walk(enter))));
+        }
+    }
+
+    pub(crate) fn walk_range(&self, range: TextRange, visit: &mut impl FnMut(&Item)) {
+        visit(self);
+        for region in self.regions() {
+            crate::descend(|| region.items_in(range).for_each(|item| item.walk_range(range, visit)));
+        }
+    }
+}
+
+impl Drop for Placed {
+    fn drop(&mut self) {
+        // Dropping the chain of parents recursively would overflow the stack in deep nests.
+        let mut parent = self.parent.take();
+        while let Some(mut placed) = parent.and_then(|region| Arc::into_inner(region.into_owner().0)) {
+            parent = placed.parent.take();
+        }
+    }
+}
+
+impl PartialEq for Item {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.offset == other.0.offset && Arc::ptr_eq(&self.0.node, &other.0.node)
+    }
+}
+
+impl Eq for Item {}
+
+impl Hash for Item {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.offset.hash(state);
+    }
+}
+
+impl fmt::Debug for Item {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:?} `{}` at {:?}", self.kind(), self.name(), self.range())
+    }
+}

@@ -1,0 +1,232 @@
+//! Where one item ends and the next starts, and which braces are regions. MLIR has no terminator for an op and custom
+//! syntax is free, so this is decided from the shape of the next few tokens.
+
+use super::Vocabulary;
+use super::scanner::Scanner;
+use crate::lexer::TokenKind::{self, *};
+use crate::node::ItemKind;
+
+/// Where the parser stands within an item.
+pub(super) struct Position {
+    pub kind: ItemKind,
+    pub indent: Option<u16>,
+    pub innermost: Option<TokenKind>,
+    pub is_generic: bool,
+    pub after_region: bool,
+    pub top_level_of_dump: bool,
+}
+
+#[inline]
+pub(super) fn ends_item(at: &Scanner<'_>, item: &Position, vocabulary: &dyn Vocabulary) -> bool {
+    match (at.next.indent, item.innermost) {
+        (None, Some(_)) => false,
+        (None, None) => starts_item_within_line(at, item, vocabulary),
+        (Some(indent), Some(bracket)) => starts_item_despite_bracket(at, item, indent, bracket, vocabulary),
+        (Some(indent), None) => starts_item_on_line(at, item, indent, vocabulary),
+    }
+}
+
+/// `{ %0 = arith.addi %a, %b : i32  scf.yield %0 : i32 }`, but not `applies stablehlo.add`.
+#[inline]
+fn starts_item_within_line(at: &Scanner<'_>, item: &Position, vocabulary: &dyn Vocabulary) -> bool {
+    let previous = at.previous.kind;
+    if matches!(previous, Comma | Equal | Colon | Arrow) {
+        return false;
+    }
+    match at.next.kind {
+        Value => skip_results(at, true).is_some_and(|after| {
+            at_qualified_name(&after) || after.at(Ident) && vocabulary.is_op(after.current()) && previous != Value
+        }),
+        Ident if item.after_region || item.is_generic || item.kind == ItemKind::Alias => {
+            at_qualified_name(at) || vocabulary.is_op(at.current()) && !is_keyword_use(at)
+        }
+        Ident if at.current().contains('.') => {
+            vocabulary.is_terminator(at.current()) || previous != Ident && vocabulary.is_op(at.current())
+        }
+        Ident => at.current() == "return" && !is_keyword_use(at),
+        String => (item.is_generic || item.after_region || at.current().contains('.')) && at_generic_name(at),
+        Block => starts_label(at, vocabulary, true),
+        Attribute | Type => starts_alias(at),
+        MetadataOpen => true,
+        _ => false,
+    }
+}
+
+fn starts_item_on_line(at: &Scanner<'_>, item: &Position, indent: u16, vocabulary: &dyn Vocabulary) -> bool {
+    if item.kind == ItemKind::Label || item.top_level_of_dump {
+        return true;
+    }
+    let outdented = item.indent.is_none_or(|own| indent <= own);
+    let expects_more = matches!(at.previous.kind, Comma | Equal | Colon | Arrow);
+    match at.next.kind {
+        // `%grid_z = %size` continues a launch.
+        Value => skip_results(at, false).is_some_and(|after| match after.next.kind {
+            Value => after.next.indent.is_some() && skip_results(&after, false).is_some(),
+            Ident => !matches!(after.current(), "max" | "min") || outdented && !expects_more,
+            Integer | Float | LParen | LBracket | Operator | Attribute | Symbol => outdented && !expects_more,
+            _ => true,
+        }),
+        Ident if at_qualified_name(at) => outdented || vocabulary.is_op(at.current()) || !expects_more,
+        Ident => {
+            let is_op = vocabulary.is_op(at.current()) && !is_keyword_use(at);
+            is_op && (outdented || !expects_more && vocabulary.is_terminator(at.current()))
+        }
+        String => at_generic_name(at),
+        UnterminatedString => outdented,
+        Block if !outdented || expects_more => starts_label(at, vocabulary, true),
+        Block => starts_label(at, vocabulary, false) || item.indent.is_some_and(|own| indent < own),
+        Attribute | Type => starts_alias(at),
+        MetadataOpen => true,
+        _ => false,
+    }
+}
+
+/// Only text that cannot continue the bracket gives it up as unclosed.
+fn starts_item_despite_bracket(
+    at: &Scanner<'_>,
+    item: &Position,
+    indent: u16,
+    bracket: TokenKind,
+    vocabulary: &dyn Vocabulary,
+) -> bool {
+    let in_list = matches!(at.previous.kind, Comma | LParen | LBracket | LBrace | Less | Equal);
+    let outdented = item.indent.is_none_or(|own| indent <= own);
+    match at.next.kind {
+        Value => skip_results(at, false)
+            .is_some_and(|after| at_qualified_name(&after) || after.at(Ident) && vocabulary.is_op(after.current())),
+        Ident if vocabulary.is_op(at.current()) || outdented && at_qualified_name(at) => {
+            let follower = at.after_next().next;
+            let is_entry = matches!(follower.kind, Equal | Comma | Colon | Less | Greater | RParen | RBracket)
+                || follower.kind == RBrace && bracket == LBrace && !vocabulary.is_terminator(at.current());
+            let is_sure = at.current().contains('.') || vocabulary.is_terminator(at.current());
+            !is_entry && if is_sure { outdented || !in_list } else { outdented && !in_list }
+        }
+        String => (outdented || !in_list) && at.current().contains('.') && at_generic_name(at),
+        Block => bracket != LBracket && !in_list && starts_label(at, vocabulary, false),
+        Attribute | Type => indent == 0 && starts_alias(at),
+        MetadataOpen => true,
+        _ => false,
+    }
+}
+
+/// Steps over `%a, %b:2 =`.
+fn skip_results<'a>(at: &Scanner<'a>, on_one_line: bool) -> Option<Scanner<'a>> {
+    let mut ahead = at.clone();
+    while ahead.eat(Value) {
+        if ahead.eat(Colon) && !ahead.eat(Integer) {
+            return None;
+        }
+        if ahead.eat(Equal) {
+            return Some(ahead);
+        }
+        if !ahead.eat(Comma) || on_one_line && ahead.next.indent.is_some() {
+            return None;
+        }
+    }
+    None
+}
+
+/// `dialect.op` or `"dialect.op"(`, as opposed to the key in `dialect.key = value`.
+fn at_qualified_name(at: &Scanner<'_>) -> bool {
+    at.at(Ident) && at.current().contains('.') && !at.after_next().at(Equal) || at_generic_name(at)
+}
+
+fn at_generic_name(at: &Scanner<'_>) -> bool {
+    at.at(String) && at.after_next().at(LParen)
+}
+
+/// A word that is also an op's bare name, as in `module(@kernels)` or `constant = true`.
+fn is_keyword_use(at: &Scanner<'_>) -> bool {
+    let follower = at.after_next().next;
+    follower.kind == Equal || follower.kind == LParen && follower.start == at.next.end
+}
+
+pub(super) fn starts_alias(at: &Scanner<'_>) -> bool {
+    at.after_next().at(Equal)
+}
+
+/// `^name(%argument: type):`. A successor may be followed by a colon too, so `strict` also wants an op after it.
+fn starts_label(at: &Scanner<'_>, vocabulary: &dyn Vocabulary, strict: bool) -> bool {
+    let mut ahead = at.after_next();
+    let mut depth = u32::from(ahead.eat(LParen));
+    while depth > 0 {
+        let breaks_list = ahead.next.indent.is_some()
+            && !matches!(ahead.previous.kind, LParen | Comma | Colon)
+            && !matches!(ahead.next.kind, RParen | Comma | Colon);
+        if ahead.peek().is_none() || breaks_list || ahead.at(Block) {
+            return false;
+        }
+        match ahead.bump().kind {
+            LParen => depth += 1,
+            RParen => depth -= 1,
+            _ => {}
+        }
+    }
+    ahead.eat(Colon)
+        && (!strict
+            || ahead.at(Value)
+            || ahead.at(RBrace)
+            || at_qualified_name(&ahead)
+            || ahead.at(Ident) && vocabulary.is_op(ahead.current()))
+}
+
+/// In a dump, IR starts at the left margin with an op or an alias.
+pub(super) fn is_log_line(at: &Scanner<'_>, vocabulary: &dyn Vocabulary) -> bool {
+    let follower = at.after_next().next;
+    let is_ir = match at.next.kind {
+        Value => skip_results(at, true).is_some(),
+        Ident if matches!(follower.kind, Colon | Operator | Comma) => false,
+        Ident if at.current().contains('.') => {
+            vocabulary.is_op(at.current()) || at.text[at.next.start..].lines().next().is_some_and(looks_like_op)
+        }
+        Ident => at.current() == "module" && (follower.kind != Ident || at.slice(follower) == "attributes"),
+        String => follower.kind == LParen,
+        Attribute | Type => follower.kind == Equal,
+        MetadataOpen | RBrace => true,
+        _ => false,
+    };
+    at.next.indent != Some(0) || !is_ir
+}
+
+fn looks_like_op(line: &str) -> bool {
+    line.contains(['@', '%', '{'])
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Braces {
+    Region,
+    Dictionary,
+    /// Empty, or a single dotted word on a line of its own.
+    Either,
+}
+
+/// Judges braces by what follows the `{`.
+pub(super) fn classify_braces(at: Scanner<'_>, vocabulary: &dyn Vocabulary) -> Braces {
+    let region_if = |condition: bool| if condition { Braces::Region } else { Braces::Dictionary };
+    let own_line = at.next.indent.is_some();
+    match at.next.kind {
+        RBrace | Whitespace | Comment => Braces::Either,
+        Block => Braces::Region,
+        Value => match skip_results(&at, false) {
+            Some(after) => region_if(matches!(after.next.kind, Ident | String) || own_line),
+            None => region_if(own_line && !matches!(at.after_next().next.kind, Comma | Colon)),
+        },
+        String => region_if(at_generic_name(&at)),
+        Ident => {
+            let (word, follower) = (at.current(), at.after_next().next);
+            match follower.kind {
+                Equal | Comma => Braces::Dictionary,
+                RBrace if vocabulary.is_terminator(word) => Braces::Region,
+                RBrace if own_line && word.contains('.') => Braces::Either,
+                RBrace => Braces::Dictionary,
+                // `linalg.map { arith.addf {fastmath = ...} }` names an op but holds none.
+                LBrace if !own_line && word != "module" && !word.ends_with(".module") => Braces::Dictionary,
+                Colon | Arrow | Less => region_if(word.contains('.') || vocabulary.is_op(word) && follower.kind != Colon),
+                Value => Braces::Region,
+                _ => region_if(own_line || word.contains('.') || vocabulary.is_op(word)),
+            }
+        }
+        _ if own_line => Braces::Either,
+        _ => Braces::Dictionary,
+    }
+}

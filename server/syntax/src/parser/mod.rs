@@ -1,0 +1,434 @@
+//! Text to nodes. Every loop consumes a token, and every decision looks only a few tokens ahead, which is what lets
+//! [`crate::reparse`] parse a small window alone.
+
+mod boundaries;
+mod brackets;
+mod scanner;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use self::boundaries::{Braces, Position};
+use self::brackets::Brackets;
+use self::scanner::{Lexeme, Scanner};
+use crate::lexer::TokenKind::{self, *};
+use crate::name::{Name, Namespace};
+use crate::node::{Head, ItemKind, Node, Opener, Slot, Span, SyntaxError};
+use crate::siblings::Siblings;
+
+pub const DEFAULT_MARKER: &str = "// -----";
+
+/// Regions nested deeper than this are left as text and reported.
+pub const MAX_DEPTH: u32 = 20_000;
+
+/// The op names that structure alone cannot tell from keywords.
+pub trait Vocabulary: Sync {
+    /// Whether an op is written like this, with its dialect or, where a region allows that, without.
+    fn is_op(&self, name: &str) -> bool;
+    fn is_terminator(&self, name: &str) -> bool;
+    fn is_function(&self, name: &str) -> bool;
+}
+
+#[derive(Clone)]
+pub(crate) struct Grammar {
+    pub vocabulary: &'static dyn Vocabulary,
+    pub marker: Arc<str>,
+}
+
+/// How a piece is read. Indentation decides where a region ends only if the piece's braces don't balance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mode {
+    pub balance_sign: i32,
+    pub in_dump: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// At the region's `}`, which is not consumed.
+    Closed,
+    /// At text that belongs to an enclosing region, or at the next piece.
+    Unclosed,
+    EndOfText,
+}
+
+pub(crate) struct Parser<'a> {
+    scanner: Scanner<'a>,
+    vocabulary: &'static dyn Vocabulary,
+    mode: Mode,
+    /// Regions that an edit left alone, by the offset at which their contents were cut from the text.
+    holes: VecDeque<(usize, Slot)>,
+    finished: Vec<Arc<Node>>,
+}
+
+/// An item whose tokens are being read.
+struct Draft {
+    head: Head,
+    /// The own text before the last region.
+    text: std::string::String,
+    /// Where in the input the own text goes on.
+    resume: usize,
+    regions: Vec<Slot>,
+}
+
+impl Draft {
+    fn span(&self, lexeme: Lexeme) -> Span {
+        let own = |at: usize| (self.text.len() + at - self.resume) as u32;
+        Span { start: own(lexeme.start), end: own(lexeme.end) }
+    }
+
+    fn fail(&mut self, error: SyntaxError, span: Span) {
+        self.head.error.get_or_insert((error, span));
+    }
+}
+
+pub(crate) const PIECE: Opener = Opener { indent: None, is_function: false, depth: 0 };
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str, grammar: &'a Grammar, mode: Mode, starts_line: bool) -> Self {
+        Self {
+            scanner: Scanner::new(text, &grammar.marker, starts_line),
+            vocabulary: grammar.vocabulary,
+            mode,
+            holes: VecDeque::new(),
+            finished: Vec::new(),
+        }
+    }
+
+    pub fn pieces(text: &str, grammar: &Grammar) -> Vec<Arc<Node>> {
+        let mut parser = Parser::new(text, grammar, Mode { balance_sign: 0, in_dump: false }, true);
+        let mut pieces = vec![parser.piece(true)];
+        while parser.scanner.at_marker() {
+            pieces.push(parser.piece(false));
+        }
+        pieces
+    }
+
+    fn piece(&mut self, is_first: bool) -> Arc<Node> {
+        let mut draft = self.draft(ItemKind::Piece);
+        draft.head.start = 0;
+        draft.head.indent = None;
+        self.mode = Mode { balance_sign: 0, in_dump: !is_first && self.scanner.at_dump_header() };
+        if !is_first {
+            self.scanner.bump();
+        }
+        draft.text = self.scanner.text[draft.resume..self.scanner.consumed].into();
+        let start = self.scanner.clone();
+        let mut items = self.siblings(PIECE).0;
+        // Log lines may come before a dump's first header.
+        let in_dump = self.mode.in_dump || is_first && self.scanner.at_dump_header();
+        if in_dump != self.mode.in_dump {
+            (self.scanner, self.mode.in_dump) = (start.clone(), true);
+            items = self.siblings(PIECE).0;
+        }
+        if items.totals().balance != 0 && items.totals().disputed > 0 {
+            (self.scanner, self.mode.balance_sign) = (start, items.totals().balance.signum());
+            items = self.siblings(PIECE).0;
+        }
+        draft.head.in_dump = in_dump;
+        let slot = Slot { at: draft.text.len() as u32, closed: true, opener: Some(PIECE), items: Arc::new(items) };
+        Node::new(draft.head, draft.text.into(), Box::new([slot]))
+    }
+
+    /// Parses the items of a window. Also returns where the parse stopped, or `None` if it missed a hole.
+    pub fn window(mut self, opener: Opener, holes: VecDeque<(usize, Slot)>) -> Option<(Vec<Arc<Node>>, Stop, usize)> {
+        self.holes = holes;
+        let stop = self.items(opener);
+        let end = self.scanner.consumed;
+        self.holes.front().is_none_or(|hole| hole.0 > end).then_some((self.finished, stop, end))
+    }
+
+    /// Whether the text, which follows a `{`, is a region wherever it stands.
+    pub fn is_surely_region(&self) -> bool {
+        boundaries::classify_braces(self.scanner.clone(), self.vocabulary) == Braces::Region
+    }
+
+    fn siblings(&mut self, opener: Opener) -> (Siblings, Stop) {
+        let first = self.finished.len();
+        let stop = self.items(opener);
+        (Siblings::new(self.finished.drain(first..)), stop)
+    }
+
+    fn items(&mut self, opener: Opener) -> Stop {
+        let mut previous_indent = None;
+        loop {
+            let Some(next) = self.scanner.peek() else {
+                self.space(false);
+                return if self.scanner.at_marker() { Stop::Unclosed } else { Stop::EndOfText };
+            };
+            let verdict = self.indentation_verdict(next, opener, previous_indent);
+            let obeyed = verdict != 0 && verdict == self.mode.balance_sign;
+            if obeyed && verdict > 0 {
+                return Stop::Unclosed;
+            }
+            if next.kind == RBrace && opener.depth > 0 && !obeyed {
+                self.space(verdict != 0);
+                return Stop::Closed;
+            }
+            let mut draft = self.item(next, opener);
+            draft.head.disputed |= verdict != 0;
+            previous_indent = draft.head.indent;
+            self.finish(draft);
+        }
+    }
+
+    /// 1 if indentation says that the region ended before `next`, -1 if it says that this `}` is too early, else 0.
+    fn indentation_verdict(&self, next: Lexeme, opener: Opener, previous: Option<u16>) -> i32 {
+        let (Some(indent), Some(outer)) = (next.indent, opener.indent) else { return 0 };
+        match next.kind {
+            RBrace if indent < outer => 1,
+            RBrace if indent > outer && previous.is_some_and(|previous| previous >= indent) => -1,
+            RBrace | Block => 0,
+            _ if indent > outer => 0,
+            // The body of a module at the left margin is often not indented.
+            _ => i32::from(
+                outer > 0
+                    || previous.is_some_and(|previous| previous > outer)
+                    || opener.is_function && self.vocabulary.is_function(self.scanner.slice(next)),
+            ),
+        }
+    }
+
+    fn draft(&self, kind: ItemKind) -> Draft {
+        let (next, resume) = (self.scanner.next, self.scanner.consumed);
+        let head = Head {
+            kind,
+            indent: next.indent,
+            start: (next.start - resume) as u32,
+            name: Span::default(),
+            symbol: Span::default(),
+            error: None,
+            in_dump: false,
+            balance: 0,
+            disputed: false,
+            mentions: [0; 2],
+        };
+        Draft { head, text: std::string::String::new(), resume, regions: Vec::new() }
+    }
+
+    fn finish(&mut self, draft: Draft) {
+        let rest = &self.scanner.text[draft.resume..self.scanner.consumed];
+        let text = if draft.text.is_empty() { rest.into() } else { (draft.text + rest).into() };
+        self.finished.push(Node::new(draft.head, text, draft.regions.into()));
+    }
+
+    fn space(&mut self, disputed: bool) {
+        let mut draft = self.draft(ItemKind::Space);
+        (draft.head.disputed, draft.head.indent) = (disputed, None);
+        if self.scanner.take_trivia() {
+            self.finish(draft);
+        }
+    }
+
+    fn item(&mut self, first: Lexeme, opener: Opener) -> Draft {
+        let top_level = opener.depth == 0;
+        let mut draft = self.draft(ItemKind::Op);
+        let span = draft.span(first);
+        if top_level && self.mode.in_dump && boundaries::is_log_line(&self.scanner, self.vocabulary) {
+            draft.head.kind = ItemKind::Log;
+            self.scanner.take_line();
+            return draft;
+        }
+        match first.kind {
+            RBrace => {
+                draft.head.kind = ItemKind::StrayBrace;
+                draft.fail(SyntaxError::UnmatchedCloser, span);
+                self.bump(&mut draft);
+                return draft;
+            }
+            MetadataOpen => {
+                draft.head.kind = ItemKind::Metadata;
+                while self.scanner.peek().is_some() {
+                    if self.bump(&mut draft).kind == MetadataClose {
+                        return draft;
+                    }
+                }
+                draft.fail(SyntaxError::UnclosedBracket, span);
+                return draft;
+            }
+            Block => {
+                (draft.head.kind, draft.head.name) = (ItemKind::Label, span);
+                self.bump(&mut draft);
+            }
+            Attribute | Type if boundaries::starts_alias(&self.scanner) => {
+                (draft.head.kind, draft.head.name) = (ItemKind::Alias, span);
+                self.bump(&mut draft);
+            }
+            _ => self.results_and_name(&mut draft, first),
+        }
+        self.rest_of_item(&mut draft, opener);
+        draft
+    }
+
+    /// `%a, %b:2 = dialect.op`
+    fn results_and_name(&mut self, draft: &mut Draft, first: Lexeme) {
+        let mut last = first;
+        let mut may_have_name = true;
+        if first.kind == Value {
+            self.bump(draft);
+            may_have_name = false;
+            while let Some(next) = self.scanner.peek() {
+                let fits = match next.kind {
+                    Comma | Equal => matches!(last.kind, Value | Integer),
+                    Colon => last.kind == Value,
+                    Integer => last.kind == Colon,
+                    Value => last.kind == Comma,
+                    _ => false,
+                };
+                if !fits {
+                    break;
+                }
+                last = self.bump(draft);
+                may_have_name = last.kind == Equal;
+            }
+        }
+        match self.scanner.peek() {
+            Some(name) if may_have_name && matches!(name.kind, Ident | String) => {
+                draft.head.name = draft.span(name);
+                self.bump(draft);
+            }
+            Some(quote) if quote.kind == UnterminatedString => {}
+            _ => {
+                draft.fail(SyntaxError::ExpectedOp, draft.span(last));
+            }
+        }
+    }
+
+    fn rest_of_item(&mut self, draft: &mut Draft, opener: Opener) {
+        let input = self.scanner.text;
+        let name = &input[draft.resume..][draft.head.name.bytes()];
+        let kind = draft.head.kind;
+        let mut brackets = Brackets::default();
+        while let Some(next) = self.scanner.peek() {
+            if self.scanner.consumed > draft.resume || !draft.regions.is_empty() {
+                let position = Position {
+                    kind,
+                    indent: draft.head.indent,
+                    innermost: brackets.innermost(),
+                    is_generic: name.starts_with('"'),
+                    after_region: self.scanner.previous.kind == RBrace
+                        && draft.resume + 1 == self.scanner.consumed
+                        && !draft.regions.is_empty(),
+                    top_level_of_dump: opener.depth == 0 && self.mode.in_dump,
+                };
+                let closes_region = next.kind == RBrace && !brackets.has(LBrace);
+                if closes_region || boundaries::ends_item(&self.scanner, &position, self.vocabulary) {
+                    break;
+                }
+            }
+            let previous = self.scanner.previous;
+            let span = draft.span(next);
+            self.bump(draft);
+            match next.kind {
+                LBrace if kind == ItemKind::Op && brackets.allow_region() => {
+                    let inner = Opener {
+                        indent: draft.head.indent,
+                        is_function: self.vocabulary.is_function(name),
+                        depth: opener.depth + 1,
+                    };
+                    match self.region(draft, inner, previous, span) {
+                        None => brackets.open(LBrace, span),
+                        Some(Stop::Closed) => {}
+                        Some(_) => return,
+                    }
+                }
+                LParen | LBracket | LBrace | Less => brackets.open(next.kind, span),
+                RParen | RBracket | RBrace | Greater => {
+                    if let Err((error, place)) = brackets.close(next.kind, span) {
+                        draft.fail(error, place);
+                    }
+                }
+                Colon if kind == ItemKind::Label && brackets.innermost().is_none() => return,
+                UnterminatedString => {
+                    draft.fail(SyntaxError::UnterminatedString, span);
+                    // Whatever would have closed them was swallowed by the string.
+                    brackets = Brackets::default();
+                }
+                Symbol if draft.head.symbol.is_empty() && kind == ItemKind::Op && !name.starts_with('"') => {
+                    draft.head.symbol = span;
+                }
+                Ident if kind == ItemKind::Op && self.scanner.slice(next) == "sym_name" => self.symbol_name(draft),
+                _ => {}
+            }
+        }
+        if let Some(span) = brackets.unclosed() {
+            draft.fail(SyntaxError::UnclosedBracket, span);
+        } else if kind == ItemKind::Label {
+            draft.fail(SyntaxError::UnfinishedLabel, draft.head.name);
+        }
+    }
+
+    /// The `= "name"` after `sym_name`.
+    fn symbol_name(&mut self, draft: &mut Draft) {
+        let mut ahead = self.scanner.clone();
+        if ahead.eat(Equal) && ahead.at(String) {
+            draft.head.symbol = draft.span(ahead.next);
+            draft.head.mentions[0] |= Name::new(Namespace::Symbol, crate::lexer::unquote(ahead.current())).bits();
+        }
+    }
+
+    /// Parses what follows a `{` if it is a region.
+    fn region(&mut self, draft: &mut Draft, opener: Opener, before_brace: Lexeme, brace: Span) -> Option<Stop> {
+        let content = self.scanner.consumed;
+        let hole = self.holes.front().filter(|(at, _)| *at == content);
+        let reused = hole.filter(|(_, slot)| slot.opener == Some(opener)).map(|(_, slot)| slot.items.clone());
+        let braces = match reused {
+            Some(_) => Braces::Region,
+            None => boundaries::classify_braces(self.scanner.clone(), self.vocabulary),
+        };
+        let introduces_dictionary = before_brace.kind == Equal || self.scanner.slice(before_brace) == "attributes";
+        if braces == Braces::Dictionary || braces == Braces::Either && introduces_dictionary {
+            return None;
+        }
+        if opener.depth > MAX_DEPTH {
+            draft.fail(SyntaxError::TooDeep, brace);
+            return Some(self.skip_braces(draft));
+        }
+        draft.text.push_str(&self.scanner.text[draft.resume..content]);
+        let (items, stop) = match reused {
+            Some(items) => {
+                self.holes.pop_front();
+                (items, Stop::Closed)
+            }
+            None => {
+                let (items, stop) = crate::descend(|| self.siblings(opener));
+                (Arc::new(items), stop)
+            }
+        };
+        let closed = stop == Stop::Closed;
+        let opener = (closed && braces == Braces::Region).then_some(opener);
+        draft.regions.push(Slot { at: draft.text.len() as u32, closed, opener, items });
+        draft.resume = self.scanner.consumed;
+        if closed {
+            self.bump(draft);
+        } else {
+            // This outranks an earlier error, since it decides how the text below is read.
+            draft.head.error = Some((SyntaxError::UnclosedRegion, brace));
+            draft.head.disputed |= self.scanner.peek().is_some();
+        }
+        Some(stop)
+    }
+
+    fn skip_braces(&mut self, draft: &mut Draft) -> Stop {
+        let outside = draft.head.balance - 1;
+        while draft.head.balance > outside && self.scanner.peek().is_some() {
+            self.bump(draft);
+        }
+        Stop::Closed
+    }
+
+    #[inline]
+    fn bump(&mut self, draft: &mut Draft) -> Lexeme {
+        let lexeme = self.scanner.bump();
+        match lexeme.kind {
+            TokenKind::LBrace => draft.head.balance += 1,
+            TokenKind::RBrace => draft.head.balance -= 1,
+            Value | Block | Symbol | Attribute | Type => {
+                if let Some(name) = Name::of(lexeme.kind, self.scanner.slice(lexeme)) {
+                    draft.head.mentions[usize::from(name.namespace.is_local())] |= name.bits();
+                }
+            }
+            _ => {}
+        }
+        lexeme
+    }
+}

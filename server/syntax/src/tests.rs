@@ -1,0 +1,188 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::*;
+
+struct Words;
+
+impl Vocabulary for Words {
+    fn is_op(&self, name: &str) -> bool {
+        self.is_terminator(name) || ["module", "call", "func.func", "arith.addi", "memref.store"].contains(&name)
+    }
+
+    fn is_terminator(&self, name: &str) -> bool {
+        ["return", "scf.yield", "gpu.terminator", "cf.br"].contains(&name)
+    }
+
+    fn is_function(&self, name: &str) -> bool {
+        name == "func.func"
+    }
+}
+
+fn parse(text: &str) -> Tree {
+    let tree = Tree::parse(text, &Words);
+    assert_eq!(tree.text(tree.range()), text);
+    tree
+}
+
+const SAMPLE: &str = r#"// A comment.
+#map = affine_map<(d0) -> (d0)>
+#set = affine_set<(d0) : (d0 >= 0, d0 <= 3)> !t = i32
+module attributes {gpu.container_module} {
+  func.func @"größe"(%a: i32 {llvm.noalias}, %n: index) -> i32 {
+    %r:2, %s =
+      "acme.mix"(%a) <{sym_name = "x"}> ({
+      ^bb0(%x: i32):
+        "acme.yield"(%x) : (i32) -> ()
+      }, {}) : (i32) -> (i32, i32, i32) loc("f":1:2)
+    gpu.launch blocks(%bx, %by) in (%gx = %n,
+                                    %gy = %n)
+               module(@kernels) { gpu.terminator }
+    %m = linalg.map {arith.addf} ins(%a : i32)
+    %z = acme.reduce(%a) applies stablehlo.add : i32
+    scf.if %c { %0 = arith.addi %a, %r#1 : i32 scf.yield %0 : i32 }
+    else {
+      memref.store %a, %b[] : memref<i32>
+    }
+    cf.br ^next(%a : i32)
+  ^next(%b: i32):
+    return %b : i32
+  }
+}
+{-# dialect_resources: { builtin: { blob: "0x04" } } #-}
+// -----
+func.func @f() {
+  call @f() : () -> ()
+  return
+}
+// -----// IR Dump After CSE (cse) //----- //
+func.func @g() {
+  return
+}
+in.mlir:3:5: warning: it's "odd
+  %0 = arith.addi (
+"#;
+
+#[test]
+fn structure_of_real_forms() {
+    insta::assert_debug_snapshot!(parse(SAMPLE));
+}
+
+#[test]
+fn broken_text_costs_only_its_op() {
+    insta::assert_debug_snapshot!(parse(
+        r#"func.func @open_bracket() {
+  %a = acme.f(%x, : i32
+  %b =
+  %c = acme.g "open
+  acme.h %a) : i32
+  return
+}
+// -----
+func.func @open_brace() {
+  scf.if %c {
+    acme.inner
+  acme.after
+  return
+}
+func.func @next() {
+  return
+}
+// -----
+func.func @stray_brace() {
+  scf.if %c
+    acme.inner
+  }
+  return
+}
+"#
+    ));
+}
+
+#[test]
+fn windows_text_has_the_same_structure() {
+    let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
+    assert_eq!(format!("{:?}", parse(&windows)), format!("{:?}", parse(SAMPLE)));
+}
+
+#[test]
+fn nesting_past_the_limit_is_reported_once() {
+    let errors_at = |depth: u32| {
+        let text = "acme.r {\n".repeat(depth as usize) + "acme.x %a\n" + &"}\n".repeat(depth as usize);
+        let mut errors = Vec::new();
+        parse(&text).walk(&mut |item| errors.extend(item.error().map(|error| error.0)));
+        errors
+    };
+    assert_eq!(errors_at(MAX_DEPTH), []);
+    assert_eq!(errors_at(MAX_DEPTH + 50), [SyntaxError::TooDeep]);
+}
+
+#[test]
+fn an_edit_in_a_huge_function_changes_one_item() {
+    let text = format!("func.func @f() {{\n{}}}\n", "  %a = arith.addi %b, %c : i32\n".repeat(5000));
+    let tree = parse(&text);
+    let middle = size(text.len() / 2 + text[text.len() / 2..].find("%c").unwrap());
+    for (offset, inserted) in [(middle, "%d, "), (middle, "\""), (size(13), "%x: i32"), (size(0), "\n")] {
+        let diff = Diff::between(&tree, &tree.edit(TextRange::empty(offset), inserted));
+        assert_eq!((diff.removed.len(), diff.inserted.len()), (1, 1), "{inserted:?}");
+    }
+    let line = size(text[..middle.into()].rfind('\n').unwrap());
+    let diff = Diff::between(&tree, &tree.edit(TextRange::empty(line), "\n  scf.if %c {"));
+    assert_eq!((diff.removed.len(), diff.inserted.len()), (0, 1));
+}
+
+#[test]
+fn names_are_found_without_reading_other_items() {
+    let body: String = (0..500).map(|n| format!("%v{n} = arith.addi %v{}, %k : i32\n", n / 2)).collect();
+    let tree = parse(&body);
+    let region = tree.piece_at(0.into()).region(0).unwrap();
+    for n in 0..500 {
+        let name = format!("v{n}");
+        assert_eq!(region.find_declaring(Name::new(Namespace::Value, &name), |item| Some(item.position())), Some(n));
+    }
+    let mut visited = Vec::new();
+    region.walk_mentioning(&[Name::new(Namespace::Value, "v100")], &mut |item| visited.push(item.position()));
+    assert!([100, 200, 201].iter().all(|position| visited.contains(position)) && visited.len() < 20, "{visited:?}");
+}
+
+const TYPED: &[&str] = &[
+    "", "{", "}", "(", ")", "[", "<", ">", "\"", "\n", "\r\n", "\n  ", " ", "%x", "%y = ", "=", ",", ":", "^bb1",
+    "^bb2:", "//", "\n// -----\n", "return", "acme.op", "\"acme.op\"(", "{-#", "#-}", "#a = ", " {\n", "\n}", "é",
+    "\n    scf.if %c {", "\nfunc.func @n() {", "attributes", "\n// -----// IR Dump After X\n",
+];
+
+fn boundary(text: &str, mut offset: usize) -> usize {
+    offset = offset.min(text.len());
+    while !text.is_char_boundary(offset) {
+        offset -= 1;
+    }
+    offset
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn incremental_equals_fresh(
+        edits in prop::collection::vec(
+            (any::<prop::sample::Index>(), prop::sample::select(&[0, 0, 0, 1, 1, 4, 40][..]), prop::sample::select(TYPED), any::<bool>()),
+            1..24,
+        ),
+    ) {
+        let mut text = SAMPLE.to_string();
+        let mut tree = parse(&text);
+        for (place, length, typed, undo) in edits {
+            let start = boundary(&text, place.index(text.len() + 1));
+            let end = boundary(&text, start + length);
+            let removed = text[start..end].to_string();
+            let steps = [(end, typed), (start + typed.len(), &removed)];
+            for (end, inserted) in steps.into_iter().take(1 + usize::from(undo)) {
+                let before = text.clone();
+                text.replace_range(start..end, inserted);
+                tree = tree.edit(TextRange::new(size(start), size(end)), inserted);
+                let fresh = parse(&text);
+                prop_assert!(tree == fresh, "{:?} at {start}..{end} of\n{before}\n{tree:?}\n{fresh:?}", inserted);
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+use std::fmt;
+use std::sync::Arc;
+
+use text_size::{TextRange, TextSize};
+
+use crate::item::Item;
+use crate::parser::{DEFAULT_MARKER, Grammar, Parser, Vocabulary};
+use crate::reparse::Edit;
+use crate::siblings::Siblings;
+
+/// One version of a document: its text and its structure. Cheap to clone, and never changed.
+#[derive(Clone)]
+pub struct Tree {
+    pub(crate) pieces: Arc<Siblings>,
+    grammar: Grammar,
+}
+
+impl Tree {
+    pub fn parse(text: &str, vocabulary: &'static dyn Vocabulary) -> Self {
+        Self::parse_split_at(text, vocabulary, DEFAULT_MARKER)
+    }
+
+    /// Parses with another comment line than `// -----` between the pieces.
+    pub fn parse_split_at(text: &str, vocabulary: &'static dyn Vocabulary, marker: &str) -> Self {
+        let grammar = Grammar { vocabulary, marker: marker.into() };
+        Self { pieces: Arc::new(Siblings::new(Parser::pieces(text, &grammar).into_iter())), grammar }
+    }
+
+    /// The tree of the text with `range` replaced. The range must lie in the text, on character boundaries.
+    pub fn edit(&self, range: TextRange, text: &str) -> Self {
+        let pieces = Edit { grammar: &self.grammar, text }.apply(&self.pieces, range.start().into()..range.end().into());
+        Self { pieces: Arc::new(pieces), grammar: self.grammar.clone() }
+    }
+
+    pub fn marker(&self) -> &str {
+        &self.grammar.marker
+    }
+
+    pub fn range(&self) -> TextRange {
+        TextRange::up_to(self.pieces.totals().len.into())
+    }
+
+    /// The text in a range, which is clipped to the document.
+    pub fn text(&self, range: TextRange) -> String {
+        let mut text = String::with_capacity(range.len().min(self.range().len()).into());
+        self.pieces.write(range.start().into()..range.end().into(), &mut text);
+        text
+    }
+
+    /// There is always at least one.
+    pub fn pieces(&self) -> impl DoubleEndedIterator<Item = Item> + '_ {
+        (0..self.pieces.count()).filter_map(|position| self.piece(position))
+    }
+
+    pub(crate) fn piece(&self, position: usize) -> Option<Item> {
+        let (offset, node) = self.pieces.get(position)?;
+        Some(Item::new(node.clone(), offset, None, position))
+    }
+
+    pub fn piece_at(&self, offset: TextSize) -> Item {
+        let position = self.pieces.position_at(offset.into()).unwrap_or(0);
+        self.piece(position).expect("a tree has a piece")
+    }
+
+    /// The innermost item that holds the byte at `offset`. Leading white space and comments are part of an item.
+    pub fn item_at(&self, offset: TextSize) -> Item {
+        let mut item = self.piece_at(offset);
+        let last_byte = self.range().end().checked_sub(1.into()).unwrap_or_default();
+        while let Some(child) = item.child_at(offset.min(last_byte)) {
+            item = child;
+        }
+        item
+    }
+
+    /// Visits, in text order, every item that overlaps or touches `range`. Pieces are included.
+    pub fn walk_range(&self, range: TextRange, visit: &mut impl FnMut(&Item)) {
+        let first = self.pieces.position_at(range.start().into()).unwrap_or(0);
+        let pieces = (first..).map_while(|position| self.piece(position));
+        for piece in pieces.take_while(|piece| piece.full_range().start() <= range.end()) {
+            piece.walk_range(range, visit);
+        }
+    }
+
+    /// Visits every item in text order. Pieces are included.
+    pub fn walk(&self, visit: &mut impl FnMut(&Item)) {
+        self.walk_range(self.range(), visit);
+    }
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        self.pieces == other.pieces
+    }
+}
+
+/// One line an item, indented by depth, with the contents of regions left out of their owner's line.
+impl fmt::Debug for Tree {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut result = Ok(());
+        self.walk(&mut |item| {
+            if item.kind() != crate::ItemKind::Space {
+                let text = item.own_text().split_whitespace().collect::<Vec<_>>().join(" ");
+                let error = item.error().map(|(error, _)| format!(" !{error:?}")).unwrap_or_default();
+                let indent = 2 * item.ancestors().count();
+                result = result.and(writeln!(out, "{:indent$}{:?} `{text}`{error}", "", item.kind()));
+            }
+        });
+        result
+    }
+}
