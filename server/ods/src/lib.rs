@@ -1,1 +1,18 @@
-//! Op, type and attribute definitions as data.
+//! Op, type, attribute and pass definitions as data, and assembly formats.
+//!
+//! Upstream's definitions are generated from MLIR's `.td` files by `make ods`. This crate never sees a document.
+
+mod definition;
+mod format;
+mod table;
+
+pub use definition::{
+    Arity, AttributeSlot, AttributeSyntax, Documented, OpDef, PassDef, PassOption, Slot, Trait, TypeLink, TypeRelation,
+};
+pub use format::{Element, Variable};
+pub use table::{Catalog, Table};
+
+/// The part of a name before its first dot.
+pub fn dialect_of(name: &str) -> Option<&str> {
+    name.split_once('.').map(|(dialect, _)| dialect)
+}

@@ -162,9 +162,8 @@ impl Node {
 
     /// Appends the part of the text that lies in `range`, counted from the start of this node.
     pub fn write(&self, range: Range<u32>, out: &mut String) {
-        let clip = |start: u32, len: u32| {
-            range.start.saturating_sub(start).min(len)..range.end.saturating_sub(start).min(len)
-        };
+        let clip =
+            |start: u32, len: u32| range.start.saturating_sub(start).min(len)..range.end.saturating_sub(start).min(len);
         let write_own = |own: &str, start: u32, out: &mut String| {
             let part = clip(start, own.len() as u32);
             out.push_str(own.get(part.start as usize..part.end as usize).unwrap_or_default());

@@ -92,7 +92,9 @@ impl Region {
     pub fn items_in(&self, range: TextRange) -> impl Iterator<Item = Item> + '_ {
         let first = self.siblings().position_at(u32::from(range.start()).saturating_sub(self.offset));
         let first = first.filter(|_| range.start() <= self.range().end()).unwrap_or(self.item_count());
-        (first..).map_while(|position| self.item(position)).take_while(move |item| item.full_range().start() <= range.end())
+        (first..)
+            .map_while(|position| self.item(position))
+            .take_while(move |item| item.full_range().start() <= range.end())
     }
 
     /// Offers `visit` the items that have `name` among their [`Item::declared_names`], in text order, and returns its

@@ -28,7 +28,8 @@ impl Tree {
 
     /// The tree of the text with `range` replaced. The range must lie in the text, on character boundaries.
     pub fn edit(&self, range: TextRange, text: &str) -> Self {
-        let pieces = Edit { grammar: &self.grammar, text }.apply(&self.pieces, range.start().into()..range.end().into());
+        let pieces =
+            Edit { grammar: &self.grammar, text }.apply(&self.pieces, range.start().into()..range.end().into());
         Self { pieces: Arc::new(pieces), grammar: self.grammar.clone() }
     }
 

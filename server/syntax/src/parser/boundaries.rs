@@ -220,8 +220,13 @@ pub(super) fn classify_braces(at: Scanner<'_>, vocabulary: &dyn Vocabulary) -> B
                 RBrace if own_line && word.contains('.') => Braces::Either,
                 RBrace => Braces::Dictionary,
                 // `linalg.map { arith.addf {fastmath = ...} }` names an op but holds none.
-                LBrace if !own_line && word != "module" && !word.ends_with(".module") => Braces::Dictionary,
-                Colon | Arrow | Less => region_if(word.contains('.') || vocabulary.is_op(word) && follower.kind != Colon),
+                LBrace if !own_line && word.contains('.') => {
+                    let inside = at.after_next().after_next();
+                    region_if(!inside.at(Ident) || !inside.after_next().at(Equal))
+                }
+                Colon | Arrow | Less => {
+                    region_if(word.contains('.') || vocabulary.is_op(word) && follower.kind != Colon)
+                }
                 Value => Braces::Region,
                 _ => region_if(own_line || word.contains('.') || vocabulary.is_op(word)),
             }

@@ -1,0 +1,151 @@
+//! Names that an op's header defines for its regions, as in `scf.for %i = ...` or `func.func @f(%a: i32)`.
+
+use ods::{Element, OpDef, Trait};
+use syntax::TokenKind::*;
+use syntax::{TextRange, Token};
+
+use crate::cursor::Cursor;
+use crate::op::Op;
+use crate::types::Type;
+
+#[derive(Clone, Copy, Debug)]
+pub struct HeaderArgument<'a> {
+    pub token: Token<'a>,
+    /// The `%initial` of `%name = %initial`. For a loop's variable that is its lower bound.
+    pub initial: Option<Token<'a>>,
+    pub(crate) written_type: Option<TextRange>,
+    /// Whether it stands in `iter_args(...)` or the like, and so has the type of a result.
+    pub is_carried: bool,
+}
+
+/// How much we know about the names in a header.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Header {
+    DefinesNothing,
+    /// [`Op::header_arguments`] lists exactly the definitions.
+    Known,
+    /// Any name that resolves to nothing outside may be a definition.
+    Unknown,
+}
+
+fn has_custom_part(elements: &[Element]) -> bool {
+    elements.iter().any(|element| match element {
+        Element::Custom(name, _) => !matches!(name.as_str(), "DynamicIndexList" | "AsyncDependencies" | "SwitchCases"),
+        Element::Optional { then, otherwise } => has_custom_part(then) || has_custom_part(otherwise),
+        Element::Clauses(clauses) => clauses.iter().any(|clause| has_custom_part(clause)),
+        _ => false,
+    })
+}
+
+fn is_loop(def: &OpDef) -> bool {
+    matches!(&*def.name, "scf.for" | "scf.while" | "affine.for" | "gpu.launch") || is_parallel_loop(def)
+}
+
+fn is_parallel_loop(def: &OpDef) -> bool {
+    matches!(&*def.name, "scf.parallel" | "scf.forall" | "affine.parallel")
+}
+
+impl Op {
+    pub(crate) fn header(&self) -> Header {
+        if !self.is_op() || self.is_generic() {
+            return Header::DefinesNothing;
+        }
+        match self.def() {
+            // An unknown op may declare a function, whose arguments have names but no body.
+            None if self.region_count() == 0 && !self.declares_signature() => Header::DefinesNothing,
+            None => Header::Unknown,
+            Some(def) if def.has(Trait::Function) || is_loop(def) => Header::Known,
+            Some(def) if def.regions.is_empty() && self.region_count() == 0 => Header::DefinesNothing,
+            Some(def) if def.elements().is_some_and(|elements| !has_custom_part(elements)) && self.read().fits => {
+                Header::DefinesNothing
+            }
+            Some(_) => Header::Unknown,
+        }
+    }
+
+    /// `@name(%argument: type`
+    fn declares_signature(&self) -> bool {
+        let mut kinds = self.body_tokens().map(|token| token.kind).skip_while(|kind| *kind != Symbol).skip(1);
+        self.leading_symbol().is_some() && [LParen, Value, Colon].into_iter().all(|kind| kinds.next() == Some(kind))
+    }
+
+    /// The names that the header defines, in text order. For an op whose syntax we don't know, all that it may define.
+    pub fn header_arguments(&self) -> Vec<HeaderArgument<'_>> {
+        self.arguments_of(self.header())
+    }
+
+    pub(crate) fn arguments_of(&self, header: Header) -> Vec<HeaderArgument<'_>> {
+        if header == Header::DefinesNothing {
+            return Vec::new();
+        }
+        let all_define = header == Header::Unknown || self.has(Trait::Function);
+        let tokens: Vec<_> = self.body_tokens().collect();
+        let (mut arguments, mut groups) = (Vec::new(), 0);
+        let (mut in_group, mut group_defines) = (false, false);
+        for (index, token) in tokens.iter().enumerate() {
+            let mut after = Cursor::new(&tokens[index + 1..]);
+            match token.kind {
+                LParen if !in_group => {
+                    let keyword = index.checked_sub(1).map_or("", |before| tokens[before].text);
+                    group_defines = match self.def() {
+                        Some(def) if is_parallel_loop(def) => groups == 0 && keyword != "in",
+                        _ => matches!(keyword, "blocks" | "threads" | "clusters" | "workgroup" | "private"),
+                    };
+                    (in_group, groups) = (true, groups + 1);
+                }
+                RParen => (in_group, group_defines) = (false, false),
+                // A name right after `scf.for` is its variable even before the `=` is typed.
+                Value if all_define || group_defines || after.at(Equal) || index == 0 => {
+                    let initial = after.eat(Equal).and_then(|_| after.eat(Value));
+                    let is_typed = in_group && initial.is_none() && after.eat(Colon).is_some();
+                    let written_type = is_typed.then(|| after.take_type()).flatten();
+                    let is_carried = in_group && initial.is_some() && self.name() != "gpu.launch";
+                    arguments.push(HeaderArgument { token: *token, initial, written_type, is_carried });
+                }
+                _ => {}
+            }
+        }
+        arguments
+    }
+
+    pub(crate) fn header_argument_type(&self, index: usize) -> Option<Type> {
+        let arguments = self.header_arguments();
+        let argument = arguments.get(index)?;
+        if let Some(range) = argument.written_type {
+            return self.type_at(range);
+        }
+        let def = self.def().filter(|def| is_loop(def))?;
+        let carried = arguments[..index].iter().filter(|earlier| earlier.is_carried).count();
+        match &*def.name {
+            "scf.while" => self.type_at(*self.loop_signature()?.0.get(carried)?),
+            _ if argument.is_carried => self.read().result_types.into_iter().nth(carried)?,
+            "scf.for" => self.type_before_body().map_or(Some(Type::new("index")), |range| self.type_at(range)),
+            _ => Some(Type::new("index")),
+        }
+    }
+
+    /// The types of a structured op whose parser is C++: `: (inputs) -> results`, or just `-> results`.
+    pub(crate) fn loop_signature(&self) -> Option<(Vec<TextRange>, Vec<TextRange>)> {
+        let tokens: Vec<_> = self.body_tokens().collect();
+        let mut at = Cursor::new(&tokens);
+        loop {
+            if at.eat(Arrow).is_some() {
+                return Some((Vec::new(), at.take_type_list()?));
+            }
+            if let Some(signature) = at.eat(Colon).and_then(|_| at.take_function_type()) {
+                return Some(signature);
+            }
+            at.skip()?;
+        }
+    }
+
+    /// The `: i32` of `scf.for %i = %a to %b step %c : i32 {`.
+    fn type_before_body(&self) -> Option<TextRange> {
+        let tokens: Vec<_> = self.body_tokens().collect();
+        let mut at = Cursor::new(&tokens);
+        while at.eat(Colon).is_none() {
+            at.skip()?;
+        }
+        at.take_type()
+    }
+}

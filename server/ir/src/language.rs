@@ -1,0 +1,79 @@
+//! The op table, as the parser needs it.
+
+use std::ops::Deref;
+
+use ods::{OpDef, Table, Trait};
+use syntax::{Item, Tree, Vocabulary};
+
+use crate::op::Op;
+
+/// Dialects whose ops may be written without their prefix in some region.
+const DEFAULT_DIALECTS: [&str; 7] = ["func", "builtin", "transform", "emitc", "async", "shape", "pdl"];
+
+pub struct Language {
+    table: Table,
+    /// Bare names that start an op although no `%result =` comes before them, with whether they are terminators.
+    bare_names: std::sync::OnceLock<rustc_hash::FxHashMap<String, bool>>,
+}
+
+impl Language {
+    pub fn new(table: Table) -> Self {
+        Self { table, bare_names: std::sync::OnceLock::new() }
+    }
+
+    pub fn parse(&'static self, text: &str) -> Tree {
+        Tree::parse(text, self)
+    }
+
+    pub fn op(&'static self, item: &Item) -> Op {
+        Op::new(item.clone(), self)
+    }
+
+    /// Whether the table defines this dialect, be it upstream's or ours.
+    pub fn knows_dialect(&self, dialect: &str) -> bool {
+        self.table.dialects.contains(dialect)
+    }
+
+    fn bare_name(&self, name: &str) -> Option<bool> {
+        let entry = |full: &str| {
+            let (dialect, bare) = full.split_once('.').filter(|(dialect, _)| DEFAULT_DIALECTS.contains(dialect))?;
+            // `do` and `while` are far more often keywords of a loop.
+            let op = self.table.ops.get(full).filter(|_| !bare.contains('.') && !matches!(bare, "do" | "while"))?;
+            let starts_alone = op.results.iter().all(|result| result.arity != ods::Arity::One);
+            (starts_alone || dialect == "func").then(|| (bare.to_string(), op.has(Trait::Terminator)))
+        };
+        let has_one_dot = |name: &&str| name.matches('.').count() == 1;
+        let all = || self.table.ops.names().filter(has_one_dot).filter_map(entry).collect();
+        self.bare_names.get_or_init(all).get(name).copied()
+    }
+
+    fn has(&self, name: &str, property: Trait) -> bool {
+        self.table.ops.get(name).is_some_and(|op: &OpDef| op.has(property))
+    }
+}
+
+impl Deref for Language {
+    type Target = Table;
+
+    fn deref(&self) -> &Table {
+        &self.table
+    }
+}
+
+impl Vocabulary for Language {
+    fn is_op(&self, name: &str) -> bool {
+        self.table.ops.contains(name) || self.bare_name(name).is_some()
+    }
+
+    fn is_terminator(&self, name: &str) -> bool {
+        if name.contains('.') {
+            self.has(name, Trait::Terminator) || name.ends_with(".yield") || name.ends_with(".return")
+        } else {
+            self.bare_name(name) == Some(true)
+        }
+    }
+
+    fn is_function(&self, name: &str) -> bool {
+        self.has(name, Trait::Function)
+    }
+}

@@ -1,0 +1,128 @@
+use std::fmt;
+use std::ops::Deref;
+
+use ods::{OpDef, Trait};
+use syntax::{Item, ItemKind};
+
+use crate::language::Language;
+
+/// An item of the tree together with its definition, if it is an op that has one. Derefs to the item.
+#[derive(Clone)]
+pub struct Op {
+    item: Item,
+    def: Option<&'static OpDef>,
+    language: &'static Language,
+}
+
+/// What MLIR puts before an op name that has no dot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    Dialect(&'static str),
+    /// The enclosing op allows no bare names.
+    Nothing,
+    Unknown,
+}
+
+impl Op {
+    pub(crate) fn new(item: Item, language: &'static Language) -> Self {
+        let mut op = Self { item, def: None, language };
+        let name = op.item.name();
+        op.def = match name {
+            _ if !op.item.is_op() || name.is_empty() => None,
+            _ if name.contains('.') || op.item.is_generic() => language.ops.get(name),
+            "module" => language.ops.get("builtin.module"),
+            _ => match op.prefix() {
+                Prefix::Dialect("func") if name == "return" => language.ops.get("func.return"),
+                Prefix::Dialect(dialect) => language.ops.get(&format!("{dialect}.{name}")),
+                Prefix::Nothing | Prefix::Unknown => None,
+            },
+        };
+        op
+    }
+
+    pub fn item(&self) -> &Item {
+        &self.item
+    }
+
+    pub fn language(&self) -> &'static Language {
+        self.language
+    }
+
+    /// Another item of the same document as an op.
+    pub fn other(&self, item: &Item) -> Op {
+        self.language.op(item)
+    }
+
+    /// The op's first definition. [`crate::Reading::def`] is the spelling that its text fits.
+    pub fn def(&self) -> Option<&'static OpDef> {
+        self.def
+    }
+
+    pub fn has(&self, property: Trait) -> bool {
+        self.def.is_some_and(|def| def.has(property))
+    }
+
+    /// The name with its dialect, also where the text leaves that out.
+    pub fn name(&self) -> &str {
+        self.def.map_or_else(|| self.item.name(), |def| &def.name)
+    }
+
+    pub fn dialect(&self) -> Option<&str> {
+        ods::dialect_of(self.name())
+    }
+
+    pub fn prefix(&self) -> Prefix {
+        // Generic ops and those with bare names keep the dialect around them.
+        let sets_prefix = |item: &&Item| !item.is_generic() && (item.name().contains('.') || item.name() == "module");
+        let Some(parent) = self.item.ancestors().find(sets_prefix) else { return Prefix::Dialect("builtin") };
+        match self.other(parent).def {
+            Some(def) if def.spelling.is_none() => {
+                def.default_dialect.as_deref().map_or(Prefix::Nothing, Prefix::Dialect)
+            }
+            _ => Prefix::Unknown,
+        }
+    }
+
+    /// The enclosing op. An op at the top of a piece has none.
+    pub fn parent_op(&self) -> Option<Op> {
+        self.enclosing().next()
+    }
+
+    /// The enclosing ops, from the inside out.
+    pub fn enclosing(&self) -> impl Iterator<Item = Op> + '_ {
+        self.item.ancestors().filter(|item| item.kind() == ItemKind::Op).map(|item| self.other(item))
+    }
+
+    /// The ops directly inside one region.
+    pub fn ops_in(&self, region: usize) -> impl DoubleEndedIterator<Item = Op> + use<> {
+        let language = self.language;
+        self.item.region(region).into_iter().flat_map(|region| region.ops()).map(move |item| Op::new(item, language))
+    }
+
+    /// Visits this op and, wherever `enter` returns true, the ops inside, in text order. Works on a piece too.
+    pub fn walk_ops(&self, enter: &mut impl FnMut(&Op) -> bool) {
+        self.item.walk(&mut |item| !item.is_op() || enter(&self.other(item)));
+    }
+}
+
+impl Deref for Op {
+    type Target = Item;
+
+    fn deref(&self) -> &Item {
+        &self.item
+    }
+}
+
+impl PartialEq for Op {
+    fn eq(&self, other: &Self) -> bool {
+        self.item == other.item
+    }
+}
+
+impl Eq for Op {}
+
+impl fmt::Debug for Op {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.item.fmt(out)
+    }
+}

@@ -1,0 +1,126 @@
+//! An op's tokens, sorted into the operands, attributes and types that its definition names.
+
+mod custom;
+mod generic;
+mod typing;
+
+use ods::{Element, OpDef};
+use syntax::TokenKind::*;
+use syntax::{TextRange, TextSize, Token};
+
+use crate::cursor::Cursor;
+use crate::op::Op;
+use crate::types::Type;
+
+#[derive(Clone, Debug, Default)]
+pub struct Reading<'a> {
+    /// The spelling that the text fits, or else the op's first definition.
+    pub def: Option<&'static OpDef>,
+    /// Whether the text has the generic form, or that of `def`'s format. If not, operands have no names.
+    pub fits: bool,
+    /// In text order.
+    pub operands: Vec<Operand<'a>>,
+    pub attributes: Vec<Attribute<'a>>,
+    /// One entry a result, also for results that the text leaves unnamed.
+    pub result_types: Vec<Option<Type>>,
+    /// Where the text gives the type of each result, if it does.
+    pub result_type_ranges: Vec<Option<TextRange>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand<'a> {
+    /// Its name in the definition, or empty.
+    pub name: &'static str,
+    pub token: Token<'a>,
+    /// The type that this op says or implies that it has.
+    pub ty: Option<Type>,
+    /// Where the text gives that type, if it does.
+    pub type_range: Option<TextRange>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Attribute<'a> {
+    pub name: &'a str,
+    /// The value as written, with any `: type`; empty for a unit attribute. Of an enum keyword, only the word.
+    pub text: &'a str,
+    /// The range of `text`, or of the name if there is no value.
+    pub range: TextRange,
+}
+
+impl<'a> Reading<'a> {
+    pub fn operand(&self, name: &str) -> Option<&Operand<'a>> {
+        self.operands.iter().find(|operand| operand.name == name)
+    }
+
+    /// The members of a variadic operand.
+    pub fn operands_named<'r>(&'r self, name: &'r str) -> impl Iterator<Item = &'r Operand<'a>> {
+        self.operands.iter().filter(move |operand| operand.name == name)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<Attribute<'a>> {
+        self.attributes.iter().find(|attribute| attribute.name == name).copied()
+    }
+}
+
+impl Op {
+    /// Reads the op. Text that fits no format still gives its operands and its attribute dictionaries.
+    pub fn read(&self) -> Reading<'_> {
+        let all: Vec<_> = self.body_tokens().collect();
+        let tokens = without_location(&all);
+        let spellings = self.def().map_or(&[][..], |def| self.language().ops.spellings(&def.name));
+        let fitting = if self.is_generic() {
+            generic::read(self, tokens, spellings)
+        } else {
+            spellings.iter().find_map(|def| custom::read(self, tokens, def))
+        };
+        fitting.unwrap_or_else(|| self.read_by_structure(tokens))
+    }
+
+    /// What MLIR 22's format, or else our first, allows after the tokens that end by `offset`.
+    pub fn expected_at(&self, offset: TextSize) -> Vec<&'static Element> {
+        let tokens: Vec<_> = self.body_tokens().take_while(|token| token.range.end() <= offset).collect();
+        let spellings =
+            self.def().filter(|_| !self.is_generic()).map_or(&[][..], |def| self.language().ops.spellings(&def.name));
+        let mut expectations = spellings.iter().map(|def| custom::expected_after(&tokens, def));
+        expectations.find(|expected| !expected.is_empty()).unwrap_or_default()
+    }
+
+    fn read_by_structure<'a>(&'a self, tokens: &[Token<'a>]) -> Reading<'a> {
+        // Inside a header that may define names, finding the uses would need this reading.
+        let uses = if self.def().is_some_and(|def| def.elements().is_some()) {
+            tokens.iter().copied().filter(|token| token.kind == Value).collect()
+        } else {
+            self.used_values()
+        };
+        let operands = uses.into_iter().map(|token| Operand { name: "", token, ty: None, type_range: None }).collect();
+        let mut reading = Reading { def: self.def(), operands, ..Reading::default() };
+        let mut at = Cursor::new(tokens);
+        while !at.is_done() {
+            if read_dictionary(self, &mut at, &mut reading.attributes).is_none() {
+                at.skip();
+            }
+        }
+        typing::type_results_by_structure(self, &mut reading);
+        reading
+    }
+}
+
+fn without_location<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let is_location = |&start: &usize| {
+        let mut at = Cursor::new(&tokens[start..]);
+        at.eat_text("loc").is_some() && at.group(LParen).is_some() && at.is_done()
+    };
+    let may_have_one = tokens.last().is_some_and(|last| last.kind == RParen);
+    &tokens[..(0..tokens.len()).rev().filter(|_| may_have_one).find(is_location).unwrap_or(tokens.len())]
+}
+
+/// `{name = value, unit}`. The parser takes empty braces for a region.
+fn read_dictionary<'a>(op: &'a Op, at: &mut Cursor<'_, 'a>, attributes: &mut Vec<Attribute<'a>>) -> Option<()> {
+    for mut entry in at.group(LBrace)?.split_commas() {
+        let Some(key) = entry.bump() else { continue };
+        let value = entry.eat(Equal).and_then(|_| entry.range());
+        let text = value.map_or("", |range| op.slice(range));
+        attributes.push(Attribute { name: key.unquoted(), text, range: value.unwrap_or(key.range) });
+    }
+    Some(())
+}

@@ -1,0 +1,87 @@
+//! `@symbols`: which op defines one, and which op a reference leads to.
+
+use ods::Trait;
+use syntax::{Item, ItemKind, Name, Region, TextRange, Token, TokenKind};
+
+use crate::cursor::Cursor;
+use crate::op::Op;
+
+/// `@a` or `@a::@b`.
+#[derive(Clone, Debug)]
+pub struct SymbolReference<'a> {
+    pub path: Vec<Token<'a>>,
+}
+
+impl Op {
+    /// The symbol that this op defines, and the range of its `@name` or its `sym_name` string.
+    pub fn symbol(&self) -> Option<(Name<'_>, TextRange)> {
+        let (name, range) = self.leading_symbol()?;
+        if self.def().is_some_and(|def| !def.has(Trait::Symbol)) {
+            return None;
+        }
+        if self.slice(range).starts_with('"') {
+            return Some((name, range));
+        }
+        // Only keywords come before the name of a definition, unlike in `module attributes {main = @f}`.
+        let mut before = self.body_tokens().take_while(|token| token.range != range);
+        let defines = match self.def() {
+            Some(_) => !before.any(|token| token.kind == TokenKind::LBrace),
+            None => {
+                before.all(|token| matches!(token.kind, TokenKind::Ident | TokenKind::String))
+                    && self.results().next().is_none()
+                    && (self.region_count() > 0
+                        || self.parent().is_some_and(|parent| self.other(parent).holds_symbols()))
+            }
+        };
+        defines.then_some((name, range))
+    }
+
+    /// Whether this is a piece or an op with a symbol table, or an unknown op that is named like one.
+    pub fn holds_symbols(&self) -> bool {
+        self.kind() == ItemKind::Piece
+            || self.has(Trait::SymbolTable)
+            || self.def().is_none() && self.name().ends_with("module")
+    }
+
+    /// The symbols that this op refers to.
+    pub fn symbol_references(&self) -> Vec<SymbolReference<'_>> {
+        if !self.mentions_global_names() {
+            return Vec::new();
+        }
+        let own = self.symbol().map(|symbol| symbol.1);
+        let tokens: Vec<_> = self.tokens().collect();
+        let (mut at, mut references) = (Cursor::new(&tokens), Vec::new());
+        while !at.is_done() {
+            match at.take_symbol_reference() {
+                Some(path) if Some(path[0].range) == own || path.iter().any(|part| part.name().is_none()) => {}
+                Some(path) => references.push(SymbolReference { path }),
+                None => drop(at.bump()),
+            }
+        }
+        references
+    }
+
+    /// The op that a path of `@names` leads to from here. Outer symbol tables are tried too, as some ops allow.
+    pub fn resolve_symbol(&self, path: &[Token<'_>]) -> Option<Op> {
+        let (first, nested) = path.split_first()?;
+        let name = first.name()?;
+        let mut regions = std::iter::successors(self.parent_region(), |region| region.owner().parent_region());
+        let root = regions.find_map(|region| self.symbol_in(region, name))?;
+        nested.iter().try_fold(root, |table, part| table.nested_symbol(part.name()?))
+    }
+
+    /// The op directly inside this one that defines `name`.
+    pub fn nested_symbol(&self, name: Name<'_>) -> Option<Op> {
+        self.regions().find_map(|region| self.symbol_in(&region, name))
+    }
+
+    fn symbol_in(&self, region: &Region, name: Name<'_>) -> Option<Op> {
+        region
+            .find_declaring(name, |item: Item| Some(Op::new(item, self.language())).filter(|op| op.symbol().is_some()))
+    }
+
+    /// The op that the first symbol reference leads to: the callee of a call, or the kernel of a launch.
+    pub fn callee(&self) -> Option<Op> {
+        self.resolve_symbol(&self.symbol_references().first()?.path)
+    }
+}

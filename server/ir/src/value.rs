@@ -1,0 +1,101 @@
+use std::hash::{Hash, Hasher};
+
+use syntax::{TextRange, TokenKind};
+
+use crate::cursor::Cursor;
+use crate::op::Op;
+use crate::types::Type;
+
+/// An SSA value, known by its definition.
+#[derive(Clone, Debug)]
+pub struct Value {
+    /// The op or block label whose text defines it.
+    pub owner: Op,
+    /// The `%name` in that text.
+    pub range: TextRange,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The index among all results of the owner.
+    Result(usize),
+    /// The index among the arguments of a label.
+    BlockArgument(usize),
+    /// The index in [`Op::header_arguments`].
+    Header(usize),
+}
+
+impl Value {
+    /// With its `%`, and without a result number.
+    pub fn name(&self) -> &str {
+        self.owner.slice(self.range)
+    }
+
+    /// The op that has this value as a result.
+    pub fn defining_op(&self) -> Option<&Op> {
+        matches!(self.origin, Origin::Result(_)).then_some(&self.owner)
+    }
+
+    /// The type, if the text of the definition settles it.
+    pub fn ty(&self) -> Option<Type> {
+        match self.origin {
+            Origin::Result(index) => self.owner.read().result_types.into_iter().nth(index)?,
+            Origin::Header(index) => self.owner.header_argument_type(index),
+            Origin::BlockArgument(_) => {
+                let tokens: Vec<_> = self.owner.tokens().skip_while(|token| token.range != self.range).collect();
+                let mut at = Cursor::new(tokens.get(1..)?);
+                at.eat(TokenKind::Colon)?;
+                self.owner.type_at(at.take_type()?)
+            }
+        }
+    }
+}
+
+impl Op {
+    /// The named results, one value each: `%x:2` gives two.
+    pub fn result_values(&self) -> Vec<Value> {
+        // The count is the user's text, and may be absurd.
+        let limit = self.own_text().len().max(1024);
+        let ranges =
+            self.results().flat_map(|result| std::iter::repeat_n(result.token.range, result.count)).take(limit);
+        ranges
+            .enumerate()
+            .map(|(index, range)| Value { owner: self.clone(), range, origin: Origin::Result(index) })
+            .collect()
+    }
+
+    /// The values that a label, or the header of an op, defines for the ops below it.
+    pub fn argument_values(&self) -> Vec<Value> {
+        let value = |range, origin| Value { owner: self.clone(), range, origin };
+        if self.kind() == syntax::ItemKind::Label {
+            let names = self.tokens().filter(|token| token.kind == TokenKind::Value);
+            return names.enumerate().map(|(index, name)| value(name.range, Origin::BlockArgument(index))).collect();
+        }
+        let arguments = self.header_arguments().into_iter().enumerate();
+        arguments.map(|(index, argument)| value(argument.token.range, Origin::Header(index))).collect()
+    }
+
+    /// The arguments of a region's first block, whether its label or this op's header names them.
+    pub fn entry_arguments(&self, region: usize) -> Vec<Value> {
+        match self.region(region).and_then(|region| region.item(0)) {
+            Some(label) if label.kind() == syntax::ItemKind::Label => self.other(&label).argument_values(),
+            _ if region == 0 => self.argument_values(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        (self.range, self.origin) == (other.range, other.origin)
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.range, self.origin).hash(state);
+    }
+}

@@ -1,0 +1,78 @@
+//! The output of `llvm-tblgen --dump-json`.
+
+use serde_json::Value;
+
+pub struct Records(pub Value);
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    all: &'a Value,
+    fields: &'a Value,
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+impl Records {
+    pub fn instances(&self, class: &str) -> impl Iterator<Item = Record<'_>> {
+        let names = list(&self.0["!instanceof"][class]).filter_map(Value::as_str);
+        names.map(|name| Record { all: &self.0, fields: &self.0[name] })
+    }
+}
+
+impl<'a> Record<'a> {
+    fn follow(self, reference: &Value) -> Option<Self> {
+        Some(Self { fields: self.all.get(reference["def"].as_str()?)?, ..self })
+    }
+
+    /// Whether the record has this name, or derives from a class that has.
+    pub fn is(self, class: &str) -> bool {
+        self.text("!name") == class || list(&self.fields["!superclasses"]).any(|name| name == class)
+    }
+
+    pub fn text(self, field: &str) -> &'a str {
+        self.fields[field].as_str().unwrap_or_default()
+    }
+
+    pub fn texts(self, field: &str) -> impl Iterator<Item = &'a str> {
+        list(&self.fields[field]).filter_map(Value::as_str)
+    }
+
+    pub fn number(self, field: &str) -> i64 {
+        self.fields[field].as_i64().unwrap_or_default()
+    }
+
+    /// A text field without the indentation that it has in the `.td` file.
+    pub fn prose(self, field: &str) -> String {
+        let text = self.text(field);
+        let indents = text.lines().skip(1).filter_map(|line| line.find(|first| first != ' '));
+        let indent = indents.min().unwrap_or(0);
+        let lines = text.lines().map(|line| &line[indent.min(line.len() - line.trim_start_matches(' ').len())..]);
+        lines.map(str::trim_end).collect::<Vec<_>>().join("\n").trim().into()
+    }
+
+    pub fn child(self, field: &str) -> Option<Self> {
+        self.follow(&self.fields[field])
+    }
+
+    pub fn children(self, field: &str) -> impl Iterator<Item = Self> {
+        list(&self.fields[field]).filter_map(move |reference| self.follow(reference))
+    }
+
+    /// The `Constraint:$name` pairs of a field such as `arguments`. A parameter's constraint may be plain C++.
+    pub fn dag(self, field: &str) -> impl Iterator<Item = (Option<Self>, &'a str)> {
+        list(&self.fields[field]["args"]).map(move |pair| (self.follow(&pair[0]), pair[1].as_str().unwrap_or_default()))
+    }
+
+    /// `dialect.mnemonic`, for a type or attribute that is written so.
+    pub fn qualified_name(self) -> Option<String> {
+        let (dialect, mnemonic) = (self.child("dialect")?.text("name"), self.text("mnemonic"));
+        (!mnemonic.is_empty() && dialect != "builtin").then(|| format!("{dialect}.{mnemonic}"))
+    }
+
+    pub fn cases(self) -> Vec<(String, i64)> {
+        let cases = self.child("enum").unwrap_or(self).children("enumerants");
+        cases.map(|case| (case.text("str").into(), case.number("value"))).collect()
+    }
+}

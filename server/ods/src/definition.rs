@@ -1,0 +1,239 @@
+//! The records of the table, and builders for those that we declare ourselves.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::format::{self, Element};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OpDef {
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub summary: String,
+    /// Markdown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub operands: Vec<Slot>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub attributes: Vec<AttributeSlot>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub results: Vec<Slot>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub regions: Vec<Slot>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub successors: Vec<Slot>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub traits: Vec<Trait>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub type_links: Vec<TypeLink>,
+    /// The `assemblyFormat`. Without one, the op is parsed by C++ or has only the generic form.
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: Option<String>,
+    /// The dialect whose ops need no prefix directly inside this op.
+    #[serde(skip_serializing_if = "is_default")]
+    pub default_dialect: Option<String>,
+    /// For a definition of ours, whose way of writing the op it is. `None` means that MLIR 22 reads it.
+    #[serde(skip)]
+    pub spelling: Option<&'static str>,
+    #[serde(skip)]
+    pub(crate) elements: OnceLock<Option<Vec<Element>>>,
+}
+
+/// A named group of operands, results, regions or successors.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Slot {
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub arity: Arity,
+    /// What is allowed here, in words.
+    #[serde(skip_serializing_if = "is_default")]
+    pub constraint: String,
+    /// The one type that is allowed here, if there is only one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fixed_type: Option<String>,
+    /// `!dialect.type`, where a format lets the type be written as just its `<parameters>`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub type_prefix: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Arity {
+    #[default]
+    One,
+    Optional,
+    Variadic,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AttributeSlot {
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub optional: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub constraint: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub syntax: AttributeSyntax,
+    /// An enum's keywords with their numbers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cases: Vec<(String, i64)>,
+}
+
+/// How an attribute is written where a format names it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AttributeSyntax {
+    #[default]
+    Plain,
+    /// May be followed by `: type`.
+    Typed,
+    /// Not written at all: a keyword beside it stands for it.
+    Unit,
+    Symbol,
+    Type,
+    /// One of `cases`, bare.
+    Keyword,
+    /// One of `cases`, in `<>`.
+    AngledKeyword,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Trait {
+    IsolatedFromAbove,
+    SymbolTable,
+    Symbol,
+    Terminator,
+    Function,
+    Call,
+    ConstantLike,
+    /// Neither reads nor writes memory, and has no other effect.
+    Pure,
+}
+
+/// The type of the operand or result `to` follows from that of `from`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TypeLink {
+    pub from: String,
+    pub to: String,
+    pub relation: TypeRelation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TypeRelation {
+    Same,
+    Element,
+    /// `i1`, or a vector or tensor of `i1` with the same shape.
+    Boolean,
+}
+
+/// A dialect, type or attribute.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Documented {
+    /// Without a sigil.
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub summary: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_parameters: bool,
+    /// An enum attribute's keywords with their numbers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cases: Vec<(String, i64)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PassDef {
+    pub name: String,
+    pub summary: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Vec<PassOption>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PassOption {
+    pub name: String,
+    pub description: String,
+}
+
+impl OpDef {
+    /// Starts a definition that MLIR 22 lacks.
+    pub fn declare(name: &str, spelling: &'static str) -> Self {
+        Self { name: name.into(), spelling: Some(spelling), ..Self::default() }
+    }
+
+    pub fn summary(self, summary: &str) -> Self {
+        Self { summary: summary.into(), ..self }
+    }
+
+    pub fn description(self, description: &str) -> Self {
+        Self { description: description.into(), ..self }
+    }
+
+    pub fn format(self, format: &str) -> Self {
+        Self { format: Some(format.into()), elements: OnceLock::new(), ..self }
+    }
+
+    pub fn operand(mut self, slot: Slot) -> Self {
+        self.operands.push(slot);
+        self
+    }
+
+    pub fn result(mut self, slot: Slot) -> Self {
+        self.results.push(slot);
+        self
+    }
+
+    pub fn region(mut self, name: &str) -> Self {
+        self.regions.push(Slot::any(name, ""));
+        self
+    }
+
+    pub fn attribute(mut self, slot: AttributeSlot) -> Self {
+        self.attributes.push(slot);
+        self
+    }
+
+    pub fn with(mut self, property: Trait) -> Self {
+        self.traits.push(property);
+        self
+    }
+
+    pub fn has(&self, property: Trait) -> bool {
+        self.traits.contains(&property)
+    }
+
+    /// The parsed [`Self::format`].
+    pub fn elements(&self) -> Option<&[Element]> {
+        self.elements.get_or_init(|| format::parse(self.format.as_deref()?, self)).as_deref()
+    }
+}
+
+impl Slot {
+    pub fn any(name: &str, constraint: &str) -> Self {
+        Self { name: name.into(), constraint: constraint.into(), ..Self::default() }
+    }
+
+    pub fn of_type(name: &str, fixed_type: &str) -> Self {
+        Self { fixed_type: Some(fixed_type.into()), ..Self::any(name, fixed_type) }
+    }
+
+    pub fn optional(self) -> Self {
+        Self { arity: Arity::Optional, ..self }
+    }
+
+    pub fn variadic(self) -> Self {
+        Self { arity: Arity::Variadic, ..self }
+    }
+}

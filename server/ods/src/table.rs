@@ -1,0 +1,111 @@
+//! Lookup by name. A record is decoded when it is first asked for, so loading the table costs almost nothing.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
+
+use crate::definition::{Documented, OpDef, PassDef};
+
+pub struct Table {
+    pub dialects: Catalog<Documented>,
+    pub ops: Catalog<OpDef>,
+    pub types: Catalog<Documented>,
+    pub attributes: Catalog<Documented>,
+    pub passes: Catalog<PassDef>,
+}
+
+impl Table {
+    /// The definitions of MLIR 22.
+    pub fn upstream() -> Self {
+        Self {
+            dialects: Catalog::load(include_str!("../data/dialects.jsonl")),
+            ops: Catalog::load(include_str!("../data/ops.jsonl")),
+            types: Catalog::load(include_str!("../data/types.jsonl")),
+            attributes: Catalog::load(include_str!("../data/attributes.jsonl")),
+            passes: Catalog::load(include_str!("../data/passes.jsonl")),
+        }
+    }
+}
+
+/// Definitions of one kind. A name has several where an op has several spellings; MLIR 22's comes first.
+pub struct Catalog<T>(FxHashMap<Box<str>, Entry<T>>);
+
+struct Entry<T> {
+    upstream: Option<&'static str>,
+    definitions: OnceLock<Vec<T>>,
+}
+
+impl<T: DeserializeOwned> Catalog<T> {
+    /// Each record is a line of JSON that starts with its name. Other lines are the licence notice.
+    fn load(lines: &'static str) -> Self {
+        let entry = |line: &'static str| {
+            let (name, _) = line.strip_prefix(r#"{"name":""#)?.split_once('"')?;
+            Some((name.into(), Entry { upstream: Some(line), definitions: OnceLock::new() }))
+        };
+        Self(lines.lines().filter_map(entry).collect())
+    }
+
+    /// Adds a definition after those that the name already has.
+    pub fn add(&mut self, name: &str, definition: T) {
+        let entry = self.0.entry(name.into()).or_insert_with(|| Entry { upstream: None, definitions: OnceLock::new() });
+        entry.decoded();
+        entry.definitions.get_mut().expect("it was just decoded").push(definition);
+    }
+
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.spellings(name).first()
+    }
+
+    pub fn spellings(&self, name: &str) -> &[T] {
+        self.0.get(name).map_or(&[], Entry::decoded)
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// Whether MLIR 22 itself has this name.
+    pub fn is_upstream(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(|entry| entry.upstream.is_some())
+    }
+
+    /// In no particular order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(AsRef::as_ref)
+    }
+}
+
+impl<T: DeserializeOwned> Entry<T> {
+    fn decoded(&self) -> &[T] {
+        let decode = |line| serde_json::from_str(line).expect("generated records are valid");
+        self.definitions.get_or_init(|| self.upstream.into_iter().map(decode).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Trait;
+
+    #[test]
+    fn every_format_parses() {
+        let table = Table::upstream();
+        let ops = table.ops.names().filter_map(|name| table.ops.get(name));
+        let unread: Vec<_> =
+            ops.filter(|op| op.format.is_some() && op.elements().is_none()).map(|op| &op.name).collect();
+        assert_eq!(unread, Vec::<&String>::new());
+    }
+
+    #[test]
+    fn records_carry_what_reading_needs() {
+        let table = Table::upstream();
+        let op = |name| table.ops.get(name).unwrap();
+        assert!(op("func.func").has(Trait::Function) && op("func.func").has(Trait::IsolatedFromAbove));
+        assert_eq!(op("func.func").default_dialect.as_deref(), Some("func"));
+        assert_eq!(op("mpi.send").operands[1].fixed_type.as_deref(), Some("i32"));
+        assert_eq!(op("mpi.retval_check").attributes[0].cases.len(), 63);
+        assert!(table.types.contains("mpi.comm") && table.attributes.contains("dlti.map"));
+        assert!(table.passes.contains("canonicalize") && table.ops.contains("affine.dma_start"));
+    }
+}
