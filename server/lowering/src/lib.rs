@@ -3,6 +3,7 @@
 //! A lowering is right or it refuses, at the user's op and with the cause. It runs MLIR, so it belongs in the child
 //! process. It does no IO and knows nothing about editors.
 
+mod gpu;
 mod host;
 mod leftovers;
 mod output;
@@ -18,9 +19,7 @@ pub fn lower(text: &str, request: &Request) -> Result<Lowering, Refusal> {
     let source = Source::new(text);
     let mut lowering = match &request.target {
         Target::Loops | Target::Llvm | Target::LlvmIr => host::lower(source, request),
-        Target::LlvmSpv | Target::Spirv | Target::SpirvAsm | Target::SpirvBinary => {
-            Err(Refusal::unsupported("kernels cannot be lowered yet", None))
-        }
+        Target::LlvmSpv | Target::Spirv | Target::SpirvAsm | Target::SpirvBinary => gpu::lower(&source, request),
         Target::Pipeline(passes) => pipeline::run(&source, passes, request),
     }?;
     if !request.preview {

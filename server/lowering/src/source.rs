@@ -71,6 +71,13 @@ impl Source {
         Self::from_runs(body.to_owned(), vec![(0.into(), origin)], text.into())
     }
 
+    /// New text from lines that each stand for a range of the user's text.
+    pub(crate) fn with_lines(&self, lines: impl IntoIterator<Item = (String, Option<TextRange>)>) -> Self {
+        let mut builder = self.rewrite();
+        lines.into_iter().for_each(|(line, origin)| builder.push(&(line + "\n"), Origin::Written(origin)));
+        builder.finish()
+    }
+
     fn from_runs(text: String, runs: Vec<(TextSize, Origin)>, user_text: Rc<str>) -> Self {
         let later_lines = text.match_indices('\n').map(|(offset, _)| TextSize::new(offset as u32 + 1));
         Self { line_starts: [0.into()].into_iter().chain(later_lines).collect(), text, runs, user_text }

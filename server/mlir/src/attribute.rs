@@ -28,13 +28,41 @@ impl<'m> Attribute<'m> {
         }
     }
 
-    /// The elements of an `array<i32: ...>`.
-    pub fn i32_array(self) -> Option<Vec<i32>> {
-        // SAFETY: The attribute is such an array, and each index is below its length.
+    pub fn float(self) -> Option<f64> {
+        // SAFETY: The attribute is a float.
+        unsafe { mlirAttributeIsAFloat(self.raw).then(|| mlirFloatAttrGetValueDouble(self.raw)) }
+    }
+
+    /// The integers of an `array<i32: ...>`, an `array<i64: ...>` or a `[...]`, and none for any other attribute.
+    pub fn integers(self) -> Vec<i64> {
+        // SAFETY: The attribute is read as the kind of array that it is, and each index is below its length.
         unsafe {
-            let element = |index| mlirDenseI32ArrayGetElement(self.raw, index);
-            mlirAttributeIsADenseI32Array(self.raw)
-                .then(|| (0..mlirDenseArrayGetNumElements(self.raw)).map(element).collect())
+            let indices = || 0..mlirDenseArrayGetNumElements(self.raw);
+            if mlirAttributeIsADenseI32Array(self.raw) {
+                indices().map(|index| mlirDenseI32ArrayGetElement(self.raw, index).into()).collect()
+            } else if mlirAttributeIsADenseI64Array(self.raw) {
+                indices().map(|index| mlirDenseI64ArrayGetElement(self.raw, index)).collect()
+            } else {
+                self.elements().into_iter().filter_map(Self::integer).collect()
+            }
+        }
+    }
+
+    /// The elements of a `dense<...>` in row-major order.
+    pub fn dense_elements(self) -> Option<Vec<Self>> {
+        // SAFETY: The attribute holds dense elements, and each position is inside its shape.
+        unsafe {
+            let ty = mlirAttributeIsADenseElements(self.raw)
+                .then(|| Type::new(mlirAttributeGetType(self.raw), self.module))??;
+            let shape: Vec<_> = ty.shape()?.into_iter().collect::<Option<_>>()?;
+            let element = |mut flat: i64| {
+                let mut position = vec![0; shape.len()];
+                for (index, size) in position.iter_mut().zip(&shape).rev() {
+                    (*index, flat) = ((flat % size) as u64, flat / size);
+                }
+                Self { raw: mlirElementsAttrGetValue(self.raw, shape.len() as isize, position.as_mut_ptr()), ..self }
+            };
+            Some((0..shape.iter().product()).map(element).collect())
         }
     }
 

@@ -9,7 +9,7 @@ use mlir_sys::*;
 
 use crate::{Error, Listing, Module, Position};
 
-// mlir-sys binds only `Core.h`. These are from `DebugInfo.h`, `Target.h`, `TargetMachine.h` and `PassBuilder.h`.
+// mlir-sys binds only `Core.h`. These are from `DebugInfo.h`, `Target.h` and `TargetMachine.h`.
 unsafe extern "C" {
     fn LLVMStripModuleDebugInfo(module: LLVMModuleRef) -> c_int;
     safe fn LLVMInitializeSPIRVTargetInfo();
@@ -40,6 +40,7 @@ unsafe extern "C" {
 }
 
 const OBJECT_FILE: c_int = 1;
+const POSITION_PREFIX: &str = "position:";
 
 pub struct LlvmModule {
     raw: LLVMModuleRef,
@@ -58,9 +59,8 @@ impl Module {
             let mut llvm = LlvmModule { raw: null_mut(), context: LLVMContextCreate(), positions: Vec::new() };
             let translate = || Some(mlirTranslateModuleToLLVMIR(self.root().raw, llvm.context));
             llvm.raw = self.context.attempt(|| translate().filter(|raw| !raw.is_null()))?;
-            llvm.positions = list(LLVMGetFirstFunction(llvm.raw), LLVMGetNextFunction)
-                .flat_map(|function| list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock))
-                .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+            llvm.positions = llvm
+                .instructions()
                 .map(|instruction| Position::new(LLVMGetDebugLocLine(instruction), LLVMGetDebugLocColumn(instruction)))
                 .collect();
             LLVMStripModuleDebugInfo(llvm.raw);
@@ -70,6 +70,35 @@ impl Module {
 }
 
 impl LlvmModule {
+    /// The position that [`Self::into_spirv`] has put into an `OpName`.
+    pub fn position_in_name(name: &str) -> Option<Position> {
+        let mut numbers = name.strip_prefix(POSITION_PREFIX)?.split(':').map(|digits| digits.parse().ok());
+        Position::new(numbers.next()??, numbers.next()??)
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        // SAFETY: The module is alive, and nothing here adds or removes instructions.
+        unsafe {
+            list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction)
+                .flat_map(|function| list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock))
+                .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+        }
+    }
+
+    /// The back end keeps no positions, but it keeps the names of values.
+    fn name_values_by_position(&self) {
+        for (instruction, position) in self.instructions().zip(&self.positions) {
+            let Some(Position { line, column }) = position else { continue };
+            let name = format!("{POSITION_PREFIX}{line}:{column}:");
+            // SAFETY: The instruction is alive and has a value, and LLVM copies the name.
+            unsafe {
+                if LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMTypeKind_LLVMVoidTypeKind {
+                    LLVMSetValueName2(instruction, name.as_ptr().cast(), name.len());
+                }
+            }
+        }
+    }
+
     pub fn listing(&self) -> Listing {
         // SAFETY: The module is alive, and the text is ours to free.
         let text = unsafe { take_message(LLVMPrintModuleToString(self.raw)) };
@@ -95,6 +124,7 @@ impl LlvmModule {
             LLVMInitializeSPIRVTargetMC();
             LLVMInitializeSPIRVAsmPrinter();
         });
+        self.name_values_by_position();
         let triple = CString::new(triple).map_err(|error| Error::unplaced(error.to_string()))?;
         let (mut target, mut error, mut buffer) = (null_mut(), null_mut(), null_mut());
         // SAFETY: Each out-parameter is read only where its call has set it, and each object is freed once.

@@ -84,12 +84,6 @@ impl Module {
         Err(Error::unplaced(first_line.split_once("error: ").map_or(first_line, |(_, message)| message)))
     }
 
-    pub fn verify(&mut self) -> Result<(), Error> {
-        self.free_erased();
-        // SAFETY: The module is alive.
-        self.context.attempt(|| unsafe { mlirOperationVerify(self.raw) }.then_some(()))
-    }
-
     fn free_erased(&mut self) {
         for raw in self.erased.take() {
             // An op that was given a new use after it was erased is leaked, so that the use does not dangle.

@@ -30,6 +30,12 @@ macro_rules! handle {
         }
 
         impl Eq for $name<'_> {}
+
+        impl std::hash::Hash for $name<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.raw.ptr.hash(state);
+            }
+        }
     };
 }
 pub(crate) use handle;
@@ -39,10 +45,6 @@ handle!(Block, MlirBlock);
 handle!(Value, MlirValue);
 
 impl<'m> Op<'m> {
-    pub fn module(self) -> &'m Module {
-        self.module
-    }
-
     pub fn name(self) -> &'m str {
         // SAFETY: The context owns the name.
         let name = unsafe { strings::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))) };
@@ -98,14 +100,12 @@ impl<'m> Op<'m> {
         self.operands()[index]
     }
 
-    pub fn set_operands(self, operands: &[Value<'m>]) {
-        if operands.is_empty() && self.operands().is_empty() {
-            return;
+    /// Gives up the uses of all operands, here and in all ops inside, as a step towards erasing.
+    pub fn drop_operands(self) {
+        for op in self.walk().into_iter().filter(|op| !op.operands().is_empty()) {
+            // SAFETY: The op is alive and has operand storage.
+            unsafe { mlirOperationSetOperands(op.raw, 0, std::ptr::null()) }
         }
-        assert!(!self.operands().is_empty(), "an op that was made without operands may have no room for them");
-        let raw = self.module.raw_values(operands);
-        // SAFETY: The op is alive and has operand storage, and the values belong to its module.
-        unsafe { mlirOperationSetOperands(self.raw, raw.len() as isize, raw.as_ptr()) }
     }
 
     pub fn results(self) -> Vec<Value<'m>> {
@@ -182,15 +182,10 @@ impl<'m> Op<'m> {
         unsafe { mlirOperationSetAttributeByName(self.raw, strings::borrow(name), value.raw) }
     }
 
+    /// Removes an attribute that is not a property.
     pub fn remove_attribute(self, name: &str) {
-        // SAFETY: The op is alive. A null attribute clears a property.
-        unsafe {
-            if mlirOperationHasInherentAttributeByName(self.raw, strings::borrow(name)) {
-                let null = MlirAttribute { ptr: std::ptr::null() };
-                mlirOperationSetInherentAttributeByName(self.raw, strings::borrow(name), null);
-            }
-            mlirOperationRemoveDiscardableAttributeByName(self.raw, strings::borrow(name));
-        }
+        // SAFETY: The op is alive, and the name outlives the call.
+        unsafe { mlirOperationRemoveDiscardableAttributeByName(self.raw, strings::borrow(name)) };
     }
 
     pub fn symbol_name(self) -> Option<String> {
@@ -202,20 +197,12 @@ impl<'m> Op<'m> {
         self.children().into_iter().find(|op| op.symbol_name().as_deref() == Some(name))
     }
 
-    /// Gives the uses of the results to `values`, and erases the op.
-    pub fn replace(self, values: &[Value<'m>]) {
-        let results = self.results();
-        assert_eq!(results.len(), values.len(), "`{}` needs one value for each result", self.name());
-        results.into_iter().zip(values).for_each(|(old, new)| old.replace_uses(*new));
-        self.erase();
-    }
-
     /// Takes the op out of the module. Its results must be unused.
     pub fn erase(self) {
         if self.block().is_none() {
             return;
         }
-        self.walk().into_iter().for_each(|op| op.set_operands(&[]));
+        self.drop_operands();
         assert!(!self.results().into_iter().any(Value::is_used), "`{}` is erased while in use", self.name());
         // SAFETY: The op is in a block. The module takes it over.
         unsafe { mlirOperationRemoveFromParent(self.raw) };
@@ -255,15 +242,6 @@ impl<'m> Block<'m> {
             (0..mlirBlockGetNumArguments(self.raw)).filter_map(argument).collect()
         }
     }
-
-    pub fn insert_argument(self, index: usize, ty: &str) -> Value<'m> {
-        assert!(index <= self.arguments().len());
-        let (ty, owner) = (Type::parse(self.module, ty), self.parent().expect("every block is in an op"));
-        // SAFETY: The block is alive and the index is in range. Other arguments keep their addresses.
-        let raw =
-            unsafe { mlirBlockInsertArgument(self.raw, index as isize, ty.raw, mlirOperationGetLocation(owner.raw)) };
-        Value { raw, module: self.module }
-    }
 }
 
 impl<'m> Value<'m> {
@@ -272,24 +250,10 @@ impl<'m> Value<'m> {
         Type { raw: unsafe { mlirValueGetType(self.raw) }, module: self.module }
     }
 
-    /// Sets the type from its text, which must parse.
-    pub fn set_type(self, ty: &str) {
-        // SAFETY: The value is alive, and the type is of its context.
-        unsafe { mlirValueSetType(self.raw, Type::parse(self.module, ty).raw) }
-    }
-
     /// The op that has this value as a result.
     pub fn definition(self) -> Option<Op<'m>> {
         // SAFETY: The value is alive, and it is a result where it is read as one.
         unsafe { mlirValueIsAOpResult(self.raw).then(|| Op::new(mlirOpResultGetOwner(self.raw), self.module))? }
-    }
-
-    /// The block that has this value as an argument.
-    pub fn owner_block(self) -> Option<Block<'m>> {
-        // SAFETY: The value is alive, and it is an argument where it is read as one.
-        unsafe {
-            mlirValueIsABlockArgument(self.raw).then(|| Block::new(mlirBlockArgumentGetOwner(self.raw), self.module))?
-        }
     }
 
     /// The op of each use.
@@ -306,13 +270,6 @@ impl<'m> Value<'m> {
     pub fn is_used(self) -> bool {
         // SAFETY: The value is alive.
         !unsafe { mlirValueGetFirstUse(self.raw) }.ptr.is_null()
-    }
-
-    pub fn replace_uses(self, new: Value<'m>) {
-        if self != new {
-            // SAFETY: Both values are alive, in one module.
-            unsafe { mlirValueReplaceAllUsesOfWith(self.raw, self.module.raw_values(&[new])[0]) }
-        }
     }
 }
 

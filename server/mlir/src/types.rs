@@ -1,22 +1,15 @@
-//! Types. They are read through this handle, and written as text.
+//! Types, for reading.
 
 use std::fmt;
 
 use mlir_sys::*;
 
 use crate::op::handle;
-use crate::{Attribute, Module, strings};
+use crate::{Attribute, strings};
 
 handle!(Type, MlirType);
 
 impl<'m> Type<'m> {
-    pub(crate) fn parse(module: &'m Module, text: &str) -> Self {
-        // SAFETY: The context is alive, and the text ends with a NUL.
-        let raw =
-            strings::with_terminator(text.as_bytes(), |text| unsafe { mlirTypeParseGet(module.context.raw(), text) });
-        Self::new(raw, module).unwrap_or_else(|| panic!("`{text}` is not a type"))
-    }
-
     fn is(self, test: unsafe extern "C" fn(MlirType) -> bool) -> bool {
         // SAFETY: The type is alive, and each test takes any type.
         unsafe { test(self.raw) }
@@ -32,6 +25,10 @@ impl<'m> Type<'m> {
 
     pub fn is_vector(self) -> bool {
         self.is(mlirTypeIsAVector)
+    }
+
+    pub fn is_scalable_vector(self) -> bool {
+        self.is_vector() && self.is(mlirVectorTypeIsScalable)
     }
 
     /// Whether this is a memref, ranked or not.
@@ -85,24 +82,10 @@ impl<'m> Type<'m> {
         Attribute::new(raw, self.module)
     }
 
-    /// The same memref in another memory space, which is given as the text of an attribute.
-    pub fn with_memory_space(self, space: Option<&str>) -> Self {
-        assert!(self.is_memref());
-        let null = MlirAttribute { ptr: std::ptr::null() };
-        let space = space.map_or(null, |text| Attribute::parse(self.module, text).raw);
-        let element = self.element().raw;
-        // SAFETY: The type is a memref, and it is ranked where it has a shape. The sizes outlive the call.
-        let raw = unsafe {
-            match self.shape() {
-                None => mlirUnrankedMemRefTypeGet(element, space),
-                Some(shape) => {
-                    let sizes: Vec<_> = shape.iter().map(|size| size.unwrap_or(DYNAMIC)).collect();
-                    let layout = mlirMemRefTypeGetLayout(self.raw);
-                    mlirMemRefTypeGet(element, sizes.len() as isize, sizes.as_ptr(), layout, space)
-                }
-            }
-        };
-        Self { raw, ..self }
+    /// The type of each part of a complex number.
+    pub fn complex_part(self) -> Option<Self> {
+        // SAFETY: The call follows the test for its kind of type.
+        self.is(mlirTypeIsAComplex).then(|| Self { raw: unsafe { mlirComplexTypeGetElementType(self.raw) }, ..self })
     }
 
     /// The inputs and the results of a function type.

@@ -1,0 +1,90 @@
+//! The finished SPIR-V module, and its assembly with the user's op behind each instruction.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use mlir::{Listing, Position};
+use rspirv::binary::{Assemble, Disassemble};
+use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::spirv::{Op, Word};
+
+use crate::{Language, Lowering, Refusal, Request, Source, Target};
+
+/// Names, each with the position of its op.
+type Named = Vec<(String, Option<Position>)>;
+
+pub(super) struct Spirv {
+    module: Module,
+    functions: Named,
+    /// Instructions by their opcode, in order. They place an opcode when the module has just as many of it.
+    instructions: Named,
+    results: HashMap<Word, Position>,
+}
+
+fn name_of(instruction: &Instruction) -> Option<(Word, &str)> {
+    match instruction.operands.as_slice() {
+        [Operand::IdRef(id), Operand::LiteralString(name)] => Some((*id, name)),
+        _ => None,
+    }
+}
+
+impl Spirv {
+    pub(super) fn read(binary: &[u8], functions: Named, instructions: Named) -> Result<Self, Refusal> {
+        let module = rspirv::dr::load_bytes(binary)
+            .map_err(|error| Refusal::unsupported(format!("the SPIR-V module is malformed: {error}"), None))?;
+        Ok(Self { module, functions, instructions, results: HashMap::new() })
+    }
+
+    /// Reads and removes the names that stand for positions.
+    pub(super) fn take_positions_from_names(&mut self, position_in: impl Fn(&str) -> Option<Position>) {
+        self.module.debug_names.retain(|instruction| {
+            let placed = name_of(instruction).and_then(|(id, name)| Some((id, position_in(name)?)));
+            self.results.extend(placed);
+            placed.is_none()
+        });
+    }
+
+    pub(super) fn finish(self, source: &Source, request: &Request, lowering: &mut Lowering) {
+        let (_, minor) = self.module.header.as_ref().map_or((1, 0), |header| header.version());
+        let capabilities = self.module.capabilities.iter().flat_map(|instruction| &instruction.operands).join(", ");
+        lowering.interface.push(format!("SPIR-V 1.{minor}, capabilities: {capabilities}"));
+        lowering.push(source.listed_stage("SPIR-V", Language::Spirv, self.listing()));
+        if request.target == Target::SpirvBinary {
+            lowering.binary = Some(self.module.assemble().into_iter().flat_map(Word::to_le_bytes).collect());
+        }
+    }
+
+    fn listing(&self) -> Listing {
+        let text = self
+            .module
+            .disassemble()
+            .lines()
+            .filter(|line| !line.is_empty())
+            .map(|line| if line.contains('"') { line.to_owned() } else { line.replace("  ", " ") })
+            .join("\n");
+        let code = self.module.functions.iter().flat_map(|function| function.all_inst_iter()).collect_vec();
+        let counts = code.iter().counts_by(|instruction| instruction.class.opname);
+        let mut by_opcode =
+            self.instructions.iter().map(|(name, position)| (name.as_str(), *position)).into_group_map();
+        by_opcode.retain(|name, positions| counts.get(name) == Some(&positions.len()));
+        by_opcode.values_mut().for_each(|positions| positions.reverse());
+
+        let function_at = |id: Word| {
+            let (_, name) = self.module.debug_names.iter().filter_map(name_of).find(|(named, _)| *named == id)?;
+            self.functions.iter().find(|(function, _)| function == name)?.1
+        };
+        let (mut function, mut positions) = (None, vec![None; text.lines().count().saturating_sub(code.len())]);
+        for instruction in code {
+            let counted = by_opcode.get_mut(instruction.class.opname).and_then(Vec::pop).flatten();
+            let named = match instruction.class.opcode {
+                Op::Store => instruction.operands[0].id_ref_any(),
+                _ => instruction.result_id,
+            };
+            if instruction.class.opcode == Op::Function {
+                function = instruction.result_id.and_then(function_at);
+            }
+            positions.push(counted.or_else(|| self.results.get(&named?).copied()).or(function));
+        }
+        Listing { text, positions }
+    }
+}

@@ -1,0 +1,136 @@
+//! The `spirv` dialect: `convert-gpu-to-spirv`, the entry point, and MLIR's serializer.
+
+use std::collections::BTreeSet;
+
+use mlir::{Builder, Module, Op};
+
+use super::Route;
+use super::assembly::Spirv;
+use super::plan::Plan;
+use super::target_env::{TargetEnv, Vce};
+use crate::host::locate_unplaced_ops;
+use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
+
+const ANY_KERNEL_MAY_USE: &str = "Int8, Int16, Int64, Float16, Float64, Int64Atomics, GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformShuffle";
+
+/// The conversion may use all that a kernel can need. What it did need is worked out afterwards.
+fn widest_env(route: Route) -> String {
+    let (capabilities, extensions) = match route {
+        Route::Vulkan => (
+            "Shader, StorageBuffer8BitAccess, StorageBuffer16BitAccess",
+            "SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage",
+        ),
+        _ => ("Kernel, Addresses, Vector16", ""),
+    };
+    format!(
+        "#spirv.target_env<#spirv.vce<v1.3, [{capabilities}, {ANY_KERNEL_MAY_USE}], [{extensions}]>, #spirv.resource_limits<>>"
+    )
+}
+
+pub(super) fn module_attributes(plan: &Plan) -> String {
+    format!("attributes {{spirv.target_env = {}}}", widest_env(plan.route))
+}
+
+pub(super) fn lower(
+    source: &Source,
+    mut module: Module,
+    plan: &Plan,
+    capabilities: &BTreeSet<&str>,
+    request: &Request,
+    lowering: &mut Lowering,
+) -> Result<(), Refusal> {
+    const FINISH: &str = "spirv.module(spirv-lower-abi-attrs,spirv-update-vce)";
+    // Vulkan's ids have 32 bits. The kernel has widened them itself where `index` has more.
+    let is_wide = plan.route == Route::OpenClDialect;
+    let passes = format!(
+        "gpu.module(convert-func-to-spirv),convert-gpu-to-spirv{{use-64bit-index={is_wide}}},{FINISH},gpu.module({FINISH})"
+    );
+    module.run(&passes).map_err(|error| source.failure("conversion to the `spirv` dialect", &error))?;
+    super::erase_unused_ops(&module);
+    let root = module.root();
+    let spirv_module = root.find_all("spirv.module")[0];
+    if let Some(op) = leftovers::first(spirv_module, |op| op.dialect() == "spirv") {
+        return Err(source.refuse(op, format!("`{}` was not converted to the `spirv` dialect", source.user_name(op))));
+    }
+    let needs = requirements(spirv_module, capabilities);
+    if let Some(env) = plan.env.as_ref().filter(|_| plan.route == Route::Vulkan) {
+        check_limits(env, &needs)?;
+    }
+    spirv_module.set_attribute("vce_triple", &needs.to_string());
+    spirv_module.remove_attribute("spirv.target_env");
+    locate_unplaced_ops(root);
+    lowering.push_default(source.listed_stage("spirv dialect", Language::Mlir, spirv_module.listing()));
+    if request.target == Target::Spirv {
+        lowering.interface.push(format!("SPIR-V 1.{}, capabilities: {}", needs.version, needs.capabilities.join(", ")));
+        return Ok(());
+    }
+
+    let functions = spirv_module.find_all("spirv.func");
+    let instruction = |op: Op<'_>| {
+        let name = op.name().trim_start_matches("spirv.");
+        (if name.starts_with("GL.") { "ExtInst" } else { name }.to_owned(), op.position())
+    };
+    let instructions = functions.iter().flat_map(|function| function.walk()).map(instruction).collect();
+    let functions = functions.into_iter().filter_map(|op| Some((op.symbol_name()?, op.position()))).collect();
+    let binary = serialize(module).map_err(|error| source.failure("serializing the `spirv` dialect", &error))?;
+    Spirv::read(&binary, functions, instructions)?.finish(source, request, lowering);
+    Ok(())
+}
+
+/// What `spirv-update-vce` found, and what it misses.
+fn requirements(spirv_module: Op<'_>, missed: &BTreeSet<&str>) -> Vce {
+    let deduced = spirv_module.attribute("vce_triple").and_then(|triple| Vce::parse(&triple.to_string()));
+    let mut needs = deduced.expect("`spirv-update-vce` sets the triple");
+    // `Shader` implies it.
+    needs.capabilities.retain(|capability| capability != "Matrix");
+    for capability in missed {
+        if !needs.capabilities.iter().any(|known| known == capability) {
+            needs.capabilities.push((*capability).to_owned());
+        }
+    }
+    if missed.contains("GroupNonUniform") {
+        needs.version = needs.version.max(3);
+    }
+    needs
+}
+
+fn check_limits(env: &TargetEnv, needs: &Vce) -> Result<(), Refusal> {
+    let Vce { version, capabilities, extensions } = &env.limits;
+    let is_implied = |name: &str| match name {
+        "GroupNonUniform" | "Int64" => capabilities.iter().any(|listed| listed.starts_with(name)),
+        "StorageBuffer8BitAccess" | "StorageBuffer16BitAccess" => capabilities.contains(&format!("UniformAnd{name}")),
+        "SPV_KHR_storage_buffer_storage_class" | "SPV_KHR_16bit_storage" => *version >= 3,
+        "SPV_KHR_8bit_storage" => *version >= 5,
+        _ => false,
+    };
+    let is_missing = |name: &&String| !capabilities.contains(name) && !extensions.contains(name) && !is_implied(name);
+    let mut missing: Vec<_> =
+        needs.capabilities.iter().chain(&needs.extensions).filter(is_missing).map(|name| format!("`{name}`")).collect();
+    if needs.version > *version {
+        missing.insert(0, format!("`v1.{}`", needs.version));
+    }
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "the kernels need {}, which this `spirv.target_env` lacks; add that, or remove the attribute to have it worked out",
+        missing.join(", ")
+    );
+    Err(Refusal::unsupported(message, env.range))
+}
+
+/// The C API reaches the serializer only through a `gpu.module` that has a SPIR-V target.
+fn serialize(mut module: Module) -> Result<Vec<u8>, mlir::Error> {
+    let root = module.root();
+    let (spirv_module, device_module) = (root.find_all("spirv.module")[0], root.find_all("gpu.module")[0]);
+    let holder =
+        Builder::before(device_module).parse(&format!("gpu.module @holder [{}] {{}}", widest_env(Route::Vulkan)));
+    Builder::at_end(holder.body().expect("a module has a body"), holder).take(spirv_module);
+    device_module.erase();
+    module.run("gpu-module-to-binary")?;
+    let objects = module.root().children().into_iter().filter_map(|binary| binary.attribute("objects"));
+    Ok(objects
+        .flat_map(|list| list.elements())
+        .find_map(|object| object.gpu_object())
+        .expect("the pass leaves one object"))
+}

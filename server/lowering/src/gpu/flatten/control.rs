@@ -1,0 +1,234 @@
+//! Branches and loops. Every loop becomes an `scf.while`: upstream's `scf.for` yields garbage on Vulkan when it runs
+//! zero times.
+
+use itertools::Itertools;
+use mlir::{Block, Op, Value};
+
+use super::code::{Scalar, definition, names_and_types, parameters, types};
+use super::storage::StorageId;
+use super::{Flattener, Item, Result, body, integers};
+
+impl<'m> Flattener<'_, 'm> {
+    pub(super) fn control(&mut self, op: Op<'m>) -> Result<Vec<Item>> {
+        let (operands, regions) = (op.operands(), op.regions());
+        match op.name() {
+            "scf.execute_region" | "memref.alloca_scope" => self.block(body(op), Vec::new()),
+            "scf.if" => self.choose(op, &[(self.scalar(operands[0]), body(op))], regions[1].first().copied()),
+            "scf.index_switch" => {
+                let (selector, mut cases) = (self.scalar(operands[0]), Vec::new());
+                for (value, region) in integers(op, "cases").into_iter().zip(&regions[1..]) {
+                    let value = self.code.int(selector.ty, value);
+                    cases.push((self.apply("eq", &[selector, value]), region[0]));
+                }
+                self.choose(op, &cases, Some(body(op)))
+            }
+            "scf.for" => {
+                let (bounds, results) = (self.scalars(&operands[..3]), op.results());
+                let start = self.pack(&self.items_of(&operands[3..]), &results)?;
+                let below = if op.attribute("unsignedCmp").is_some() { "ult" } else { "slt" };
+                let storages = self.storages_reaching(op);
+                let end = self.count([bounds[0], bounds[1], bounds[2]], below, &start, |this, counter, state| {
+                    let arguments = [vec![counter.into()], this.unpack(state, &results, &storages)?].concat();
+                    let yielded = this.block(body(op), arguments)?;
+                    this.pack_carried(&yielded, &results, &storages)
+                })?;
+                self.unpack(&end, &results, &storages)
+            }
+            "scf.while" => {
+                let (results, storages) = (op.results(), self.storages_reaching(op));
+                let start = self.pack(&self.items_of(&operands), &operands)?;
+                let end = self.repeat_while(
+                    &start,
+                    |this, state| {
+                        let arguments = this.unpack(state, &operands, &storages)?;
+                        let passed = this.block(body(op), arguments)?;
+                        Ok((passed[0].lanes()[0], this.pack_carried(&passed[1..], &results, &storages)?))
+                    },
+                    |this, state| {
+                        let arguments = this.unpack(state, &results, &storages)?;
+                        let yielded = this.block(regions[1][0], arguments)?;
+                        this.pack_carried(&yielded, &operands, &storages)
+                    },
+                )?;
+                self.unpack(&end, &results, &storages)
+            }
+            "scf.parallel" => {
+                let results = op.results();
+                let start = self.pack(&self.items_of(&operands[operands.len() - results.len()..]), &results)?;
+                let end = self.parallel_loop(op, &[], &start)?;
+                self.unpack(&end, &results, &[])
+            }
+            _ => Err(self.unknown()),
+        }
+    }
+
+    /// Runs the block of the first case whose condition holds, or else `default`.
+    fn choose(&mut self, op: Op<'m>, cases: &[(Scalar, Block<'m>)], default: Option<Block<'m>>) -> Result<Vec<Item>> {
+        let results = op.results();
+        let mut storages = Vec::new();
+        let conditions = cases.iter().map(|(condition, _)| *condition).collect_vec();
+        let chosen = self.first_of(&conditions, &mut |this, index| {
+            let Some(block) = cases.get(index).map(|(_, block)| *block).or(default) else { return Ok(Vec::new()) };
+            let yielded = this.block(block, Vec::new())?;
+            storages.extend(storages_of(&yielded));
+            this.pack(&yielded, &results)
+        })?;
+        self.unpack(&chosen, &results, &storages)
+    }
+
+    /// One thread runs all iterations of an `scf.parallel`. `counters` are those of the loops around.
+    fn parallel_loop(&mut self, op: Op<'m>, counters: &[Scalar], state: &[Scalar]) -> Result<Vec<Scalar>> {
+        let rank = body(op).arguments().len();
+        if counters.len() < rank {
+            let bounds = [0, 1, 2].map(|group| self.scalar(op.operand(group * rank + counters.len())));
+            return self.count(bounds, "slt", state, |this, counter, state| {
+                this.parallel_loop(op, &[counters, &[counter]].concat(), state)
+            });
+        }
+        let values = self.block(body(op), counters.iter().map(|counter| (*counter).into()).collect())?;
+        let reductions = body(op).last().map(Op::blocks).unwrap_or_default();
+        let mut combined = Vec::new();
+        for ((reduction, total), value) in
+            reductions.into_iter().zip(self.unpack(state, &op.results(), &[])?).zip(values)
+        {
+            combined.extend(self.block(reduction, vec![total, value])?);
+        }
+        self.pack_carried(&combined, &op.results(), &[])
+    }
+
+    /// The storages from outside that a loop can carry: those of its operands and of the memrefs that it mentions.
+    fn storages_reaching(&self, op: Op<'m>) -> Vec<StorageId> {
+        if !op.defined_values().iter().any(|value| value.ty().is_memref()) {
+            return Vec::new();
+        }
+        let inner = op.walk();
+        let own: std::collections::HashSet<_> = inner.iter().flat_map(|op| op.defined_values()).collect();
+        let is_access = |op: &Op<'m>| {
+            op.regions().is_empty() && op.next().is_some() && op.results().iter().all(|result| !result.ty().is_memref())
+        };
+        let outer =
+            inner.iter().filter(|op| !is_access(op)).flat_map(|op| op.operands()).filter(|value| !own.contains(value));
+        storages_of(&self.items_of(&outer.collect_vec()))
+    }
+
+    fn pack_carried(&mut self, items: &[Item], values: &[Value<'m>], storages: &[StorageId]) -> Result<Vec<Scalar>> {
+        if storages_of(items).iter().any(|storage| !storages.contains(storage)) {
+            return Err(self.refuse("carries a memref that is made inside the loop; allocate it before the loop"));
+        }
+        self.pack(items, values)
+    }
+
+    /// The scalars that stand for `items` where control flow joins. `values` gives their types.
+    pub(super) fn pack(&mut self, items: &[Item], values: &[Value<'m>]) -> Result<Vec<Scalar>> {
+        let scalars = |(item, value): (&Item, &Value<'m>)| match item {
+            Item::Lanes(lanes) => Ok(lanes.clone()),
+            Item::Buffer(buffer) => self.pack_buffer(buffer, value.ty()),
+        };
+        items.iter().zip(values).map(scalars).flatten_ok().collect()
+    }
+
+    /// The reverse of [`Self::pack`]. Each memref is in one of `storages`.
+    pub(super) fn unpack(
+        &mut self,
+        scalars: &[Scalar],
+        values: &[Value<'m>],
+        storages: &[StorageId],
+    ) -> Result<Vec<Item>> {
+        let mut scalars = scalars.iter().copied();
+        let item = |value: &Value<'m>| match value.ty() {
+            ty if ty.is_memref() => self.unpack_buffer(&mut scalars, ty, storages).map(Item::Buffer),
+            ty => Ok(Item::Lanes(scalars.by_ref().take(self.element(ty)?.lanes).collect())),
+        };
+        values.iter().map(item).collect()
+    }
+
+    /// Writes `arm(n)` under the first of `conditions` that holds, and `arm(conditions.len())` where none does.
+    pub(super) fn first_of(
+        &mut self,
+        conditions: &[Scalar],
+        arm: &mut dyn FnMut(&mut Self, usize) -> Result<Vec<Scalar>>,
+    ) -> Result<Vec<Scalar>> {
+        let Some((&condition, later)) = conditions.split_first() else { return arm(self, 0) };
+        match condition.constant {
+            Some(0) => return self.first_of(later, &mut |this, index| arm(this, index + 1)),
+            Some(_) => return arm(self, 0),
+            None => {}
+        }
+        let header = self.code.line("");
+        self.depth += 1;
+        let taken = arm(self, 0)?;
+        self.code.line(format!("scf.yield {}", names_and_types(&taken)));
+        let divider = self.code.line("} else {");
+        let other = self.first_of(later, &mut |this, index| arm(this, index + 1))?;
+        self.depth -= 1;
+        let last = self.code.line(format!("scf.yield {} }}", names_and_types(&other)));
+        if other.is_empty() && last == divider + 1 {
+            self.code.fill_in(divider, String::new());
+            self.code.fill_in(last, "}".to_owned());
+        }
+        let results = self.code.fresh_like(&taken);
+        self.code.fill_in(header, format!("{}scf.if {condition} -> ({}) {{", definition(&results), types(&results)));
+        Ok(results)
+    }
+
+    /// Writes `guarded` under a condition. Where that fails, the results are `otherwise`.
+    pub(super) fn when(
+        &mut self,
+        condition: Scalar,
+        otherwise: &[Scalar],
+        mut guarded: impl FnMut(&mut Self) -> Result<Vec<Scalar>>,
+    ) -> Result<Vec<Scalar>> {
+        self.first_of(&[condition], &mut |this, index| if index == 0 { guarded(this) } else { Ok(otherwise.to_vec()) })
+    }
+
+    /// `test` gives the condition and the state for `step`, which is also the result once the condition fails.
+    pub(super) fn repeat_while(
+        &mut self,
+        start: &[Scalar],
+        test: impl FnOnce(&mut Self, &[Scalar]) -> Result<(Scalar, Vec<Scalar>)>,
+        step: impl FnOnce(&mut Self, &[Scalar]) -> Result<Vec<Scalar>>,
+    ) -> Result<Vec<Scalar>> {
+        let (header, state) = (self.code.line(""), self.code.fresh_like(start));
+        self.depth += 1;
+        let (condition, passed) = test(self, &state)?;
+        let (received, results) = (self.code.fresh_like(&passed), self.code.fresh_like(&passed));
+        self.code.line(format!(
+            "scf.condition({condition}) {} }} do {{ ^step({}):",
+            names_and_types(&passed),
+            parameters(&received)
+        ));
+        let next = step(self, &received)?;
+        self.depth -= 1;
+        self.code.line(format!("scf.yield {} }}", names_and_types(&next)));
+        let bindings = state.iter().zip(start).map(|(name, value)| format!("{name} = {value}")).join(", ");
+        self.code.fill_in(
+            header,
+            format!("{}scf.while ({bindings}) : ({}) -> ({}) {{", definition(&results), types(start), types(&results)),
+        );
+        Ok(results)
+    }
+
+    /// A counted loop. `below` is the predicate that compares the counter with the end.
+    pub(super) fn count(
+        &mut self,
+        [first, end, step]: [Scalar; 3],
+        below: &str,
+        start: &[Scalar],
+        body: impl FnOnce(&mut Self, Scalar, &[Scalar]) -> Result<Vec<Scalar>>,
+    ) -> Result<Vec<Scalar>> {
+        let results = self.repeat_while(
+            &[&[first], start].concat(),
+            |this, state| Ok((this.apply(below, &[state[0], end]), state.to_vec())),
+            |this, state| {
+                let next = body(this, state[0], &state[1..])?;
+                Ok([vec![this.apply("addi", &[state[0], step])], next].concat())
+            },
+        )?;
+        Ok(results[1..].to_vec())
+    }
+}
+
+pub(super) fn storages_of(items: &[Item]) -> Vec<StorageId> {
+    let storages = |item: &Item| if let Item::Buffer(buffer) = item { buffer.storages.clone() } else { Vec::new() };
+    items.iter().flat_map(storages).unique().collect()
+}

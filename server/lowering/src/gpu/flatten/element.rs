@@ -1,0 +1,116 @@
+//! The user's types, as scalars in registers and in memory.
+
+use mlir::{Attribute, Type};
+
+use super::code::{BOOL, F32, I32, Scalar, Ty, float_literal};
+use super::{Flattener, Result};
+
+/// The most lanes that a vector may have.
+const MAX_LANES: i64 = 4096;
+
+/// A number, a complex number or a vector.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Element {
+    /// The type of each lane. A `bf16` is an `f32` whose low bits are kept at zero.
+    pub(super) ty: Ty,
+    /// The type of each lane in memory.
+    pub(super) stored: Ty,
+    pub(super) lanes: usize,
+    /// The lanes of the last dimension, which memory pads to a power of two as LLVM does.
+    row: usize,
+}
+
+impl Element {
+    pub(super) fn scalar(ty: Ty) -> Self {
+        Self { ty, stored: if ty == BOOL { Ty::Int(8) } else { ty }, lanes: 1, row: 1 }
+    }
+
+    pub(super) fn is_bfloat(self) -> bool {
+        self.ty == F32 && self.stored == Ty::Int(16)
+    }
+
+    /// Where a lane is in memory, counted in lanes. For `self.lanes` that is the size of the element.
+    pub(super) fn slot(self, lane: usize) -> i64 {
+        (lane / self.row * self.row.next_power_of_two() + lane % self.row) as i64
+    }
+
+    pub(super) fn bytes(self) -> i64 {
+        self.slot(self.lanes) * i64::from(self.stored.bits() / 8)
+    }
+
+    /// The lanes of a constant as literals of the stored type.
+    pub(super) fn stored_literal(self, lane: Attribute<'_>) -> Option<String> {
+        Some(match lane.float() {
+            Some(value) if self.is_bfloat() => ((value as f32).to_bits() >> 16).to_string(),
+            Some(value) => float_literal(self.ty, value),
+            None if self.ty == BOOL => (lane.integer()? & 1).to_string(),
+            None => (lane.integer()? << (64 - self.ty.bits()) >> (64 - self.ty.bits())).to_string(),
+        })
+    }
+}
+
+/// The sizes of a vector, and none for a scalar.
+pub(super) fn vector_shape(ty: Type<'_>) -> Vec<i64> {
+    ty.shape().into_iter().flatten().flatten().collect()
+}
+
+/// The numbers in a constant: itself, the elements of a `dense<...>`, or the parts of complex numbers.
+pub(super) fn constant_lanes(value: Attribute<'_>) -> Vec<Attribute<'_>> {
+    let parts = |number| Some(Attribute::elements(number)).filter(|parts| !parts.is_empty()).unwrap_or(vec![number]);
+    value.dense_elements().unwrap_or(vec![value]).into_iter().flat_map(parts).collect()
+}
+
+impl<'m> Flattener<'_, 'm> {
+    pub(super) fn check_type(&self, ty: Type<'m>) -> Result<()> {
+        self.element(if ty.is_memref() { ty.element() } else { ty }).map(drop)
+    }
+
+    pub(super) fn element(&self, ty: Type<'m>) -> Result<Element> {
+        let refuse = |cause: &str| Err(self.refuse(format!("uses `{ty}`, {cause}")));
+        if ty.is_vector() {
+            let shape = vector_shape(ty);
+            let lanes = shape.iter().fold(1, |lanes: i64, size| lanes.saturating_mul(*size));
+            if ty.is_scalable_vector() || lanes > MAX_LANES {
+                return refuse(&format!("but a vector in a kernel needs a fixed size of at most {MAX_LANES} lanes"));
+            }
+            let row = shape.last().map_or(1, |size| *size as usize);
+            return Ok(Element { lanes: lanes as usize, row, ..self.element(ty.element())? });
+        }
+        if let Some(part) = ty.complex_part() {
+            return Ok(Element { lanes: 2, row: 2, ..self.element(part)? });
+        }
+        match ty.bits() {
+            _ if ty.is_index() => Ok(Element::scalar(self.index)),
+            Some(bits @ (1 | 8 | 16 | 32 | 64)) if !ty.is_float() => Ok(Element::scalar(Ty::Int(bits))),
+            Some(16) if ty.to_string() == "bf16" => Ok(Element { stored: Ty::Int(16), ..Element::scalar(F32) }),
+            Some(bits @ (16 | 32 | 64)) if ty.to_string() != "tf32" => Ok(Element::scalar(Ty::Float(bits))),
+            Some(_) if ty.is_float() => refuse("which SPIR-V lacks; use `f16`, `bf16`, `f32` or `f64`"),
+            Some(_) => refuse("which SPIR-V lacks; use `i1`, `i8`, `i16`, `i32` or `i64`"),
+            None if ty.to_string().starts_with("tensor<") => refuse("but a kernel needs memrefs; bufferize it first"),
+            None => refuse("which has no lowering to SPIR-V here; use numbers, vectors and memrefs of them"),
+        }
+    }
+
+    /// Rounds the lanes of a computed `bf16` to nearest even. Other lanes stay as they are.
+    pub(super) fn rounded(&mut self, element: Element, lanes: Vec<Scalar>) -> Vec<Scalar> {
+        const ROUND: &str = "b = bits(x); up = addi(addi(b, 32767), andi(shrui(b, 16), 1));
+            float(andi(select(isnan(x), ori(b, 4194304), up), -65536))";
+        if !element.is_bfloat() {
+            return lanes;
+        }
+        lanes.into_iter().map(|lane| self.formula(ROUND, &[("x", lane)])).collect()
+    }
+
+    pub(super) fn encode(&mut self, element: Element, lane: Scalar) -> Scalar {
+        let bits = if element.is_bfloat() { self.formula("shrui(bits(x), 16)", &[("x", lane)]) } else { lane };
+        self.resize(bits, element.stored, false)
+    }
+
+    pub(super) fn decode(&mut self, element: Element, stored: Scalar) -> Scalar {
+        if element.is_bfloat() {
+            let wide = self.resize(stored, I32, false);
+            return self.formula("float(shli(x, 16))", &[("x", wide)]);
+        }
+        self.resize(stored, element.ty, false)
+    }
+}

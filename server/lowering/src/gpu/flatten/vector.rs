@@ -1,0 +1,226 @@
+//! The `vector` ops that rearrange and combine lanes.
+
+use itertools::Itertools;
+use mlir::{Attribute, Op};
+
+use super::arithmetic::combiner;
+use super::code::{BOOL, Scalar};
+use super::element::vector_shape;
+use super::{Flattener, Item, Result, integers, keyword, mnemonic};
+
+/// Every position in `shape`, in row-major order.
+pub(super) fn positions(shape: &[i64]) -> impl Iterator<Item = Vec<i64>> {
+    shape.iter().map(|size| 0..*size).multi_cartesian_product()
+}
+
+/// The lane at `position`.
+pub(super) fn lane_at(shape: &[i64], position: impl IntoIterator<Item = i64>) -> usize {
+    shape.iter().zip(position).fold(0, |lane, (size, index)| lane * size + index) as usize
+}
+
+/// `position`, moved by `offsets` in its first dimensions.
+fn shifted(position: &[i64], offsets: &[i64]) -> Vec<i64> {
+    position.iter().enumerate().map(|(dimension, index)| index + offsets.get(dimension).unwrap_or(&0)).collect()
+}
+
+impl<'m> Flattener<'_, 'm> {
+    pub(super) fn vector(&mut self, op: Op<'m>) -> Result<Vec<Item>> {
+        let operands = op.operands();
+        if operands.iter().any(|operand| operand.ty().is_memref()) {
+            return self.vector_access(op);
+        }
+        let Some(result) = op.results().first().map(|result| result.ty()) else {
+            return Err(self.refuse(
+                "is not lowered inside a kernel; use `gpu.printf` on OpenCL, or write the values to a buffer",
+            ));
+        };
+        let inputs = operands.iter().map(|operand| self.lanes(*operand)).collect_vec();
+        let shapes = operands.iter().map(|operand| vector_shape(operand.ty())).collect_vec();
+        let (shape, element) = (vector_shape(result), self.element(result)?);
+        let gather = |source: &dyn Fn(Vec<i64>) -> Vec<i64>| {
+            positions(&shape).map(|at| inputs[0][lane_at(&shapes[0], source(at))]).collect()
+        };
+        let lanes = match mnemonic(op) {
+            "shape_cast" | "from_elements" => inputs.concat(),
+            "to_elements" => return Ok(inputs[0].iter().map(|lane| (*lane).into()).collect()),
+            "deinterleave" => {
+                return Ok([0, 1]
+                    .map(|first| Item::Lanes(inputs[0].iter().copied().skip(first).step_by(2).collect()))
+                    .into());
+            }
+            "interleave" => inputs[0].iter().interleave(&inputs[1]).copied().collect(),
+            "step" => (0..shape[0]).map(|lane| self.code.int(element.ty, lane)).collect(),
+            "broadcast" => gather(&|at| {
+                at[shape.len() - shapes[0].len()..].iter().zip(&shapes[0]).map(|(index, size)| index % size).collect()
+            }),
+            "transpose" => {
+                let order = integers(op, "permutation");
+                gather(&|at| order.iter().zip(at).sorted().map(|(_, index)| index).collect())
+            }
+            "extract_strided_slice" => {
+                let offsets = integers(op, "offsets");
+                gather(&|at| shifted(&at, &offsets))
+            }
+            "insert_strided_slice" => {
+                let (mut lanes, offsets) = (inputs[1].clone(), integers(op, "offsets"));
+                for (at, lane) in positions(&shapes[0]).zip(&inputs[0]) {
+                    lanes[lane_at(&shape, shifted(&[vec![0; shape.len() - at.len()], at].concat(), &offsets))] = *lane;
+                }
+                lanes
+            }
+            "shuffle" => {
+                let both = inputs.concat();
+                let rows = both.chunks(element.lanes / shape[0] as usize).collect_vec();
+                integers(op, "mask").into_iter().flat_map(|row| rows[row.max(0) as usize]).copied().collect()
+            }
+            "extract" => {
+                let part = self.part_number(op, &shapes[0], 1);
+                let options = |lane: usize| inputs[0].iter().copied().skip(lane).step_by(element.lanes).collect_vec();
+                match part.constant {
+                    Some(part) => inputs[0]
+                        .chunks(element.lanes)
+                        .nth(part as usize)
+                        .unwrap_or(&inputs[0][..element.lanes])
+                        .to_vec(),
+                    None => (0..element.lanes).map(|lane| self.pick(&options(lane), part)).collect(),
+                }
+            }
+            "insert" => {
+                let (part, mut lanes) = (self.part_number(op, &shape, 2), Vec::new());
+                for (number, old) in inputs[1].chunks(inputs[0].len()).enumerate() {
+                    let is_target = match part.constant {
+                        Some(part) => self.code.int(BOOL, (part == number as i64).into()),
+                        None => self.formula(&format!("eq(part, {number})"), &[("part", part)]),
+                    };
+                    lanes.extend(
+                        inputs[0].iter().zip(old).map(|(new, old)| self.apply("select", &[is_target, *new, *old])),
+                    );
+                }
+                lanes
+            }
+            "create_mask" | "constant_mask" => {
+                let limits =
+                    if inputs.is_empty() { self.mixed(&integers(op, "mask_dim_sizes"), &[]) } else { inputs.concat() };
+                let all = self.code.int(BOOL, 1);
+                let mut is_inside = |at: Vec<i64>| {
+                    limits.iter().zip(at.into_iter().chain([0])).fold(all, |inside, (limit, index)| {
+                        self.formula(
+                            &format!("andi(inside, slt({index}, limit))"),
+                            &[("inside", inside), ("limit", *limit)],
+                        )
+                    })
+                };
+                positions(&shape).map(&mut is_inside).collect()
+            }
+            "bitcast" => {
+                let from = self.element(operands[0].ty())?;
+                let bits = inputs[0]
+                    .iter()
+                    .map(|lane| if from.is_bfloat() { self.encode(from, *lane) } else { *lane })
+                    .collect_vec();
+                let to = if element.is_bfloat() { element.stored } else { element.ty };
+                let cast = match (to.bits() / bits[0].ty.bits()) as usize {
+                    0 => bits.into_iter().flat_map(|lane| self.split_bits(lane, to)).collect_vec(),
+                    count => bits.chunks(count).map(|parts| self.join_bits(parts, to)).collect(),
+                };
+                cast.into_iter()
+                    .map(|lane| if element.is_bfloat() { self.decode(element, lane) } else { lane })
+                    .collect()
+            }
+            _ => {
+                let lanes = self.combine_lanes(op, &inputs, &shapes)?;
+                self.rounded(element, lanes)
+            }
+        };
+        Ok(vec![Item::Lanes(lanes)])
+    }
+
+    /// Which of its equal parts a `vector.extract` or `vector.insert` means.
+    fn part_number(&mut self, op: Op<'m>, shape: &[i64], first_index: usize) -> Scalar {
+        let indices = self.mixed(&integers(op, "static_position"), &op.operands()[first_index..]);
+        let zero = self.code.int(self.index, 0);
+        indices.into_iter().zip(shape).fold(zero, |number, (index, size)| {
+            let scaled = self.scale(number, *size);
+            self.apply("addi", &[scaled, index])
+        })
+    }
+
+    fn combine_lanes(&mut self, op: Op<'m>, inputs: &[Vec<Scalar>], shapes: &[Vec<i64>]) -> Result<Vec<Scalar>> {
+        let result = op.result(0).ty();
+        let (shape, ty) = (vector_shape(result), self.element(result)?.ty);
+        let combine = combiner(&keyword(op, "kind").unwrap_or_default(), ty);
+        let multiply = combiner("mul", ty);
+        Ok(match mnemonic(op) {
+            "fma" => (0..inputs[0].len())
+                .map(|lane| self.apply("fma", &[0, 1, 2].map(|input| inputs[input][lane])))
+                .collect(),
+            "reduction" => inputs
+                .iter()
+                .rev()
+                .flatten()
+                .copied()
+                .reduce(|a, b| self.apply(&combine, &[a, b]))
+                .into_iter()
+                .collect(),
+            "multi_reduction" => {
+                let (reduced, mut totals) = (integers(op, "reduction_dims"), inputs[1].clone());
+                for (at, lane) in positions(&shapes[0]).zip(&inputs[0]) {
+                    let kept =
+                        (0..).zip(at).filter(|(dimension, _)| !reduced.contains(dimension)).map(|(_, index)| index);
+                    let total = &mut totals[lane_at(&shape, kept)];
+                    *total = self.apply(&combine, &[*total, *lane]);
+                }
+                totals
+            }
+            "outerproduct" => {
+                let products = inputs[0]
+                    .iter()
+                    .cartesian_product(&inputs[1])
+                    .map(|(a, b)| self.apply(&multiply, &[*a, *b]))
+                    .collect_vec();
+                let Some(start) = inputs.get(2) else { return Ok(products) };
+                start.iter().zip(products).map(|(total, product)| self.apply(&combine, &[*total, product])).collect()
+            }
+            "contract" => {
+                let maps = op.attribute("indexing_maps").map(Attribute::elements).unwrap_or_default();
+                let maps: Vec<Vec<_>> = maps
+                    .into_iter()
+                    .map(|map| Ok(self.dimensions_of(Some(map))?.into_iter().flatten().collect()))
+                    .collect::<Result<_>>()?;
+                let sizes = maps
+                    .iter()
+                    .flatten()
+                    .zip(shapes.iter().flatten())
+                    .sorted()
+                    .dedup()
+                    .map(|(_, size)| *size)
+                    .collect_vec();
+                if sizes.iter().product::<i64>() > super::MAX_OPS as i64 / 2 {
+                    return Err(self.refuse("is too large to unroll in one thread; tile it first"));
+                }
+                let mut totals = inputs[2].clone();
+                for at in positions(&sizes) {
+                    let lane = |operand: usize| {
+                        lane_at(&shapes[operand], maps[operand].iter().map(|dimension| at[*dimension]))
+                    };
+                    let factors = [0, 1].map(|operand| self.resize(inputs[operand][lane(operand)], ty, true));
+                    let product = self.apply(&multiply, &factors);
+                    totals[lane(2)] = self.apply(&combine, &[totals[lane(2)], product]);
+                }
+                totals
+            }
+            _ => return Err(self.unknown()),
+        })
+    }
+
+    /// The dimension in each result of a map such as `(d0, d1) -> (d1, 0)`, with `None` for a broadcast.
+    pub(super) fn dimensions_of(&self, map: Option<Attribute<'m>>) -> Result<Vec<Option<usize>>> {
+        let text = map.map(|map| map.to_string()).unwrap_or_default();
+        let results = text.rsplit('(').next().unwrap_or_default().trim_end_matches([')', '>']);
+        let dimension = |result: &str| match result.strip_prefix('d') {
+            None if result == "0" => Ok(None),
+            number => number.and_then(|digits| digits.parse().ok()).map(Some).ok_or_else(|| self.unknown()),
+        };
+        results.split_terminator(", ").map(dimension).collect()
+    }
+}

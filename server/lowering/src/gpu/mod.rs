@@ -1,0 +1,91 @@
+//! Kernels to SPIR-V.
+//!
+//! One module of kernels is picked and outlined (`kernels`), what is not stated is worked out (`plan`), and the kernels
+//! are rewritten to what upstream converts correctly (`flatten`). Then one of upstream's two conversions takes over:
+//! through LLVM for OpenCL (`llvm_route`), or through the `spirv` dialect for Vulkan (`dialect_route`).
+
+mod assembly;
+mod dialect_route;
+mod flatten;
+mod kernels;
+mod llvm_route;
+mod plan;
+mod target_env;
+
+use mlir::{Module, Op, Value};
+
+use self::plan::Plan;
+use crate::{Api, Language, Lowering, Refusal, Request, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Route {
+    /// The `spirv` dialect, with the `Shader` capability.
+    Vulkan,
+    /// The LLVM dialect with OpenCL's builtins, then LLVM's SPIR-V back end.
+    OpenCl,
+    /// The `spirv` dialect with the `Kernel` capability, for those who ask for that dialect and for OpenCL.
+    OpenClDialect,
+}
+
+/// Upstream's passes that reduce the dialects of a kernel to those that `flatten` reads.
+const SIMPLIFY: &str = "convert-linalg-to-loops,gpu.module(func.func(lower-vector-mask)),convert-complex-to-standard,\
+    scf-forall-to-for,affine-expand-index-ops,lower-affine,expand-strided-metadata,lower-affine,lift-cf-to-scf";
+
+pub(crate) fn lower(source: &Source, request: &Request) -> Result<Lowering, Refusal> {
+    let kernels::Selection { source, mut module, index, kernel } = kernels::select(source, request)?;
+    let device_module = module.root().find_all("gpu.module")[index];
+    let plan = Plan::new(&source, device_module, kernel.as_deref(), request)?;
+    kernels::isolate(device_module, &plan);
+    module.run(SIMPLIFY).map_err(|error| source.failure("simplifying the kernel", &error))?;
+
+    let device_module = module.root().children()[0];
+    let flattened = flatten::flatten(&source, device_module, &plan)?;
+    let origin = source.range_of(device_module.position());
+    let attributes = if plan.route == Route::OpenCl { String::new() } else { dialect_route::module_attributes(&plan) };
+    let name = device_module.attribute("sym_name").expect("a verified module has a name");
+    let header = format!("gpu.module @{name} {attributes} {{");
+    let flat =
+        source.with_lines([(header, origin)].into_iter().chain(flattened.lines).chain([("}".to_owned(), origin)]));
+    let module = flat.parse().map_err(|refusal| {
+        Refusal::unsupported(format!("rewriting the kernel failed: {}", refusal.message), refusal.range)
+    })?;
+    erase_unused_ops(&module);
+
+    let mut lowering = Lowering {
+        api: Some(if plan.route == Route::Vulkan { Api::Vulkan } else { Api::OpenCl }),
+        assumptions: plan.assumptions.iter().cloned().chain(flattened.assumptions).collect(),
+        interface: flattened.interface,
+        ..Lowering::default()
+    };
+    if request.preview {
+        lowering.push(flat.listed_stage("flattened kernel", Language::Mlir, module.root().listing()));
+    }
+    match plan.route {
+        Route::OpenCl => llvm_route::lower(&flat, module, &plan, request, &mut lowering)?,
+        _ => dialect_route::lower(&flat, module, &plan, &flattened.capabilities, request, &mut lowering)?,
+    }
+    Ok(lowering)
+}
+
+/// Rewrites compute more than is used, such as the `valid` of every shuffle.
+fn erase_unused_ops(module: &Module) {
+    for op in module.root().walk().into_iter().rev() {
+        let is_pure = matches!(op.dialect(), "arith" | "gpu")
+            || op.name() == "llvm.mlir.constant"
+            || op.name() == "spirv.Constant";
+        if is_pure && !op.results().is_empty() && !op.results().into_iter().any(Value::is_used) {
+            op.erase();
+        }
+    }
+}
+
+fn constant_int(value: Value<'_>) -> Option<i64> {
+    let op: Op<'_> = value.definition()?;
+    match op.name() {
+        "arith.constant" | "index.constant" | "llvm.mlir.constant" => op.attribute("value")?.integer(),
+        "arith.index_cast" | "arith.index_castui" | "index.casts" | "index.castu" => {
+            constant_int(op.operand(0)).filter(|value| i32::try_from(*value).is_ok_and(|value| value >= 0))
+        }
+        _ => None,
+    }
+}
