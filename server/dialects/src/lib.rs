@@ -5,6 +5,7 @@
 
 pub mod check;
 pub mod common;
+pub mod mpi;
 pub mod rule;
 pub mod settings;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub struct Dialect {
 
 const DIALECTS: &[&Dialect] = &[
     &common::DIALECT, //
+    &mpi::DIALECT,
 ];
 
 /// MLIR 22's definitions and ours.
