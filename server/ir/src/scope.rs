@@ -57,6 +57,11 @@ impl Op {
         }
     }
 
+    /// Whether a value of this name is defined above this item, so that its regions could only shadow it.
+    pub fn sees_earlier(&self, name: Name<'_>) -> bool {
+        matches!(self.lookup(name, 0, CHECKED_LEVELS), Resolution::Found(value) if value.range.start() < self.range().start())
+    }
+
     /// What `name` means at this item, leaving aside the item's own header.
     fn lookup(&self, name: Name<'_>, number: usize, levels: usize) -> Resolution {
         let mut inner = self.item();

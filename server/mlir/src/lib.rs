@@ -14,6 +14,7 @@ mod module;
 mod op;
 mod strings;
 mod types;
+mod verifier;
 
 pub use attribute::Attribute;
 pub use builder::Builder;
@@ -22,3 +23,4 @@ pub use llvm::LlvmModule;
 pub use module::{Listing, Module, bytecode_to_text, text_to_bytecode};
 pub use op::{Block, Op, Value};
 pub use types::Type;
+pub use verifier::{Event, Report, Verifier};

@@ -130,9 +130,9 @@ impl Item {
         self.node().head.in_dump
     }
 
-    /// Opening braces less closing ones, regions included.
+    /// Opening braces less closing ones, among the item's own tokens.
     pub fn brace_balance(&self) -> i32 {
-        self.node().totals.balance
+        self.node().head.balance
     }
 
     /// The item's own tokens with its leading trivia, white space and comments, but none from inside its regions.
@@ -205,6 +205,23 @@ impl Item {
     /// Whether any own token is a symbol or an alias.
     pub fn mentions_global_names(&self) -> bool {
         self.node().head.mentions[0] != 0
+    }
+
+    /// Whether any token of the item or its regions is a symbol or an alias.
+    pub fn contains_global_names(&self) -> bool {
+        self.node().mentions()[0] != 0
+    }
+
+    /// The item's text from its first token, in the parts that lie before, between and after its regions.
+    pub fn segments(&self) -> impl Iterator<Item = (TextSize, &str)> {
+        let node = self.node();
+        let cuts = node.regions.iter().map(|slot| (slot.at, slot.items.totals().len));
+        let (mut start, mut shift) = (node.head.start, self.0.offset);
+        cuts.chain([(node.text.len() as u32, 0)]).map(move |(end, cut)| {
+            let segment = ((shift + start).into(), &node.text[start as usize..end as usize]);
+            (start, shift) = (end, shift + cut);
+            segment
+        })
     }
 
     pub fn region_count(&self) -> usize {

@@ -2,6 +2,7 @@ use ir::Op;
 use syntax::{ItemKind, MAX_DEPTH, SyntaxError};
 
 use crate::check::Context;
+use crate::rule::Finding;
 
 crate::rule! {
     /// Text that is not MLIR: a bracket or quote without its partner, or a token that the op's syntax doesn't allow.
@@ -18,12 +19,17 @@ crate::rule! {
 
 /// Tells whether the item's own tokens are too broken for other checks.
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) -> bool {
-    let Some((error, range)) = op.error() else { return false };
-    if leaves_error_to_mlir(op) {
-        return true;
+    let Some(finding) = finding(op) else { return false };
+    if !leaves_error_to_mlir(op) {
+        cx.report(&SYNTAX_ERROR, finding.range, finding.message);
     }
+    op.error().is_some_and(|(error, _)| error != SyntaxError::UnclosedRegion)
+}
+
+pub fn finding(op: &Op) -> Option<Finding> {
+    let (error, range) = op.error()?;
     let token = op.slice(range);
-    let message = match error {
+    let message: String = match error {
         SyntaxError::UnterminatedString => "this string is not closed before the end of the line".into(),
         SyntaxError::UnclosedBracket | SyntaxError::UnclosedRegion => format!("this `{token}` is never closed"),
         SyntaxError::UnmatchedCloser => format!("this `{token}` closes nothing"),
@@ -33,8 +39,7 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) -> bool {
         SyntaxError::UnfinishedLabel => "a block label ends with `:`".into(),
         SyntaxError::TooDeep => format!("regions are nested more than {MAX_DEPTH} deep here, so this one is not read"),
     };
-    cx.report(&SYNTAX_ERROR, range, message);
-    error != SyntaxError::UnclosedRegion
+    Some(Finding::new(&SYNTAX_ERROR, range, message))
 }
 
 /// Where MLIR knows the syntax it can say where a missing bracket belongs, and not only that one is missing.

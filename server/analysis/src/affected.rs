@@ -1,0 +1,175 @@
+//! Which items may be judged differently after an edit: those that changed, and those that depend on one by a name.
+
+use dialects::check::Reach;
+use dialects::language;
+use ir::Op;
+use ods::Trait;
+use rustc_hash::{FxHashMap, FxHashSet};
+use syntax::{Diff, Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Tree};
+
+use crate::edit::Edit;
+
+/// Past these, checking everything around the change is quicker than following each name.
+const MAX_CHANGED_ITEMS: usize = 5000;
+const MAX_NAMES_PER_REGION: usize = 64;
+
+/// How far [`ir::Value::constant`] and the mpi rules look through definitions.
+const MAX_HOPS: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Affected {
+    /// Items of the new tree, each for its own text.
+    pub items: FxHashSet<Item>,
+    /// Ranges of the new tree in which every item is affected.
+    pub ranges: Vec<TextRange>,
+    /// Where the removed items started, in the old tree.
+    pub removed: FxHashSet<TextSize>,
+}
+
+/// Changed names by the region of the new tree in which they are visible.
+type Names = FxHashMap<Region, FxHashSet<(Namespace, String)>>;
+
+impl Affected {
+    pub fn between(old: &Tree, new: &Tree, edit: Edit) -> Self {
+        let diff = Diff::between(old, new);
+        let removed = diff.removed.iter().map(|item| item.range().start()).collect();
+        let mut affected = Self { removed, ..Self::default() };
+        let changed = || diff.removed.iter().chain(&diff.inserted);
+        let alias_changed = changed().any(|item| item.kind() == ItemKind::Alias && !has_twin(item, &diff));
+        if alias_changed
+            || changed().count() > MAX_CHANGED_ITEMS
+            || changed().any(|item| item.kind() == ItemKind::Piece)
+        {
+            let ends = diff.inserted.iter().map(Item::full_range).fold(edit.inserted(), TextRange::cover);
+            let first = new.piece_at(ends.start().checked_sub(1.into()).unwrap_or_default());
+            affected.ranges.push(first.full_range().cover(new.piece_at(ends.end()).full_range()));
+            return affected;
+        }
+        let mut names = Names::default();
+        for item in &diff.removed {
+            if let Some(region) = item.parent_region().and_then(|region| surviving(region, new, edit)) {
+                affected.add_containers(region.owner());
+                if !has_twin(item, &diff) {
+                    add_declared(&language().op(item), &region, &mut names);
+                }
+            }
+        }
+        for item in &diff.inserted {
+            let op = language().op(item);
+            affected.add(item);
+            if let Some(region) = item.parent_region().filter(|_| !has_twin(item, &diff)) {
+                add_declared(&op, region, &mut names);
+                affected.add_header(&op, &diff, edit, &mut names);
+            }
+        }
+        for _ in 0..=MAX_HOPS {
+            names = affected.add_users(names);
+        }
+        affected
+    }
+
+    fn add(&mut self, item: &Item) {
+        if self.items.insert(item.clone())
+            && let Some(parent) = item.parent()
+        {
+            self.add_containers(parent);
+        }
+    }
+
+    /// Adds the ops from `innermost` outwards that have a check of their contents.
+    fn add_containers(&mut self, innermost: &Item) {
+        for op in std::iter::once(innermost).chain(innermost.ancestors()).map(|item| language().op(item)) {
+            let looks_inside = dialects::checks().any(|check| check.reach == Reach::Contents && check.applies_to(&op));
+            if looks_inside && !self.items.insert(op.item().clone()) {
+                return;
+            }
+        }
+    }
+
+    /// A header speaks to the ops below it through its arguments, and in a module or kernel through its attributes.
+    fn add_header(&mut self, op: &Op, diff: &Diff, edit: Edit, names: &mut Names) {
+        let was_here = |old: &&Item| {
+            edit.moved(old.name_range().start()) == op.name_range().start() && old.name() == op.item().name()
+        };
+        let old = (op.region_count() > 0).then(|| diff.removed.iter().find(was_here)).flatten();
+        let Some(old) = old.map(|old| language().op(old)).filter(|old| old.region_count() == op.region_count()) else {
+            self.ranges.extend((op.region_count() > 0).then(|| op.range()));
+            return;
+        };
+        if !op.has_known_header() || op.holds_symbols() || op.dialect() == Some("gpu") {
+            self.ranges.push(op.range());
+            return;
+        }
+        let arguments = |op: &Op| -> FxHashSet<_> {
+            let typed = |value: ir::Value| (value.name()[1..].to_string(), value.ty().map(|ty| ty.to_string()));
+            op.argument_values().into_iter().map(typed).collect()
+        };
+        for (name, _) in arguments(&old).symmetric_difference(&arguments(op)) {
+            op.regions()
+                .for_each(|region| _ = names.entry(region).or_default().insert((Namespace::Value, name.clone())));
+        }
+    }
+
+    /// Adds the items that mention the names. Returns the names that those in turn pass a change on through.
+    fn add_users(&mut self, names: Names) -> Names {
+        let mut passed_on = Names::default();
+        for (region, names) in &names {
+            if names.len() > MAX_NAMES_PER_REGION {
+                self.ranges.push(region.range());
+                self.add_containers(region.owner());
+                continue;
+            }
+            let names: Vec<_> = names.iter().map(|(namespace, text)| Name::new(*namespace, text)).collect();
+            region.walk_mentioning(&names, &mut |item| {
+                let mut mentioned =
+                    item.tokens().filter_map(|token| token.name()).chain(item.leading_symbol().map(|it| it.0));
+                if self.items.contains(item) || !mentioned.any(|name| names.contains(&name)) {
+                    return;
+                }
+                self.add(item);
+                let op = language().op(item);
+                if let Some(region) =
+                    item.parent_region().filter(|_| op.is_integer_cast() || op.name() == "mpi.unwrap_memref")
+                {
+                    add_declared(&op, region, &mut passed_on);
+                }
+            });
+        }
+        passed_on
+    }
+}
+
+/// Whether only the white space and comments before the item changed.
+fn has_twin(item: &Item, diff: &Diff) -> bool {
+    let is_twin = |other: &Item| other.own_text() == item.own_text() && other.position() == item.position();
+    match (&diff.removed[..], &diff.inserted[..]) {
+        ([old], [new]) => {
+            is_twin(old)
+                && is_twin(new)
+                && old.parent().map(|it| it.range().start()) == new.parent().map(|it| it.range().start())
+        }
+        _ => false,
+    }
+}
+
+fn add_declared(op: &Op, region: &Region, names: &mut Names) {
+    for name in op.declared_names() {
+        let scope = match name.namespace {
+            Namespace::Symbol if op.def().is_some() && !op.has(Trait::Symbol) => continue,
+            Namespace::Symbol => region.owner().piece().region(0),
+            _ => Some(region.clone()),
+        };
+        scope
+            .into_iter()
+            .for_each(|scope| _ = names.entry(scope).or_default().insert((name.namespace, name.text.into())));
+    }
+}
+
+/// The region of the new tree that starts at the same brace.
+fn surviving(region: &Region, new: &Tree, edit: Edit) -> Option<Region> {
+    if region.owner().kind() == ItemKind::Piece {
+        return new.piece_at(edit.removed.start().min(edit.moved(region.range().start()))).region(0);
+    }
+    let brace = edit.moved(region.range().start() - TextSize::new(1));
+    new.item_at(brace).regions().find(|region| region.range().start() == brace + TextSize::new(1))
+}

@@ -1,0 +1,40 @@
+use std::ops::Deref;
+
+use dialects::rule::Finding;
+use syntax::TextSize;
+
+use crate::edit::Edit;
+
+/// A finding of any tier. Derefs to the finding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub finding: Finding,
+    /// Where the item starts that was being checked.
+    pub(crate) owner: TextSize,
+    /// MLIR's own words and the place that it names, which is what `expected-error` annotations refer to.
+    pub(crate) original: Option<(TextSize, String)>,
+}
+
+impl Diagnostic {
+    pub(crate) fn own(owner: TextSize, finding: Finding) -> Self {
+        Self { finding, owner, original: None }
+    }
+
+    pub(crate) fn apply(&mut self, edit: Edit) {
+        self.owner = edit.moved(self.owner);
+        self.original.iter_mut().for_each(|(place, _)| *place = edit.moved(*place));
+        let Finding { range, related, fixes, .. } = &mut self.finding;
+        let others = related.iter_mut().chain(fixes.iter_mut().flat_map(|fix| &mut fix.edits));
+        for range in others.map(|other| &mut other.0).chain([range]) {
+            *range = edit.moved_range(*range);
+        }
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Finding;
+
+    fn deref(&self) -> &Finding {
+        &self.finding
+    }
+}

@@ -1,0 +1,155 @@
+use std::sync::Arc;
+
+use dialects::language;
+use memchr::memmem;
+use syntax::{DEFAULT_MARKER, TextRange, Tree};
+
+use crate::affected::Affected;
+use crate::comments::{self, RunLines};
+use crate::config::Config;
+use crate::diagnostic::Diagnostic;
+use crate::edit::Edit;
+use crate::jobs::{Done, Job, Jobs, Pace};
+use crate::own_findings::OwnFindings;
+use crate::verify::Mlir;
+
+pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
+
+/// RUN lines name another marker than `// -----` only within this many bytes from the top.
+const PREAMBLE: u32 = 4096;
+
+fn marker(preamble: &str) -> String {
+    RunLines::of(preamble).split_marker().unwrap_or_else(|| DEFAULT_MARKER.into())
+}
+
+/// The text must not be longer than [`MAX_DOCUMENT_BYTES`].
+pub fn parse(text: &str) -> Tree {
+    let preamble = &text[..text.floor_char_boundary(PREAMBLE as usize)];
+    Tree::parse_split_at(text, language(), &marker(preamble))
+}
+
+/// Like [`Tree::edit`], but follows a RUN line that changes what separates the pieces.
+pub fn apply_edit(tree: &Tree, range: TextRange, text: &str) -> (Tree, Edit) {
+    let mut tree = tree.edit(range, text);
+    if range.start() < PREAMBLE.into() && marker(&tree.text(TextRange::up_to(PREAMBLE.into()))) != tree.marker() {
+        tree = parse(&tree.text(tree.range()));
+    }
+    (tree, Edit { removed: range, inserted_len: syntax::size(text.len()) })
+}
+
+/// What is known about one document, and what is still to find out.
+pub struct Analysis {
+    tree: Tree,
+    config: Arc<Config>,
+    own: OwnFindings,
+    jobs: Jobs,
+    /// Whether the text has had an `expected-` annotation, which spares most files the search for them.
+    has_expectations: bool,
+}
+
+impl Analysis {
+    pub fn new(tree: Tree, config: Config) -> Self {
+        let mut has_expectations = false;
+        for piece in tree.pieces() {
+            has_expectations |= mentions_expectation(&piece.text());
+        }
+        let (own, jobs) = Default::default();
+        let mut analysis = Self { tree, config: Arc::new(config), own, jobs, has_expectations };
+        analysis.invalidate_all();
+        analysis
+    }
+
+    /// All diagnostics of a text, with every job run on this thread's pool.
+    pub fn complete(tree: Tree, config: Config, mlir: &dyn Mlir) -> Vec<Diagnostic> {
+        let mut analysis = Self::new(tree, config);
+        analysis.finish(mlir);
+        analysis.diagnostics()
+    }
+
+    pub(crate) fn finish(&mut self, mlir: &dyn Mlir) {
+        use rayon::prelude::*;
+        self.refresh();
+        for pace in [Pace::Immediate, Pace::AfterPause] {
+            let done: Vec<_> = self.take_jobs(pace).into_par_iter().map(|job| job.run(mlir, &|_| {})).collect();
+            done.into_iter().for_each(|done| _ = self.accept(done));
+        }
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    fn invalidate_all(&mut self) {
+        self.own.invalidate(self.tree.range());
+        self.jobs.invalidate(self.tree.range());
+    }
+
+    pub fn configure(&mut self, config: Config) {
+        if config.settings != self.config.settings {
+            self.invalidate_all();
+        }
+        self.config = Arc::new(config);
+    }
+
+    /// Moves on to the tree that `edit` made. Call [`Self::refresh`] after one or more.
+    pub fn update(&mut self, tree: Tree, edit: Edit) {
+        let affected = Affected::between(&self.tree, &tree, edit);
+        self.own.apply(edit, &affected);
+        self.jobs.apply(edit, &affected);
+        let margin = syntax::size(comments::EXPECTED.len());
+        let start = edit.removed.start().checked_sub(margin).unwrap_or_default();
+        self.has_expectations |=
+            mentions_expectation(&tree.text(TextRange::new(start, edit.inserted().end() + margin)));
+        self.tree = tree;
+    }
+
+    /// Runs our own checks where they are stale, and returns on how many items.
+    pub fn refresh(&mut self) -> usize {
+        self.own.refresh(&self.tree, &self.config.settings)
+    }
+
+    /// The work that is due at this pace and not yet handed out.
+    pub fn take_jobs(&mut self, pace: Pace) -> Vec<Job> {
+        self.jobs.take(pace, &self.tree, &self.config, &self.own)
+    }
+
+    /// Takes in what a job found, and tells whether that may have changed the diagnostics.
+    pub fn accept(&mut self, done: Done) -> bool {
+        self.jobs.accept(done) || self.has_expectations && self.is_settled()
+    }
+
+    /// Whether no job is due or running.
+    pub fn is_settled(&self) -> bool {
+        self.jobs.is_settled()
+    }
+
+    /// Whether jobs wait for [`Pace::AfterPause`].
+    pub fn has_deferred_jobs(&self) -> bool {
+        self.jobs.has_deferred()
+    }
+
+    /// What the user should see, in text order.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = self.own.all().to_vec();
+        // Until MLIR has looked again, its last word on an op gives way to an error of ours there.
+        let broken = self.own.broken(&self.tree);
+        all.extend(self.jobs.verified().iter().filter(|found| !broken.contains(&found.owner)).cloned());
+        all.extend(self.jobs.analyzed().iter().cloned());
+        if self.has_expectations {
+            comments::apply_expectations(&self.tree, &mut all, &|range| self.jobs.is_verified(range));
+        }
+        all.retain_mut(|diagnostic| {
+            let level = self.config.levels.get(diagnostic.rule.code);
+            let severity = level.map_or(Some(diagnostic.severity), |level| level.severity());
+            diagnostic.finding.severity = severity.unwrap_or(diagnostic.severity);
+            severity.is_some() && !comments::allows(&self.tree, diagnostic)
+        });
+        all.sort_by(|a, b| (a.range.start(), a.rule.code, &a.message).cmp(&(b.range.start(), b.rule.code, &b.message)));
+        all.dedup_by(|a, b| a.range == b.range && a.message == b.message);
+        all
+    }
+}
+
+fn mentions_expectation(text: &str) -> bool {
+    memmem::find(text.as_bytes(), comments::EXPECTED.as_bytes()).is_some()
+}

@@ -1,0 +1,234 @@
+//! The work that runs off the document's thread: what is due, what is running, and what it has found.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dialects::check::Context;
+use dialects::language;
+use syntax::{Item, TextRange, TextSize, Tree};
+
+use crate::affected::Affected;
+use crate::config::Config;
+use crate::diagnostic::Diagnostic;
+use crate::edit::Edit;
+use crate::own_findings::OwnFindings;
+use crate::ranges::Ranges;
+use crate::verify::{self, Memory, Mlir, Subject, units};
+
+/// A slice with more ops than this is no quicker than its unit.
+const MAX_SLICE_ITEMS: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Small units and slices of large ones, which keep up with typing.
+    Immediate,
+    /// Large units and whole-program analyses.
+    AfterPause,
+}
+
+enum Task {
+    Verify(Subject),
+    Analyze(Item, Arc<Config>),
+}
+
+pub struct Job {
+    id: u64,
+    task: Task,
+    cancelled: Arc<AtomicBool>,
+}
+
+/// What a job has found. A long one reports its first error before it looks for more.
+pub struct Done {
+    id: u64,
+    found: Vec<Diagnostic>,
+    is_final: bool,
+}
+
+impl Job {
+    pub fn run(self, mlir: &dyn Mlir, report_early: &dyn Fn(Done)) -> Done {
+        let is_cancelled = || self.cancelled.load(Ordering::Relaxed);
+        let found = match &self.task {
+            _ if is_cancelled() => Vec::new(),
+            Task::Verify(subject) => {
+                let progress =
+                    |found: &[Diagnostic]| report_early(Done { id: self.id, found: found.to_vec(), is_final: false });
+                verify::verify(subject, mlir, &is_cancelled, &progress)
+            }
+            Task::Analyze(piece, config) => {
+                let findings = Context::new(&config.settings, &is_cancelled).check_piece(&language().op(piece));
+                findings.into_iter().map(|finding| Diagnostic::own(finding.range.start(), finding)).collect()
+            }
+        };
+        Done { id: self.id, found, is_final: true }
+    }
+
+    /// What to accept in place of this job's result if running it panics.
+    pub fn empty_result(&self) -> Done {
+        Done { id: self.id, found: Vec::new(), is_final: true }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Units,
+    Slice,
+    Analysis,
+}
+
+struct Running {
+    id: u64,
+    kind: Kind,
+    /// The job's findings replace those whose owner starts in these ranges.
+    scope: Vec<TextRange>,
+    /// The edits since it started.
+    edits: Vec<Edit>,
+    cancelled: Arc<AtomicBool>,
+}
+
+#[derive(Default)]
+pub(crate) struct Jobs {
+    unverified: Ranges,
+    /// Parts of large units, which wait for a pause.
+    deferred: Ranges,
+    /// The starts of items that have changed since their last slice.
+    unsliced: Ranges,
+    unanalyzed: Ranges,
+    running: Vec<Running>,
+    next_id: u64,
+    memory: Arc<Memory>,
+    verified: Vec<Diagnostic>,
+    analyzed: Vec<Diagnostic>,
+}
+
+impl Jobs {
+    pub fn verified(&self) -> &[Diagnostic] {
+        &self.verified
+    }
+
+    pub fn analyzed(&self) -> &[Diagnostic] {
+        &self.analyzed
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.unverified.is_empty() && !self.has_deferred() && self.running.is_empty()
+    }
+
+    pub fn has_deferred(&self) -> bool {
+        !self.deferred.is_empty() || !self.unanalyzed.is_empty()
+    }
+
+    pub fn is_verified(&self, range: TextRange) -> bool {
+        let in_flight = self.running.iter().filter(|job| job.kind == Kind::Units).flat_map(|job| &job.scope);
+        !self.unverified.touches(range) && !self.deferred.touches(range) && { in_flight }
+            .all(|it| it.intersect(range).is_none())
+    }
+
+    pub fn invalidate(&mut self, range: TextRange) {
+        self.unverified.insert(range);
+        self.unanalyzed.insert(range);
+        // What a job is working on is out of date, so all of it is due again.
+        let overtaken = |job: &mut Running| job.kind == Kind::Slice || job.scope[0].intersect(range).is_some();
+        for job in self.running.extract_if(.., overtaken) {
+            job.cancelled.store(true, Ordering::Relaxed);
+            match job.kind {
+                Kind::Units => self.unverified.insert(job.scope[0]),
+                Kind::Slice => job.scope.iter().for_each(|item| self.unsliced.insert(TextRange::empty(item.start()))),
+                Kind::Analysis => self.unanalyzed.insert(job.scope[0]),
+            }
+        }
+    }
+
+    pub fn apply(&mut self, edit: Edit, affected: &Affected) {
+        for ranges in [&mut self.unverified, &mut self.deferred, &mut self.unsliced, &mut self.unanalyzed] {
+            ranges.apply(edit);
+        }
+        for job in &mut self.running {
+            job.scope.iter_mut().for_each(|range| *range = edit.moved_range(*range));
+            job.edits.push(edit);
+        }
+        // Findings stay until they are replaced, so that they don't flicker, unless their text is gone.
+        for found in [&mut self.verified, &mut self.analyzed] {
+            found.retain(|diagnostic| diagnostic.range.is_empty() || !edit.removed.contains_range(diagnostic.range));
+            found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
+        }
+        self.invalidate(edit.inserted());
+        affected.ranges.iter().for_each(|range| self.invalidate(*range));
+        for item in &affected.items {
+            let start = TextRange::empty(item.range().start());
+            self.invalidate(start);
+            self.unsliced.insert(start);
+        }
+    }
+
+    pub fn take(&mut self, pace: Pace, tree: &Tree, config: &Arc<Config>, own: &OwnFindings) -> Vec<Job> {
+        let due = if pace == Pace::Immediate { self.unverified.take() } else { self.deferred.take() };
+        let (broken, memory) = (own.broken(tree), self.memory.clone());
+        let subject = |targets, is_slice| Subject { targets, is_slice, broken: broken.clone(), memory: memory.clone() };
+        let mut jobs = Vec::new();
+        let unsliced = if pace == Pace::Immediate { self.unsliced.take() } else { Vec::new() };
+        for batch in units::batches(tree, &due) {
+            let range = units::range_of(&batch);
+            if pace == Pace::AfterPause || !units::is_large(&batch) {
+                let headers = batch[0].ancestors().map(|outer| TextRange::empty(outer.range().start()));
+                let scope = [range].into_iter().chain(headers).collect();
+                jobs.push(self.start(Kind::Units, scope, Task::Verify(subject(batch, false))));
+                continue;
+            }
+            self.deferred.insert(TextRange::empty(batch[0].range().start()));
+            let starts = unsliced.iter().map(|it| it.start()).filter(|start| range.contains(*start));
+            let items: Vec<_> =
+                starts.map(|start| tree.item_at(start)).filter(Item::is_op).take(MAX_SLICE_ITEMS).collect();
+            if !items.is_empty() {
+                let scope = items.iter().map(units::slice_range).collect();
+                jobs.push(self.start(Kind::Slice, scope, Task::Verify(subject(items, true))));
+            }
+        }
+        if pace == Pace::AfterPause {
+            for piece in units::pieces(tree, &self.unanalyzed.take()) {
+                self.cancel(Kind::Analysis, piece.full_range());
+                jobs.push(self.start(Kind::Analysis, vec![piece.full_range()], Task::Analyze(piece, config.clone())));
+            }
+        }
+        jobs
+    }
+
+    fn cancel(&mut self, kind: Kind, range: TextRange) {
+        let covered = self.running.extract_if(.., |job| job.kind == kind && range.contains_range(job.scope[0]));
+        covered.for_each(|job| job.cancelled.store(true, Ordering::Relaxed));
+    }
+
+    fn start(&mut self, kind: Kind, scope: Vec<TextRange>, task: Task) -> Job {
+        self.next_id += 1;
+        let cancelled = Arc::new(AtomicBool::new(false));
+        self.running.push(Running { id: self.next_id, kind, scope, edits: Vec::new(), cancelled: cancelled.clone() });
+        Job { id: self.next_id, task, cancelled }
+    }
+
+    pub fn accept(&mut self, Done { id, mut found, is_final }: Done) -> bool {
+        let Some(index) = self.running.iter().position(|job| job.id == id) else { return false };
+        let job = &self.running[index];
+        for edit in &job.edits {
+            found.iter_mut().for_each(|diagnostic| diagnostic.apply(*edit));
+        }
+        let in_scope = |owner: TextSize| job.scope.iter().any(|range| range.contains(owner) || range.start() == owner);
+        let is_replaced = |old: &mut Diagnostic| match job.kind {
+            _ if !is_final => found.iter().any(|new| new.owner == old.owner),
+            Kind::Slice => in_scope(old.owner) && verify::slice_would_find(old),
+            Kind::Units | Kind::Analysis => in_scope(old.owner),
+        };
+        let list = if job.kind == Kind::Analysis { &mut self.analyzed } else { &mut self.verified };
+        let replaced: Vec<_> = list.extract_if(.., is_replaced).collect();
+        let changed = replaced != found;
+        list.extend(found);
+        if is_final {
+            self.running.swap_remove(index);
+        }
+        changed
+    }
+}
+
+impl Drop for Jobs {
+    fn drop(&mut self) {
+        self.running.iter().for_each(|job| job.cancelled.store(true, Ordering::Relaxed));
+    }
+}

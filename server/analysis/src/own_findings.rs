@@ -1,0 +1,131 @@
+//! The findings of our own checks on the typing path, and the bookkeeping of which items need them again.
+
+use std::sync::Arc;
+
+use dialects::check::Context;
+use dialects::common::unknown::UNKNOWN_DIALECT;
+use dialects::language;
+use dialects::rule::Severity;
+use dialects::settings::Settings;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use syntax::{Item, TextRange, TextSize, Tree};
+
+use crate::affected::Affected;
+use crate::diagnostic::Diagnostic;
+use crate::edit::Edit;
+use crate::ranges::Ranges;
+
+/// How much text one thread checks at a time.
+const STRIDE: u32 = 64 << 10;
+
+#[derive(Default)]
+pub(crate) struct OwnFindings {
+    /// Sorted by owner. Of the notices about one unknown dialect, only the first is kept.
+    found: Vec<Diagnostic>,
+    /// Items that start in these ranges await a check.
+    stale: Ranges,
+    /// Notices whose op has changed. If it no longer gives them, another op may.
+    lost_notices: Vec<String>,
+}
+
+fn is_notice(diagnostic: &Diagnostic) -> bool {
+    std::ptr::eq(diagnostic.rule, &UNKNOWN_DIALECT)
+}
+
+impl OwnFindings {
+    pub fn all(&self) -> &[Diagnostic] {
+        &self.found
+    }
+
+    pub fn invalidate(&mut self, range: TextRange) {
+        self.stale.insert(range);
+    }
+
+    pub fn apply(&mut self, edit: Edit, affected: &Affected) {
+        self.discard(|diagnostic| affected.removed.contains(&diagnostic.owner));
+        self.found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
+        self.stale.apply(edit);
+        let starts = affected.items.iter().map(|item| TextRange::empty(item.range().start()));
+        starts.chain(affected.ranges.iter().copied()).for_each(|range| self.stale.insert(range));
+    }
+
+    fn discard(&mut self, is_stale: impl Fn(&Diagnostic) -> bool) {
+        let discarded = self.found.extract_if(.., |diagnostic| is_stale(diagnostic));
+        self.lost_notices.extend(discarded.filter(is_notice).map(|notice| notice.finding.message));
+    }
+
+    /// Checks the stale items, and returns how many there were.
+    pub fn refresh(&mut self, tree: &Tree, settings: &Settings) -> usize {
+        let stale = std::mem::take(&mut self.stale);
+        self.discard(|diagnostic| stale.touches(TextRange::empty(diagnostic.owner)));
+        let strides: Vec<_> = { stale }.take().into_iter().flat_map(strides).collect();
+        let check = |range: &TextRange| check_range(tree, *range, settings);
+        let is_much = strides.iter().map(|range| u32::from(range.len())).sum::<u32>() > 2 * STRIDE;
+        let results: Vec<_> =
+            if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() };
+        let checked = results.iter().map(|result| result.1).sum();
+        let new: Vec<_> = results.into_iter().flat_map(|result| result.0).collect();
+        // A notice that moved down may have passed another op of its dialect.
+        let lost = std::mem::take(&mut self.lost_notices);
+        self.found.extend(new);
+        if !lost.is_empty() {
+            self.found.extend(first_notices(tree, lost, settings));
+        }
+        self.found.sort_by_key(|diagnostic| diagnostic.owner);
+        let mut said = FxHashSet::default();
+        self.found.retain(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone()));
+        checked
+    }
+
+    /// Where the items start that have an error in their own text.
+    pub fn broken(&self, tree: &Tree) -> Arc<FxHashSet<TextSize>> {
+        let errors = self.found.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        Arc::new(errors.map(|error| tree.item_at(error.range.start()).range().start()).collect())
+    }
+}
+
+/// Cuts a range into parts that share no offset, ends included.
+fn strides(range: TextRange) -> impl Iterator<Item = TextRange> {
+    let (start, end) = (u32::from(range.start()), u32::from(range.end()));
+    (start..=end)
+        .step_by(STRIDE as usize)
+        .map(move |from| TextRange::new(from.into(), end.min(from + STRIDE - 1).into()))
+}
+
+fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> (Vec<Diagnostic>, usize) {
+    let mut context = Context::new(settings, &|| false);
+    let (mut found, mut checked, mut said) = (Vec::new(), 0, FxHashSet::default());
+    tree.walk_range(range, &mut |item| {
+        if range.contains_inclusive(item.range().start()) {
+            checked += 1;
+            let new = check_item(item, &mut context);
+            found.extend(new.filter(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone())));
+        }
+    });
+    (found, checked)
+}
+
+fn check_item(item: &Item, context: &mut Context<'_>) -> impl Iterator<Item = Diagnostic> + use<> {
+    let owner = item.range().start();
+    context.check_item(&language().op(item)).into_iter().map(move |finding| Diagnostic::own(owner, finding))
+}
+
+fn first_notices(tree: &Tree, mut wanted: Vec<String>, settings: &Settings) -> Vec<Diagnostic> {
+    let (mut context, mut found) = (Context::new(settings, &|| false), Vec::new());
+    for piece in tree.pieces() {
+        piece.walk(&mut |item| {
+            let named = |dialect: &str| {
+                !language().knows_dialect(dialect) && wanted.iter().any(|it| it.contains(&format!("`{dialect}`")))
+            };
+            if ods::dialect_of(item.name()).is_some_and(named) {
+                for notice in check_item(item, &mut context).filter(is_notice) {
+                    wanted.retain(|message| *message != notice.message);
+                    found.push(notice);
+                }
+            }
+            !wanted.is_empty()
+        });
+    }
+    found
+}

@@ -1,0 +1,97 @@
+//! The rules that only MLIR or a whole document can decide.
+
+use dialects::rule;
+use dialects::rule::Rule;
+
+rule! {
+    /// An op that MLIR 22's verifier rejects. The message is MLIR's own.
+    ///
+    /// ```mlir,bad
+    /// func.func @widen(%narrow: i32) {
+    ///   %wide = arith.trunci %narrow : i32 to i64
+    ///   return
+    /// }
+    /// ```
+    ///
+    /// ```mlir,good
+    /// func.func @widen(%narrow: i32) {
+    ///   %wide = arith.extsi %narrow : i32 to i64
+    ///   return
+    /// }
+    /// ```
+    pub static INVALID_OP = Error "invalid-op";
+}
+
+rule! {
+    /// A value that is used with another type than it has.
+    ///
+    /// ```mlir,bad
+    /// %one = arith.constant 1 : index
+    /// %two = arith.addi %one, %one : i32
+    /// ```
+    ///
+    /// ```mlir,good
+    /// %one = arith.constant 1 : i32
+    /// %two = arith.addi %one, %one : i32
+    /// ```
+    pub static TYPE_MISMATCH = Error "type-mismatch";
+}
+
+rule! {
+    /// A type or attribute that MLIR 22's version of its dialect lacks. It is a warning because the file may be for
+    /// another MLIR.
+    ///
+    /// ```mlir,bad
+    /// func.func private @wait(!async.tokne)
+    /// ```
+    ///
+    /// ```mlir,good
+    /// func.func private @wait(!async.token)
+    /// ```
+    pub static UNKNOWN_TYPE_OR_ATTRIBUTE = Warning "unknown-type-or-attribute";
+}
+
+rule! {
+    /// Text on which MLIR crashes, hangs or runs out of memory. The function or other top-level op that holds it is not
+    /// verified until it changes; names and our own rules are still checked. Most often an op in it is malformed.
+    ///
+    /// ```mlir,bad
+    /// func.func @refresh(%grid: memref<6xf64>) {
+    ///   acc.update dataOperands(%grid : memref<6xf64>)
+    ///   return
+    /// }
+    /// ```
+    ///
+    /// ```mlir,good
+    /// func.func @refresh(%grid: memref<6xf64>) {
+    ///   %device = acc.update_device varPtr(%grid : memref<6xf64>) -> memref<6xf64>
+    ///   acc.update dataOperands(%device : memref<6xf64>)
+    ///   return
+    /// }
+    /// ```
+    pub static NOT_VERIFIED = Warning "not-verified";
+}
+
+rule! {
+    /// An `expected-error`, `-warning`, `-note` or `-remark` annotation that no diagnostic meets. Nothing is said if a
+    /// RUN line runs a pass or another tool that could produce it, or if the piece has ops that we cannot verify.
+    ///
+    /// ```mlir,bad
+    /// // RUN: mlir-opt %s --verify-diagnostics
+    /// // expected-error @below {{out of range}}
+    /// %small = arith.constant 100 : i8
+    /// ```
+    ///
+    /// ```mlir,good
+    /// // RUN: mlir-opt %s --verify-diagnostics
+    /// // expected-error @below {{out of range}}
+    /// %small = arith.constant 1000 : i8
+    /// ```
+    pub static UNMET_EXPECTATION = Warning "unmet-expectation";
+}
+
+/// Every rule of the analyzer.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    let here = [&INVALID_OP, &TYPE_MISMATCH, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED, &UNMET_EXPECTATION];
+    dialects::rules().chain(here)
+}

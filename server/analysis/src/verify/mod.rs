@@ -1,0 +1,251 @@
+//! Asks MLIR about a part of a document.
+//!
+//! MLIR stops at its first error and at any op that it cannot read. So ops that it cannot read, or that we know to be
+//! wrong, go as stand-ins; and after each error the op at fault gets one too, and MLIR is asked again.
+
+mod doubt;
+mod memory;
+mod protocol;
+mod stand_ins;
+mod types;
+pub(crate) mod units;
+mod wording;
+mod writer;
+
+use std::sync::Arc;
+
+use dialects::common::syntax_error;
+use dialects::language;
+use dialects::rule::Finding;
+pub(crate) use memory::Memory;
+pub use protocol::{Failure, Kind, Message, Mlir, Question, Reply};
+use rustc_hash::FxHashSet;
+use syntax::{Item, ItemKind, TextSize};
+pub use types::inferred_types;
+
+use self::stand_ins::StandIns;
+use crate::diagnostic::Diagnostic;
+use crate::excerpt::{Excerpt, Extent, Needs, Selection};
+use crate::rules::NOT_VERIFIED;
+
+/// MLIR is asked again about the same text until it has read this much in all, but between these many times.
+const RETRY_BYTES: usize = 8 << 20;
+const ATTEMPTS: (usize, usize) = (8, 200);
+
+/// Above this size, the user should not wait for the search for further errors to see the first.
+const REPORT_EARLY_BYTES: usize = 64 << 10;
+
+pub(crate) struct Subject {
+    /// Neighbouring units, or the ops of a slice.
+    pub targets: Vec<Item>,
+    pub is_slice: bool,
+    /// The starts of items in which we have reported an error.
+    pub broken: Arc<FxHashSet<TextSize>>,
+    pub memory: Arc<Memory>,
+}
+
+/// Whether a slice that doesn't repeat this finding disproves it.
+pub(crate) fn slice_would_find(diagnostic: &Diagnostic) -> bool {
+    let is_verifiers = std::ptr::eq(diagnostic.rule, &crate::rules::INVALID_OP);
+    !std::ptr::eq(diagnostic.rule, &NOT_VERIFIED) && (!is_verifiers || doubt::is_about_types(&diagnostic.message))
+}
+
+pub(crate) fn verify(
+    subject: &Subject,
+    mlir: &dyn Mlir,
+    is_cancelled: &dyn Fn() -> bool,
+    progress: &dyn Fn(&[Diagnostic]),
+) -> Vec<Diagnostic> {
+    let session = |targets: &[Item]| {
+        let mut session = Session::new(subject, targets);
+        let failure = session.run(Question::Verify, mlir, is_cancelled, progress).err();
+        (session.finish(), failure)
+    };
+    if subject.is_slice {
+        return session(&subject.targets).0;
+    }
+    let units = || units::smallest(&subject.targets);
+    let mut batch_failure = None;
+    if !subject.memory.has_failures() || units().iter().all(|unit| !subject.memory.fails_on(unit)) {
+        match session(&subject.targets) {
+            (found, None) => return found,
+            (found, Some(failure)) => batch_failure = Some((found, failure)),
+        }
+    }
+    let (mut all, units) = (Vec::new(), units());
+    for unit in units.iter().take_while(|_| !is_cancelled()) {
+        // Waiting out the time limit a second time would tell nothing new.
+        let known = batch_failure.take().filter(|_| units.len() == 1).map(|(found, failure)| (found, Some(failure)));
+        let (found, failure) = known.unwrap_or_else(|| session(std::slice::from_ref(unit)));
+        all.extend(found);
+        if let Some(failure) = failure {
+            subject.memory.remember_failure(unit);
+            let what = language()
+                .op(unit)
+                .symbol()
+                .map_or_else(|| format!("`{}`", unit.name()), |symbol| format!("`{}`", symbol.0));
+            let message = format!("MLIR {failure} on {what}, so it is not fully verified");
+            all.push(Diagnostic::own(unit.range().start(), Finding::new(&NOT_VERIFIED, unit.name_range(), message)));
+        }
+    }
+    all
+}
+
+/// The rounds of questions about one selection.
+struct Session<'a> {
+    subject: &'a Subject,
+    targets: &'a [Item],
+    selection: Selection,
+    stand_ins: StandIns<'a>,
+    found: Vec<Diagnostic>,
+    /// Ops with brackets that don't pair, which MLIR was expected to report.
+    unpaired: Vec<Item>,
+}
+
+impl<'a> Session<'a> {
+    fn new(subject: &'a Subject, targets: &'a [Item]) -> Self {
+        let extent =
+            |item: &Item| if !subject.is_slice || units::fits_slice(item) { Extent::Whole } else { Extent::Header };
+        let selection =
+            Selection::with_extents(targets.iter().map(|item| (item.clone(), extent(item))), Needs::Declarations);
+        let stand_ins = StandIns::new(&subject.broken, subject.is_slice);
+        Self { subject, targets, selection, stand_ins, found: Vec::new(), unpaired: Vec::new() }
+    }
+
+    /// Gives the last text and reply, if MLIR had no error left to report.
+    fn run(
+        &mut self,
+        question: Question,
+        mlir: &dyn Mlir,
+        is_cancelled: &dyn Fn() -> bool,
+        progress: &dyn Fn(&[Diagnostic]),
+    ) -> Result<Option<(Excerpt, Reply)>, Failure> {
+        let piece = self.targets[0].piece();
+        for attempt in 1.. {
+            let written = writer::write(piece, &self.selection, &mut self.stand_ins);
+            if attempt == 1 {
+                self.unpaired.clone_from(&written.unpaired);
+            }
+            let excerpt = written.excerpt;
+            let reply = match self.subject.memory.ask(mlir, question, &excerpt.text) {
+                Ok(reply) => reply,
+                Err(failure) if written.unpaired.is_empty() => return Err(failure),
+                Err(_) => {
+                    written.unpaired.iter().for_each(|item| _ = self.stand_ins.add(item));
+                    continue;
+                }
+            };
+            let reported = self.found.len();
+            let mut errors = reply.messages.iter().filter(|message| message.is_error()).peekable();
+            let Some(first) = errors.next() else {
+                reply
+                    .messages
+                    .iter()
+                    .for_each(|message| self.report(message, &self.place(message, &excerpt), &excerpt));
+                return Ok(Some((excerpt, reply)));
+            };
+            // A parser's later errors only repeat its first. The verifier gives one for each function.
+            let rest: Vec<_> = errors.filter(|_| first.kind == Kind::Error).collect();
+            let mut advanced = false;
+            for error in [first].into_iter().chain(rest) {
+                advanced |= self.handle(error, &excerpt);
+            }
+            if self.found.len() > reported && excerpt.text.len() > REPORT_EARLY_BYTES {
+                progress(&self.found);
+            }
+            let limit = (RETRY_BYTES / excerpt.text.len().max(1)).clamp(ATTEMPTS.0, ATTEMPTS.1);
+            if !advanced || attempt >= limit || is_cancelled() {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The item that a message is about, and the offset that it names.
+    fn place(&self, message: &Message, excerpt: &Excerpt) -> (Item, TextSize) {
+        let Some(offset) = message.offset.map(|offset| excerpt.source_offset(offset.into())) else {
+            let unit =
+                units::smallest(self.targets).into_iter().find(Item::is_op).unwrap_or_else(|| self.targets[0].clone());
+            let offset = unit.name_range().start();
+            return (unit, offset);
+        };
+        (item_ending_by(self.targets[0].piece(), offset), offset)
+    }
+
+    /// Reports an error unless it is in doubt, and stands in for its op. Tells whether the next text will differ.
+    fn handle(&mut self, error: &Message, excerpt: &Excerpt) -> bool {
+        let place = self.place(error, excerpt);
+        let op = language().op(&place.0);
+        let is_made_up = error.offset.is_some_and(|offset| !excerpt.is_copied(offset.into()));
+        if self.stand_ins.is_new(&op) {
+            return false;
+        }
+        if error.kind == Kind::SyntaxError
+            && (is_made_up || op.name_range().end() > place.1)
+            && !doubt::is_about_values(error)
+        {
+            // The op above has run on into this one.
+            let above =
+                op.preceding().find(|item| item.kind() != ItemKind::Space && self.selection.extent(item).is_some());
+            if let Some(above) = above
+                .filter(|above| !self.stand_ins.contains(above) && (is_made_up || doubt::blames_previous(error, &op)))
+            {
+                let last_token = above.tokens().last().map_or(place.1, |token| token.range.start());
+                self.report(error, &(above.clone(), if is_made_up { last_token } else { place.1 }), excerpt);
+                return self.stand_ins.add(&above);
+            }
+        }
+        if !is_made_up && !doubt::is_doubtful(error, &op, &self.stand_ins) {
+            self.report(error, &place, excerpt);
+        }
+        self.stand_ins.add(&op) || op.ancestors().any(|outer| outer.is_op() && self.stand_ins.hollow(outer))
+    }
+
+    fn report(&mut self, message: &Message, (item, offset): &(Item, TextSize), excerpt: &Excerpt) {
+        let is_target = |target: &Item| match self.subject.is_slice {
+            true => units::slice_range(target).contains_inclusive(item.range().start()),
+            false => target.full_range().contains_range(item.range()) || target.ancestors().any(|outer| outer == item),
+        };
+        let holder = item_ending_by(item.piece(), *offset);
+        let mut diagnostic = wording::diagnostic(message, &language().op(&holder), *offset, excerpt);
+        diagnostic.owner = item.range().start();
+        // One wrong type in a definition shows at each of its uses.
+        let repeats = |earlier: &Diagnostic| {
+            !earlier.related.is_empty()
+                && (&earlier.message, &earlier.related) == (&diagnostic.message, &diagnostic.related)
+        };
+        if self.targets.iter().any(is_target)
+            && !self.found.iter().any(repeats)
+            && (!self.subject.is_slice || slice_would_find(&diagnostic))
+        {
+            self.found.push(diagnostic);
+        }
+    }
+
+    fn finish(mut self) -> Vec<Diagnostic> {
+        for item in &self.unpaired {
+            let is_ours = self.targets.iter().any(|target| target.range().contains_range(item.range()));
+            let is_reported = self.found.iter().any(|found| found.owner == item.range().start());
+            let finding = syntax_error::finding(&language().op(item)).filter(|_| is_ours && !is_reported);
+            self.found.extend(finding.map(|finding| Diagnostic::own(item.range().start(), finding)));
+        }
+        self.found
+    }
+}
+
+/// The innermost item whose tokens hold `offset`, or end at it.
+fn item_ending_by(piece: &Item, offset: TextSize) -> Item {
+    let mut item = piece.clone();
+    loop {
+        let region = item.regions().find(|region| region.range().contains_inclusive(offset));
+        let Some(mut child) = region.as_ref().and_then(|region| region.item_at(offset)) else { return item };
+        if child.kind() == ItemKind::Space || offset < child.range().start() {
+            let at_brace = item.is_op()
+                && region.is_some_and(|region| region.range().end() == offset)
+                && offset > child.full_range().start();
+            let Some(previous) = child.preceding().next().filter(|_| !at_brace) else { return item };
+            child = previous;
+        }
+        item = child;
+    }
+}

@@ -1,0 +1,133 @@
+//! Which items MLIR does not get to see as they are.
+
+use dialects::language;
+use ir::Op;
+use ods::Trait;
+use rustc_hash::FxHashSet;
+use syntax::{Item, ItemKind, TextSize, Token, TokenKind};
+
+pub(super) struct StandIns<'a> {
+    broken: &'a FxHashSet<TextSize>,
+    is_slice: bool,
+    /// Items that had a stand-in in the last text, and those that MLIR has rejected since.
+    written: FxHashSet<Item>,
+    rejected: FxHashSet<Item>,
+    /// Ops whose regions are left out too.
+    hollow: FxHashSet<Item>,
+    /// Names with two definitions, so that their uses may meet the wrong one.
+    pub ambiguous: Vec<String>,
+}
+
+impl<'a> StandIns<'a> {
+    pub fn new(broken: &'a FxHashSet<TextSize>, is_slice: bool) -> Self {
+        let (written, rejected, hollow) = Default::default();
+        Self { broken, is_slice, written, rejected, hollow, ambiguous: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.written.is_empty()
+    }
+
+    pub fn contains(&self, item: &Item) -> bool {
+        self.written.contains(item)
+    }
+
+    /// Whether the item was rejected after the last text was written.
+    pub fn is_new(&self, item: &Item) -> bool {
+        self.rejected.contains(item) && !self.written.contains(item)
+    }
+
+    /// Tells whether the item had no stand-in yet.
+    pub fn add(&mut self, item: &Item) -> bool {
+        item.kind() != ItemKind::Piece && !self.written.contains(item) && self.rejected.insert(item.clone())
+    }
+
+    pub fn hollow(&mut self, item: &Item) -> bool {
+        self.add(item);
+        self.hollow.insert(item.clone())
+    }
+
+    pub fn is_hollow(&self, item: &Item) -> bool {
+        self.hollow.contains(item)
+    }
+
+    pub fn is_wrong(&self, item: &Item) -> bool {
+        self.broken.contains(&item.range().start()) || self.rejected.contains(item)
+    }
+
+    /// Decides for an item that is about to be written. Its parent has been decided.
+    pub fn decide(&mut self, op: &Op, parent_stands_in: bool) -> bool {
+        let has_successor = || op.tokens().any(|token| token.kind == TokenKind::Block);
+        let stands_in = self.is_unreadable(op)
+            || parent_stands_in && op.has(Trait::Terminator) && !has_successor()
+            || self.is_slice && op.is_op() && op.own_text().contains('^')
+            || op.mentions_global_names() && self.names_what_is_missing(op)
+            || op.piece().is_dump() && uses_undefined_value(op);
+        if stands_in {
+            self.written.insert(op.item().clone());
+        }
+        stands_in
+    }
+
+    /// What can be told from the item alone.
+    fn is_unreadable(&self, op: &Op) -> bool {
+        let is_ours = |def: &ods::OpDef| {
+            def.spelling.is_some()
+                || language().ops.spellings(&def.name).len() > 1
+                    && op.read().def.is_some_and(|def| def.spelling.is_some())
+        };
+        self.is_wrong(op)
+            || op.is_op() && !op.is_generic() && op.def().is_none_or(is_ours)
+            || op.own_text().contains(['!', '#']) && has_unknown_parameter(op)
+    }
+
+    fn names_what_is_missing(&self, op: &Op) -> bool {
+        let is_dump = op.piece().is_dump();
+        let tokens: Vec<_> = op.tokens().collect();
+        let lacks_alias = tokens.iter().enumerate().any(|(index, token)| {
+            let is_alias = matches!(token.kind, TokenKind::Attribute | TokenKind::Type)
+                && tokens.get(index + 1).is_none_or(|next| next.kind != TokenKind::Less);
+            let name = token.name().filter(|_| is_alias);
+            name.is_some_and(|name| {
+                op.alias(name)
+                    .map_or(is_dump, |alias| alias != *op.item() && (self.contains(&alias) || self.is_wrong(&alias)))
+            })
+        });
+        let is_hidden = |symbol: &Op| symbol.def().is_none() || self.is_unreadable(symbol) || self.contains(symbol);
+        let lacks_symbol =
+            |path: &[Token<'_>]| match (1..=path.len()).rev().find_map(|length| op.resolve_symbol(&path[..length])) {
+                Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
+                None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
+            };
+        lacks_alias
+            || op.def().is_some() && op.symbol_references().iter().any(|reference| lacks_symbol(&reference.path))
+    }
+}
+
+fn uses_undefined_value(op: &Op) -> bool {
+    !op.enclosing().any(|outer| outer.has(Trait::IsolatedFromAbove))
+        && op.used_values().into_iter().any(|token| op.resolve(token) == ir::Resolution::Undefined)
+}
+
+/// Whether a `!dialect.type` or `#dialect.attribute` belongs to a dialect that MLIR 22 lacks.
+pub(super) fn is_foreign(token: &Token<'_>, next: Option<&Token<'_>>) -> bool {
+    let name = token.text.get(1..).filter(|_| matches!(token.kind, TokenKind::Type | TokenKind::Attribute));
+    let opaque = || name.filter(|_| next.is_some_and(|next| next.kind == TokenKind::Less));
+    name.and_then(ods::dialect_of).or_else(opaque).is_some_and(|dialect| !language().dialects.is_upstream(dialect))
+}
+
+/// `memref<4x!acme.pixel>` and `memref<4xf32, #acme.shared>` are fine where `acme` is loaded, and errors to our MLIR.
+fn has_unknown_parameter(op: &Op) -> bool {
+    let tokens: Vec<_> = op.tokens().collect();
+    let mut containers = Vec::new();
+    tokens.iter().enumerate().any(|(index, token)| {
+        match token.kind {
+            TokenKind::Less => containers.push(index.checked_sub(1).map_or("", |before| tokens[before].text)),
+            TokenKind::Greater => drop(containers.pop()),
+            _ => {}
+        }
+        let in_builtin =
+            containers.last().is_some_and(|word| ["memref", "vector", "complex"].iter().any(|it| word.ends_with(it)));
+        in_builtin && is_foreign(token, tokens.get(index + 1))
+    })
+}

@@ -1,0 +1,250 @@
+//! Writes a selection as text that MLIR 22 can read.
+//!
+//! A stand-in is an unregistered op that keeps the regions of the op that it replaces. Its results, whose types we may
+//! not know, are defined at the end of their region by `mlir_analyzer.untyped`, which takes the types from their uses.
+
+use dialects::common::syntax_error::leaves_error_to_mlir;
+use dialects::language;
+use ir::{Op, Value};
+use itertools::Itertools;
+use ods::Trait;
+use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, size};
+
+use super::stand_ins::StandIns;
+use crate::excerpt::{Excerpt, Extent, Selection};
+
+const STAND_IN: &str = "\"stand.in\"";
+
+/// Put before the dialect of a type or attribute that only we know, so that MLIR takes it for a foreign one.
+pub(super) const DISGUISE: &str = "not_in_22_";
+
+/// The count in `%name:count` is the user's text, and may be absurd.
+const MAX_RESULTS: usize = 1 << 16;
+
+pub(super) struct Written {
+    pub excerpt: Excerpt,
+    /// Items written as they are although their brackets don't pair.
+    pub unpaired: Vec<Item>,
+}
+
+pub(super) fn write(piece: &Item, selection: &Selection, stand_ins: &mut StandIns<'_>) -> Written {
+    let mut writer = Writer { selection, stand_ins, out: Excerpt::default(), unpaired: Vec::new() };
+    let place =
+        Place { whole: selection.own_extent(piece) == Some(Extent::Whole), in_stand_in: false, under_stand_in: false };
+    piece.regions().for_each(|region| writer.region(&region, place, Vec::new()));
+    Written { excerpt: writer.out, unpaired: writer.unpaired }
+}
+
+struct Writer<'w, 's> {
+    selection: &'w Selection,
+    stand_ins: &'w mut StandIns<'s>,
+    out: Excerpt,
+    unpaired: Vec<Item>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    whole: bool,
+    /// Whether the region's owner is a stand-in, and whether any op around it is.
+    in_stand_in: bool,
+    under_stand_in: bool,
+}
+
+/// A name with its number of results.
+type Untyped = (String, usize);
+
+fn untyped(value: &Value) -> Untyped {
+    let count = value.owner.results().find(|result| result.token.range == value.range).map_or(1, |result| result.count);
+    (value.name().into(), count.clamp(1, MAX_RESULTS))
+}
+
+impl Writer<'_, '_> {
+    fn region(&mut self, region: &Region, place: Place, mut late: Vec<Untyped>) {
+        if place.whole {
+            region.items().for_each(|item| self.item(&item, place, &mut late));
+        } else {
+            let selection = self.selection;
+            selection.kept_in(region).for_each(|item| self.item(item, place, &mut late));
+            late.extend(selection.missing_in(region).map(untyped));
+            let owner = language().op(region.owner());
+            let ends_well =
+                selection.kept_in(region).last().is_some_and(|last| language().op(last).has(Trait::Terminator));
+            if !owner.holds_symbols() && !ends_well && region.ops().next().is_some() {
+                self.out.end_line();
+                self.out.make_up(&format!("{STAND_IN}() : () -> ()"), owner.range().start());
+            }
+        }
+        if !late.is_empty() {
+            let late: Vec<_> = late.into_iter().unique_by(|name| name.0.clone()).collect();
+            let results = late.iter().map(|(name, count)| format!("{name}:{count}")).join(", ");
+            let uses = late
+                .iter()
+                .flat_map(|(name, count)| (0..*count).map(move |index| format!("{name}#{index}")))
+                .join(", ");
+            let last = region.ops().next_back().filter(|_| place.whole);
+            self.out.end_line();
+            self.out.make_up(
+                &format!("{results} = mlir_analyzer.untyped {uses}"),
+                last.map_or(region.owner().range().start(), |last| last.range().end()),
+            );
+        }
+        if !region.range().is_empty() {
+            self.out.end_line();
+        }
+    }
+
+    fn item(&mut self, item: &Item, place: Place, late: &mut Vec<Untyped>) {
+        if matches!(item.kind(), ItemKind::Space | ItemKind::Log | ItemKind::StrayBrace) {
+            return;
+        }
+        let op = language().op(item);
+        let whole = place.whole || self.selection.own_extent(item) == Some(Extent::Whole);
+        self.out.end_line();
+        if !self.stand_ins.decide(&op, place.in_stand_in) {
+            return self.as_written(&op, Place { whole, in_stand_in: false, ..place });
+        }
+        match item.kind() {
+            ItemKind::Op => self.stand_in(&op, Place { whole, in_stand_in: true, under_stand_in: true }, late),
+            ItemKind::Label => {
+                let is_first =
+                    op.name_token().and_then(|token| op.block(token.name()?)).is_some_and(|first| first == *item);
+                let name = if is_first {
+                    item.name().into()
+                } else {
+                    format!("^stand_in_{}", u32::from(item.range().start()))
+                };
+                self.out.make_up(&format!("{name}:"), item.range().start());
+                let arguments = item.tokens().filter(|token| token.kind == TokenKind::Value);
+                arguments.for_each(|token| self.define_late(&op, token, 1, late));
+            }
+            _ => {}
+        }
+    }
+
+    fn define_late(&mut self, op: &Op, token: Token<'_>, count: usize, late: &mut Vec<Untyped>) {
+        let Some(name) = token.name().filter(|_| token.text.is_ascii()) else { return };
+        if op.clashing_definition(token).is_some() || op.sees_earlier(name) {
+            self.stand_ins.ambiguous.push(name.to_string());
+        } else {
+            late.push((name.to_string(), count.clamp(1, MAX_RESULTS)));
+        }
+    }
+
+    fn as_written(&mut self, op: &Op, place: Place) {
+        if leaves_error_to_mlir(op) {
+            self.unpaired.push(op.item().clone());
+        }
+        let changes = changes(op, place);
+        let (mut changes, mut regions) = (changes.iter().peekable(), op.regions());
+        for (index, (mut start, mut text)) in op.segments().enumerate() {
+            // An unregistered op with just one region would hide the symbols outside it.
+            if index == 1 && op.region_count() == 1 && op.is_generic() && !is_upstream(op) && text.starts_with('}') {
+                self.out.copy("}", start);
+                self.out.make_up(", {}", op.range().start());
+                (start, text) = (start + TextSize::new(1), &text[1..]);
+            }
+            while let Some((range, new)) = changes.next_if(|change| change.0.start() < start + size(text.len())) {
+                self.out.copy(&text[..(range.start() - start).into()], start);
+                self.out.copy(new, range.start());
+                (start, text) = (range.end(), &text[(range.end() - start).into()..]);
+            }
+            self.out.copy(text, start);
+            regions.next().inspect(|region| syntax::descend(|| self.region(region, place, Vec::new())));
+        }
+    }
+
+    fn stand_in(&mut self, op: &Op, place: Place, late: &mut Vec<Untyped>) {
+        let start = op.range().start();
+        if let Some(text) = (!self.stand_ins.is_wrong(op)).then(|| in_generic_form(op)).flatten() {
+            for (text, source) in text {
+                match source {
+                    Some(source) => self.out.copy(&text, source),
+                    None => self.out.make_up(&text, start),
+                }
+            }
+            return;
+        }
+        op.results().for_each(|result| self.define_late(op, result.token, result.count, late));
+        self.out.make_up(&format!("{STAND_IN}() ("), start);
+        let arguments = op.header_values();
+        // MLIR lets only ops that it knows reuse an outer name.
+        let shadows = arguments.iter().any(|value| op.sees_earlier(Name::new(Namespace::Value, &value.name()[1..])));
+        for region in op.regions().filter(|_| !shadows && !self.stand_ins.is_hollow(op)).collect::<Vec<_>>() {
+            let is_own =
+                |value: &&Value| region.find_declaring(Name::new(Namespace::Value, &value.name()[1..]), Some).is_some();
+            let arguments =
+                arguments.iter().filter(|value| !is_own(value) && !value.name().contains('#')).map(untyped).collect();
+            self.out.make_up("{", start);
+            syntax::descend(|| self.region(&region, place, arguments));
+            self.out.make_up("}, ", start);
+        }
+        self.out.make_up("{}, {}) : () -> ()", start);
+    }
+}
+
+fn is_upstream(op: &Op) -> bool {
+    op.def().is_some_and(|def| {
+        def.spelling.is_none()
+            && (language().ops.spellings(&def.name).len() == 1
+                || op.read().def.is_some_and(|def| def.spelling.is_none()))
+    })
+}
+
+/// Replacements, in text order, that let MLIR read an op that is otherwise left as it is.
+fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
+    let mut changes = Vec::new();
+    let name = op.name_range();
+    if op.is_generic()
+        && op.dialect().is_some_and(|dialect| language().dialects.is_upstream(dialect))
+        && !is_upstream(op)
+    {
+        changes.push((TextRange::empty(name.start() + TextSize::new(1)), DISGUISE.into()));
+    } else if place.under_stand_in && op.name().len() > op.item().name().len() {
+        changes.push((name, op.name().into()));
+    }
+    if op.own_text().contains(['!', '#']) {
+        for token in op.tokens() {
+            let catalog = match token.kind {
+                TokenKind::Type => &language().types,
+                TokenKind::Attribute => &language().attributes,
+                _ => continue,
+            };
+            let name = &token.text[1..];
+            let in_upstream_dialect =
+                || ods::dialect_of(name).is_some_and(|dialect| language().dialects.is_upstream(dialect));
+            if !catalog.is_upstream(name) && catalog.contains(name) && in_upstream_dialect() {
+                changes.push((TextRange::empty(token.range.start() + TextSize::new(1)), DISGUISE.into()));
+            }
+        }
+    }
+    changes.sort_by_key(|change| change.0.start());
+    changes
+}
+
+/// An op in a spelling of ours, with all its types, so that MLIR can hold them against the rest of the function. Each
+/// part comes with its source if it is copied.
+fn in_generic_form(op: &Op) -> Option<Vec<(String, Option<TextSize>)>> {
+    let reading = op.read();
+    let named = op.results().fold(0_usize, |count, result| count.saturating_add(result.count));
+    let is_ours = reading.fits && reading.def?.spelling.is_some() && op.region_count() == 0;
+    if !is_ours || named != 0 && named != reading.result_types.len() || op.piece().is_dump() {
+        return None;
+    }
+    let is_plain = |ty: &&ir::Type| {
+        !ty.as_str().contains('#')
+            && ty.dialect().map_or(!ty.as_str().contains('!'), |_| language().types.is_upstream(&ty.as_str()[1..]))
+    };
+    let list = |types: Vec<&Option<ir::Type>>| {
+        types.into_iter().map(|ty| Some(ty.as_ref().filter(is_plain)?.to_string())).collect::<Option<Vec<_>>>()
+    };
+    let inputs = list(reading.operands.iter().map(|operand| &operand.ty).collect())?;
+    let results = list(reading.result_types.iter().collect())?;
+    let head = op.slice(TextRange::new(op.range().start(), op.name_range().start()));
+    let mut parts = vec![(format!("{head}{STAND_IN}("), None)];
+    for (index, operand) in reading.operands.iter().enumerate() {
+        parts.extend((index > 0).then(|| (", ".into(), None)));
+        parts.push((operand.token.text.into(), Some(operand.token.range.start())));
+    }
+    parts.push((format!(") : ({}) -> ({})", inputs.join(", "), results.join(", ")), None));
+    Some(parts)
+}

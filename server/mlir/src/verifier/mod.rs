@@ -1,0 +1,163 @@
+//! Parses and verifies text for diagnostics. Unlike [`crate::Module`] it keeps its context from one text to the next,
+//! since a keystroke cannot wait for a new one.
+
+use std::ffi::c_void;
+
+use melior::Context;
+use melior::dialect::DialectRegistry;
+use mlir_sys::{MlirContext, MlirStringRef};
+
+use crate::strings;
+
+/// A context never frees what it has interned.
+const BYTES_PER_CONTEXT: usize = 4 << 20;
+
+/// Mirrors `Event` in shim.cpp.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    SyntaxError,
+    /// From the verifier.
+    Error,
+    Warning,
+    Remark,
+    /// Belongs to the diagnostic before it.
+    Note,
+    /// Of the result `index` of the op whose name is at `offset`, or of the block argument there.
+    ValueType,
+    /// The same errors follow with better places. It never leaves this module.
+    Restart,
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub event: Event,
+    /// In bytes of the text.
+    pub offset: Option<u32>,
+    pub index: u32,
+    pub text: String,
+}
+
+type Callback = unsafe extern "C" fn(*mut c_void, Event, u32, u32, u32, MlirStringRef);
+type Entry = unsafe extern "C" fn(MlirContext, MlirStringRef, Callback, *mut c_void);
+
+unsafe extern "C" {
+    fn mlirAnalyzerPrepareContext(context: MlirContext);
+    fn mlirAnalyzerVerify(context: MlirContext, text: MlirStringRef, callback: Callback, state: *mut c_void);
+    fn mlirAnalyzerInferTypes(context: MlirContext, text: MlirStringRef, callback: Callback, state: *mut c_void);
+}
+
+pub struct Verifier {
+    registry: DialectRegistry,
+    context: Option<Context>,
+    bytes_seen: usize,
+}
+
+struct Collector<'a> {
+    text: &'a str,
+    line_starts: Vec<u32>,
+    reports: Vec<Report>,
+}
+
+impl Default for Verifier {
+    fn default() -> Self {
+        let registry = DialectRegistry::new();
+        melior::utility::register_all_dialects(&registry);
+        Self { registry, context: None, bytes_seen: 0 }
+    }
+}
+
+impl Verifier {
+    /// MLIR's diagnostics. It stops at the first syntax error, and at the first error of each function.
+    pub fn verify(&mut self, text: &str) -> Vec<Report> {
+        let mut reports = self.run(text, mlirAnalyzerVerify);
+        // An error about a location itself does not come again once locations are replaced.
+        match reports.iter().position(|report| report.event == Event::Restart) {
+            Some(restart) if restart + 1 < reports.len() => drop(reports.drain(..=restart)),
+            Some(restart) => reports.truncate(restart),
+            None => {}
+        }
+        reports
+    }
+
+    /// The type of every value, or else the syntax error.
+    pub fn infer_types(&mut self, text: &str) -> Vec<Report> {
+        self.run(text, mlirAnalyzerInferTypes)
+    }
+
+    fn run(&mut self, text: &str, entry: Entry) -> Vec<Report> {
+        // The body of a named struct is fixed for the life of a context, so it would clash with its next version.
+        let names_struct = text.split("struct<").skip(1).any(|rest| !rest.trim_start().starts_with('('));
+        let context = self.context.take().unwrap_or_else(|| self.new_context());
+        let mut collector = Collector { text, line_starts: Vec::new(), reports: Vec::new() };
+        strings::with_terminator(text.as_bytes(), |source| {
+            // SAFETY: The context is alive, the text ends with a NUL, and `collect` gets the state that it expects.
+            unsafe { entry(context.to_raw(), source, collect, (&raw mut collector).cast()) }
+        });
+        self.bytes_seen += text.len();
+        if names_struct || self.bytes_seen > BYTES_PER_CONTEXT {
+            self.bytes_seen = 0;
+        } else {
+            self.context = Some(context);
+        }
+        collector.reports
+    }
+
+    fn new_context(&self) -> Context {
+        let context = Context::new_with_registry(&self.registry, false);
+        context.set_allow_unregistered_dialects(true);
+        // SAFETY: The context is alive.
+        unsafe { mlirAnalyzerPrepareContext(context.to_raw()) };
+        context
+    }
+}
+
+unsafe extern "C" fn collect(
+    state: *mut c_void,
+    event: Event,
+    line: u32,
+    column: u32,
+    index: u32,
+    text: MlirStringRef,
+) {
+    // SAFETY: `state` is the collector of `Verifier::run`, and the shim keeps `text` alive during the call.
+    let (collector, text) = unsafe { (&mut *state.cast::<Collector<'_>>(), strings::bytes(text)) };
+    if collector.line_starts.is_empty() {
+        collector.line_starts.push(0);
+        collector.line_starts.extend(collector.text.match_indices('\n').map(|(at, _)| at as u32 + 1));
+    }
+    let line_start = line.checked_sub(1).and_then(|line| collector.line_starts.get(line as usize));
+    let offset = line_start.map(|start| start + column.saturating_sub(1));
+    collector.reports.push(Report { event, offset, index, text: String::from_utf8_lossy(text).into_owned() });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first_error(text: &str) -> Option<(Event, &str)> {
+        let report = Verifier::default().verify(text).into_iter().next()?;
+        Some((report.event, text[report.offset? as usize..].split(' ').next()?))
+    }
+
+    #[test]
+    fn an_error_is_placed_in_the_text_whatever_the_location_says() {
+        let text = "func.func @f(%a: i32) {\n %b = arith.trunci %a : i32 to i64 loc(\"x.py\":1:1)\n return\n}";
+        assert_eq!(first_error(text), Some((Event::Error, "arith.trunci")));
+    }
+
+    #[test]
+    fn an_untyped_value_takes_the_type_of_its_uses() {
+        let body = "%s = scf.if %c -> f32 {\n scf.yield %x : f32\n %x = mlir_analyzer.untyped %x\n } else {\n \
+                    scf.yield %y#1 : f32\n }\n return\n %y:2, %c = mlir_analyzer.untyped %y#0, %y#1, %c";
+        assert_eq!(first_error(&format!("func.func @f() {{\n{body}\n}}")), None);
+    }
+
+    #[test]
+    fn a_named_struct_may_change_between_texts() {
+        let mut verifier = Verifier::default();
+        for body in ["i32", "f32"] {
+            assert!(verifier.verify(&format!("func.func private @f(!llvm.struct<\"s\", ({body})>)")).is_empty());
+        }
+    }
+}
