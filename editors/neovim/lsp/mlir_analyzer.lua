@@ -1,0 +1,20 @@
+---@type vim.lsp.Config
+return {
+  cmd = { "mlir-analyzer" },
+  filetypes = { "mlir" },
+  root_markers = { "mlir-analyzer.toml", ".git" },
+  before_init = function(params, config)
+    params.initializationOptions = vim.tbl_get(config, "settings", "mlir-analyzer")
+  end,
+  on_exit = function(code, signal)
+    vim.schedule(function()
+      require("mlir-analyzer.server").report_exit(code, signal)
+    end)
+  end,
+  commands = {
+    ["mlir-analyzer.preview"] = function(command, context)
+      local params = command.arguments[1] --[[@as mlir.PreviewParams]]
+      require("mlir-analyzer.command").run_from_server(context.bufnr, params)
+    end,
+  },
+}

@@ -1,0 +1,155 @@
+-- `:MlirPreview`: its arguments, their completion, and what they do.
+local Preview = require("mlir-analyzer.preview")
+local server = require("mlir-analyzer.server")
+
+local M = {}
+
+M.words = {
+  view = { "inline", "split" },
+  target = { "mpi", "gpu", "sair", "sair-schedule", "mpi-timeline" },
+  scope = { "op", "function", "file" },
+  mpi = { "mpich", "openmpi", "standard" },
+  api = { "vulkan", "opencl" },
+  action = { "next", "previous", "diff", "close" },
+}
+
+-- Their values may hold spaces, so each takes the rest of the line.
+local keys = { "stage", "pipeline", "save" }
+
+---@class mlir.Arguments : mlir.PreviewOptions
+---@field view? "inline"|"split"
+---@field action? string
+---@field stage? string
+---@field save? string
+
+---@param message string
+local function complain(message)
+  vim.notify("MlirPreview: " .. message, vim.log.levels.WARN)
+end
+
+---@param text string
+---@return mlir.Arguments? arguments
+---@return string? unknown_word
+local function parse(text)
+  local arguments = {}
+  for start, word in text:gmatch("()(%S+)") do
+    local key = word:match("^(%l+)=")
+    if vim.list_contains(keys, key) then
+      arguments[key] = vim.trim(text:sub(start + #key + 1))
+      break
+    end
+    local kind = vim.iter(M.words):find(function(_, words)
+      return vim.list_contains(words, word)
+    end)
+    if not kind then
+      return nil, word
+    end
+    arguments[kind] = word
+  end
+  return arguments
+end
+
+---@param given mlir.PreviewOptions
+---@return mlir.PreviewOptions
+local function options_in(given)
+  local target = given.pipeline and "pipeline" or given.target
+  return { target = target, scope = given.scope, mpi = given.mpi, api = given.api, pipeline = given.pipeline }
+end
+
+---@param preview mlir.Preview
+---@param arguments mlir.Arguments
+---@param overwrite boolean
+local function act(preview, arguments, overwrite)
+  if arguments.stage and not preview:select(arguments.stage) then
+    complain(("no stage `%s`; there are: %s"):format(arguments.stage, table.concat(preview:stage_names(), ", ")))
+  end
+  if arguments.action == "next" or arguments.action == "previous" then
+    preview:step(arguments.action == "next" and 1 or -1)
+  elseif arguments.action == "diff" then
+    preview:toggle_diff()
+  end
+  local problem = arguments.save and preview:save(vim.fs.normalize(arguments.save), overwrite)
+  if problem then
+    complain(problem)
+  end
+end
+
+---@param text string
+---@param overwrite boolean
+function M.run(text, overwrite)
+  local arguments, unknown = parse(text)
+  if not arguments then
+    return complain(("unknown argument `%s`; see :help :MlirPreview"):format(unknown))
+  end
+  if arguments.pipeline == "" then
+    return vim.ui.input({ prompt = "Pass pipeline: " }, function(passes)
+      if passes and vim.trim(passes) ~= "" then
+        M.run(text .. passes, overwrite)
+      end
+    end)
+  end
+
+  local options = options_in(arguments)
+  local preview = Preview.at_cursor()
+  if not (arguments.view or options.target or options.scope) and next(arguments) then
+    preview = preview or Preview.latest()
+  end
+  if arguments.action == "close" or (preview and not next(arguments)) then
+    return preview and preview:close()
+  end
+
+  if not preview then
+    local buffer = vim.api.nvim_get_current_buf()
+    if not server.client(buffer) then
+      return complain("mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer")
+    end
+    local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+    preview = Preview.new(buffer, row - 1, column)
+  end
+  preview:configure(arguments.view, options, function()
+    act(preview, arguments, overwrite)
+  end)
+end
+
+--- A code lens or code action was chosen.
+---@param buffer integer
+---@param params mlir.PreviewParams
+function M.run_from_server(buffer, params)
+  local client = assert(server.client(buffer), "the command came from this client")
+  local row = params.position.line
+  local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1] or ""
+  local column = vim.str_byteindex(line, client.offset_encoding, params.position.character, false)
+  Preview.new(buffer, row, column):configure("inline", options_in(params))
+end
+
+---@param lead string The word being typed.
+---@param line string The command line up to the cursor.
+---@return string[]
+function M.complete(lead, line)
+  local candidates = {}
+  local key, typed = line:match("%s(%l+)=(.*)$")
+  if key then
+    local preview = Preview.at_cursor() or Preview.latest()
+    local values = key == "save" and vim.fn.getcompletion(typed, "file")
+      or key == "stage" and preview and preview:stage_names()
+      or {}
+    -- Only the last word of a value is replaced.
+    local kept = #key + 1 + #typed - #lead
+    for _, value in ipairs(values) do
+      table.insert(candidates, (key .. "=" .. value):sub(kept + 1))
+    end
+  else
+    for _, words in pairs(M.words) do
+      vim.list_extend(candidates, words)
+    end
+    for _, name in ipairs(keys) do
+      table.insert(candidates, name .. "=")
+    end
+    table.sort(candidates)
+  end
+  return vim.tbl_filter(function(candidate)
+    return vim.startswith(candidate, lead)
+  end, candidates)
+end
+
+return M

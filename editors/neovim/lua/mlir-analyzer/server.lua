@@ -1,0 +1,55 @@
+-- Finding the language server, and telling the user when it is missing or gone.
+local M = {}
+
+M.install_advice = "Run `make install` in the mlir-analyzer checkout, or see :help mlir-analyzer-server"
+
+---@param buffer integer
+---@return vim.lsp.Client?
+function M.client(buffer)
+  return vim.lsp.get_clients({ name = "mlir_analyzer", bufnr = buffer })[1]
+end
+
+--- The configured program, unless the user starts the server through a function.
+---@return string?
+function M.program()
+  local command = vim.lsp.config.mlir_analyzer.cmd
+  return type(command) == "table" and command[1] or nil
+end
+
+function M.report_if_missing()
+  local program = M.program()
+  if program and vim.fn.executable(program) == 0 and vim.lsp.is_enabled("mlir_analyzer") then
+    vim.notify_once(("mlir-analyzer: `%s` was not found. %s"):format(program, M.install_advice), vim.log.levels.WARN)
+  end
+end
+
+---@param code integer
+---@param signal integer
+function M.report_exit(code, signal)
+  local stopped_on_request = code == 0 and (signal == 0 or signal == vim.uv.constants.SIGTERM)
+  if not stopped_on_request and vim.v.exiting == vim.NIL then
+    local advice = "mlir-analyzer stopped. `:set filetype=mlir` starts it again; its log is "
+    vim.notify(advice .. vim.lsp.log.get_filename(), vim.log.levels.ERROR)
+  end
+end
+
+--- Code lenses lead to the previews, and Neovim hides them by default.
+---@param buffer integer
+function M.show_code_lenses(buffer)
+  if vim.lsp.codelens.enable then
+    vim.lsp.codelens.enable(true, { bufnr = buffer })
+    return
+  end
+  local function refresh()
+    ---@diagnostic disable-next-line: deprecated (Neovim 0.11 has nothing else.)
+    vim.lsp.codelens.refresh({ bufnr = buffer })
+  end
+  vim.api.nvim_create_autocmd({ "DiagnosticChanged", "TextChanged", "InsertLeave" }, {
+    group = vim.api.nvim_create_augroup("mlir-analyzer.lenses." .. buffer, {}),
+    buffer = buffer,
+    callback = refresh,
+  })
+  refresh()
+end
+
+return M
