@@ -1,0 +1,17 @@
+import type * as vscode from "vscode";
+
+import { registerBytecode } from "./bytecode";
+import { registerPreviews } from "./preview/commands";
+import { Server } from "./server/server";
+
+let server: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  server = new Server(context);
+  context.subscriptions.push(...registerPreviews(server, context.extensionUri), ...registerBytecode(server));
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}

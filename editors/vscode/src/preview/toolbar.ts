@@ -1,0 +1,47 @@
+// The row of links above a preview. A peek editor has no title bar for buttons, but it does show code lenses.
+
+import * as vscode from "vscode";
+
+import { plain } from "../plain-text";
+import type { Preview } from "./preview";
+
+export const optionNames = {
+  mpi: { mpich: "MPICH", openmpi: "Open MPI", standard: "Standard ABI" },
+  api: { vulkan: "Vulkan", opencl: "OpenCL" },
+  scope: { op: "This op", function: "Whole function", file: "Whole file" },
+};
+
+export function toolbar(preview: Preview, uri: vscode.Uri, inline: boolean): vscode.CodeLens[] {
+  const { result, stages, index, stale } = preview;
+  const links: vscode.Command[] = [];
+  const link = (title: string, command: string, tooltip: string, ...rest: unknown[]): void => {
+    links.push({ title, tooltip, command: `mlir-analyzer.${command}`, arguments: [uri, ...rest] });
+  };
+
+  if (stale !== undefined) {
+    links.push({ title: "$(warning)\u00a0Stale", tooltip: stale, command: "workbench.actions.view.problems" });
+  }
+  if (stages.length > 1) {
+    link("$(arrow-left)", "previousStage", "Previous stage");
+    link("$(arrow-right)", "nextStage", "Next stage");
+    link(`${index + 1}/${stages.length} ${plain(preview.stage.name)}`, "chooseStage", "Choose a stage");
+  }
+  if (result.mpi) {
+    link(optionNames.mpi[result.mpi], "chooseOptions", "Choose the MPI library", "mpi");
+  }
+  if (result.api) {
+    link(optionNames.api[result.api], "chooseOptions", "Choose the API", "api");
+  }
+  if (result.target === "pipeline") {
+    link("Edit passes", "editPipeline", "Change the pipeline");
+  }
+  link(optionNames.scope[result.scope], "chooseOptions", "Choose how much is shown", "scope");
+  if (!preview.refused) {
+    link("Diff", "diffStage", "Compare with the stage before");
+    link("Save", "savePreview", "Save this stage to a file");
+  }
+  if (inline) {
+    link("Beside", "moveBeside", "Open beside the source");
+  }
+  return links.map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
+}
