@@ -1,0 +1,47 @@
+# The editor plugins, the grammars and the packages. The including Makefile sets SERVER to the built binary.
+
+EDITOR_TARGETS := lint-editors format-editors test-grammars test-editors dist screenshots
+.PHONY: $(EDITOR_TARGETS)
+$(EDITOR_TARGETS): export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+
+NODE_MODULES := node_modules/.package-lock.json
+PRETTIER_FILES := package.json tsconfig.json eslint.config.mjs 'scripts/*.ts' 'tests/editors/**/*.ts' \
+	'editors/vscode/**/*.{ts,css,json}' 'grammars/textmate/**/*.json' grammars/tree-sitter-mlir/grammar.js
+STYLUA := stylua --config-path editors/neovim/stylua.toml editors/neovim tests/editors
+
+$(NODE_MODULES): package-lock.json
+	scripts/editor-tools.sh node
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+
+lint-editors: $(NODE_MODULES)
+	scripts/editor-tools.sh node nvim stylua lua-language-server
+	prettier --check $(PRETTIER_FILES)
+	tsc
+	eslint --max-warnings 0 editors/vscode/src tests/editors 'scripts/*.ts'
+	$(STYLUA) --check
+	VIMRUNTIME=$$(nvim --clean --headless -c 'lua io.write(vim.env.VIMRUNTIME)' -c quit) \
+		lua-language-server --check editors/neovim --checklevel Hint --logpath .tools/lua-language-server-log
+
+format-editors: $(NODE_MODULES)
+	scripts/editor-tools.sh node stylua
+	prettier --write --log-level warn $(PRETTIER_FILES)
+	$(STYLUA)
+
+test-grammars: $(NODE_MODULES)
+	scripts/editor-tools.sh node tree-sitter cc
+	vscode-tmgrammar-test --config grammars/textmate/test/grammars.json \
+		'grammars/textmate/test/*.{mlir,md,ll,spvasm}'
+	grammars/tree-sitter-mlir/test/run.sh
+
+dist: $(SERVER) $(NODE_MODULES)
+	scripts/editor-tools.sh node
+	scripts/dist.sh $(SERVER)
+
+test-editors: dist
+	scripts/editor-tools.sh nvim code-server chromium
+	tests/editors/neovim/run.sh $(SERVER)
+	node --import tsx --test --test-concurrency=1 --test-reporter=spec tests/editors/*.test.ts
+
+screenshots: dist
+	scripts/editor-tools.sh code-server chromium
+	tsx tests/editors/screenshots.ts docs/images

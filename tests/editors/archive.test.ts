@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { after, before, describe, it } from "node:test";
+
+describe("the archive, unpacked outside the checkout", () => {
+  const folder = mkdtempSync(path.join(tmpdir(), "mlir-analyzer-"));
+  const program = path.join(folder, "bin/mlir-analyzer");
+  const story = readFileSync(path.join(__dirname, "workspace/story.mlir"), "utf8");
+  const run = (input: string, ...parameters: string[]) =>
+    spawnSync(program, parameters, { input, cwd: folder, env: {}, encoding: "utf8" });
+
+  before(() => {
+    const dist = path.join(__dirname, "../../dist");
+    const archive = readdirSync(dist).find((name) => name.endsWith(".tar.gz"));
+    assert.ok(archive, "run `make dist` first");
+    execFileSync("tar", ["-xzf", path.join(dist, archive), "-C", folder, "--strip-components=1"]);
+  });
+  after(() => {
+    rmSync(folder, { recursive: true });
+  });
+
+  it("needs no library of LLVM's", () => {
+    assert.doesNotMatch(execFileSync("ldd", [program], { encoding: "utf8" }), /^\s*lib(LLVM|MLIR|clang)|not found/m);
+  });
+
+  it("checks and lowers with an empty environment", () => {
+    const mended = story.replace("MPI_ERR_TAGG", "MPI_ERR_TAG");
+    const [host = "", kernel = ""] = mended.split("\n\n");
+    assert.equal(run(story, "check", "-").status, 1);
+    assert.equal(run(mended, "check", "-").status, 0);
+    assert.match(run(host, "lower", "--to", "llvm-ir", "-").stdout, /call i32 @MPI_Send/);
+    assert.match(run(kernel, "lower", "--to", "spirv-asm", "--api", "opencl", "-").stdout, /OpFAdd/);
+  });
+
+  it("carries shell completions that load", () => {
+    const completions = "share/bash-completion/completions/mlir-analyzer";
+    assert.match(
+      execFileSync("bash", ["-c", `. ${completions} && complete -p`], { cwd: folder, encoding: "utf8" }),
+      /mlir-analyzer/,
+    );
+    assert.match(readFileSync(path.join(folder, "share/zsh/site-functions/_mlir-analyzer"), "utf8"), /^#compdef/);
+  });
+
+  it("carries the licences of what it links", () => {
+    const notices = readFileSync(path.join(folder, "THIRD-PARTY-NOTICES"), "utf8");
+    for (const expected of [/^LLVM and MLIR/m, /^melior \d/m, /^tokio \d/m, /Permission is hereby granted/]) {
+      assert.match(notices, expected);
+    }
+  });
+});

@@ -1,0 +1,328 @@
+-- One user's session. Each step builds on the one before, so the first failure ends it.
+local patience_ms = 90000
+
+local notices = {}
+vim.notify = function(message)
+  table.insert(notices, message)
+end
+
+local function step(name, run)
+  run()
+  io.write("ok  neovim: ", name, "\n")
+end
+
+local function wait_for(what, condition)
+  assert(
+    vim.wait(patience_ms, condition, 20),
+    "timed out waiting for " .. what .. "; notices: " .. vim.inspect(notices)
+  )
+end
+
+--- Waits until `read()` has the text, or with `present` false, lacks it.
+local function expect(read, text, present)
+  local found = vim.wait(patience_ms, function()
+    return (read():find(text, 1, true) ~= nil) == (present ~= false)
+  end, 20)
+  assert(
+    found,
+    ("expected %s%q in:\n%s\n%s"):format(present == false and "no " or "", text, read(), vim.inspect(notices))
+  )
+end
+
+local function text_of(buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), "\n")
+end
+
+local function go_to(text)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search("\\V" .. text, "c") > 0, text .. " is not in the buffer")
+  vim.api.nvim_exec_autocmds("CursorMoved", { buffer = 0 })
+end
+
+local function replace(old, new)
+  go_to(old)
+  local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+  vim.api.nvim_buf_set_text(0, row - 1, column, row - 1, column + #old, { new })
+end
+
+local function marks(buffer, namespace)
+  return vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace(namespace), 0, -1, { details = true })
+end
+
+--- The inline previews, each after the source line that it is under.
+local function inline()
+  local text = ""
+  for _, mark in ipairs(marks(0, "mlir-analyzer.inline")) do
+    text = text .. "under " .. vim.trim(vim.fn.getline(mark[2] + 1))
+    for _, pieces in ipairs(mark[4].virt_lines) do
+      text = text .. "\n"
+      for _, piece in ipairs(pieces) do
+        text = text .. piece[1]
+      end
+    end
+  end
+  return text
+end
+
+local function split_window()
+  return vim.iter(vim.api.nvim_list_wins()):find(function(window)
+    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "mlir-preview"
+  end)
+end
+
+local function split()
+  local window = split_window()
+  return window and vim.wo[window].winbar .. "\n" .. text_of(vim.api.nvim_win_get_buf(window)) or ""
+end
+
+local function lit(buffer)
+  return vim.iter(marks(buffer, "mlir-analyzer.matches")):fold("", function(text, mark)
+    return text .. vim.fn.getbufoneline(buffer, mark[2] + 1) .. "\n"
+  end)
+end
+
+local function told()
+  return table.concat(notices, "\n")
+end
+
+local function errors()
+  return vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR })
+end
+
+local function choose_code_action(pattern)
+  local offered
+  vim.ui.select = function(items, options, choose)
+    offered = vim.tbl_map(options.format_item, items)
+    choose(vim.iter(items):find(function(item)
+      return item.action.title:find(pattern)
+    end))
+  end
+  vim.lsp.buf.code_action()
+  wait_for("code actions", function()
+    return offered ~= nil
+  end)
+  assert(
+    vim.iter(offered):any(function(title)
+      return title:find(pattern)
+    end),
+    vim.inspect(offered)
+  )
+end
+
+local function health()
+  vim.cmd.checkhealth("mlir-analyzer")
+  expect(function()
+    return text_of(0)
+  end, "mlir-analyzer ~")
+  local report = text_of(0)
+  vim.cmd.bwipeout()
+  return report
+end
+
+local source
+
+step("an opened file is coloured and its mistake is reported", function()
+  vim.cmd.edit("story.mlir")
+  source = vim.api.nvim_get_current_buf()
+  for text, group in pairs({ ["mpi.send"] = "mlirParallelOp", ["arith.addf"] = "mlirOp", ["%tag"] = "mlirValue" }) do
+    go_to(text)
+    assert(vim.fn.synIDattr(vim.fn.synID(vim.fn.line("."), vim.fn.col("."), 1), "name") == group, text)
+  end
+  wait_for("the diagnostic", function()
+    return #errors() == 1
+  end)
+  assert(errors()[1].lnum == 4 and errors()[1].message:find("MPI_ERR_TAG"), vim.inspect(errors()))
+end)
+
+step("the diagnostic and the op explain themselves", function()
+  go_to("MPI_ERR_TAGG")
+  local float, window = vim.diagnostic.open_float()
+  assert(text_of(float):find("MPI_ERR_TAG"))
+  vim.api.nvim_win_close(window, true)
+  go_to("mpi.send")
+  vim.lsp.buf.hover()
+  expect(function()
+    window = vim.b.lsp_floating_preview
+    return window and vim.api.nvim_win_is_valid(window) and text_of(vim.api.nvim_win_get_buf(window)) or ""
+  end, "MPI_Send")
+  vim.api.nvim_win_close(window, true)
+end)
+
+step("the quick fix mends it", function()
+  go_to("MPI_ERR_TAGG")
+  choose_code_action("MPI_ERR_TAG")
+  wait_for("the diagnostic to go", function()
+    return #errors() == 0 and text_of(0):find("<MPI_ERR_TAG>") ~= nil
+  end)
+end)
+
+step(":MlirPreview toggles the lowering under the op, coloured, and leaves the text alone", function()
+  local tick = vim.b.changedtick
+  go_to("mpi.send")
+  vim.cmd.MlirPreview()
+  expect(inline, "MPI_Send")
+  expect(inline, "under %status = mpi.send")
+  assert(vim.inspect(marks(0, "mlir-analyzer.inline")):find("mlir%a*Value"), "the preview has no colours")
+  vim.cmd.MlirPreview()
+  assert(inline() == "" and vim.b.changedtick == tick)
+end)
+
+step("a code action previews inline too, and the library can be switched", function()
+  choose_code_action("^Preview.*MPI")
+  expect(inline, "MPICH")
+  vim.cmd.MlirPreview("openmpi")
+  expect(inline, "Open MPI")
+  vim.cmd.MlirPreview("close")
+end)
+
+step("the inline preview follows edits, and is stale while the text is broken", function()
+  go_to("mpi.send")
+  vim.cmd.MlirPreview()
+  expect(inline, "MPI_Send")
+  vim.fn.append(0, { "// One more line,", "// and naïvely another." })
+  replace("%tag, %peer", "%tag %peer")
+  expect(inline, "stale")
+  expect(inline, "MPI_Send")
+  replace("%status = mpi.send(%buffer, %tag %peer", "%status = mpi.recv(%buffer, %tag, %peer")
+  expect(inline, "MPI_Recv")
+  expect(inline, "stale", false)
+  expect(inline, "under %status = mpi.recv")
+  vim.cmd.MlirPreview("close")
+end)
+
+step("a code lens previews its function", function()
+  go_to("func.func @send")
+  vim.ui.select = function(items, _, choose)
+    choose(items[1], 1)
+  end
+  wait_for("code lenses", function()
+    return #vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0) > 0
+  end)
+  expect(function()
+    if inline() == "" then
+      vim.lsp.codelens.run()
+      vim.wait(1000, function()
+        return inline() ~= ""
+      end)
+    end
+    return inline()
+  end, "under }")
+  vim.cmd.MlirPreview("close")
+end)
+
+step("a kernel opens beside, and the cursor lights matching lines both ways", function()
+  go_to("arith.addf")
+  vim.cmd.MlirPreview("split vulkan")
+  expect(split, "FAdd")
+  assert(vim.api.nvim_get_current_buf() == source)
+  local beside = vim.api.nvim_win_get_buf(split_window())
+  go_to("arith.addf")
+  assert(lit(beside):find("FAdd") and not lit(beside):find("Store"), lit(beside))
+  vim.api.nvim_set_current_win(split_window())
+  go_to("Store")
+  assert(lit(source):find("memref.store") and not lit(source):find("addf"), lit(source))
+  vim.cmd.normal(vim.keycode("<CR>"))
+  assert(vim.api.nvim_get_current_buf() == source and vim.fn.getline("."):find("memref.store"))
+end)
+
+step("the split follows an edit", function()
+  replace("arith.addf", "arith.mulf")
+  expect(split, "FMul")
+end)
+
+step("stages are stepped through, compared, completed and saved", function()
+  vim.cmd.MlirPreview("stage=1")
+  expect(split, "· 1/")
+  expect(split, "FMul", false)
+  vim.cmd.MlirPreview("next")
+  expect(split, "· 1/", false)
+  vim.cmd.MlirPreview("diff")
+  expect(split, "\n@@ -")
+  vim.cmd.MlirPreview("diff")
+  assert(vim.deep_equal(vim.fn.getcompletion("MlirPreview split ope", "cmdline"), { "opencl", "openmpi" }))
+  local stages = vim.fn.getcompletion("MlirPreview stage=", "cmdline")
+  vim.cmd.MlirPreview(stages[#stages])
+  expect(split, ("· %d/%d"):format(#stages, #stages))
+  vim.cmd.MlirPreview("save=the kernel.txt")
+  assert(table.concat(vim.fn.readfile("the kernel.txt"), "\n") == text_of(vim.api.nvim_win_get_buf(split_window())))
+  vim.cmd.MlirPreview("save=the kernel.txt")
+  expect(told, "add ! to overwrite")
+  vim.cmd.MlirPreview("opencl")
+  expect(split, "OpenCL")
+end)
+
+step("a refusal shows its reason where the preview was", function()
+  replace("%new = arith.mulf %old, %old : f32", '%new = "mine.twice"(%old) : (f32) -> f32')
+  expect(split, "refused")
+  expect(split, "mine.twice")
+  replace('"mine.twice"(%old) : (f32) -> f32', "arith.addf %old, %old : f32")
+  expect(split, "refused", false)
+  vim.api.nvim_set_current_win(split_window())
+  vim.cmd.normal("q")
+  assert(not split_window() and lit(source) == "")
+end)
+
+step("a typed pipeline is previewed", function()
+  go_to("mpi.recv")
+  vim.fn.append(vim.fn.line("."), "  %unused = arith.constant 12345 : i32")
+  vim.cmd.MlirPreview("split pipeline=canonicalize, cse")
+  expect(split, "mpi.recv")
+  expect(split, "12345", false)
+  vim.cmd.MlirPreview("stage=1")
+  expect(split, "12345")
+  vim.cmd.MlirPreview("close")
+end)
+
+step("a wrong argument and an empty place are explained", function()
+  vim.cmd.MlirPreview("sideways")
+  expect(told, "unknown argument `sideways`")
+  go_to("// One more line")
+  vim.cmd.MlirPreview()
+  expect(told, "nothing to preview here")
+end)
+
+step("indenting restores the layout", function()
+  local before = text_of(0)
+  vim.bo.shiftwidth, vim.bo.expandtab = 2, true
+  vim.cmd("silent %left | silent normal! gg=G")
+  assert(text_of(0) == before, text_of(0))
+end)
+
+step(":help and :checkhealth work", function()
+  vim.cmd.help(":MlirPreview")
+  assert(vim.fn.expand("%:t") == "mlir-analyzer.txt")
+  vim.cmd.helpclose()
+  local report = health()
+  assert(report:find("OK mlir%-analyzer %d") and not report:find("ERROR"), report)
+end)
+
+step("the MPI timeline is shown as text", function()
+  vim.cmd.edit({ "exchange.mlir", bang = true })
+  wait_for("the server", function()
+    return #vim.lsp.get_clients({ bufnr = 0 }) == 1
+  end)
+  go_to("mpi.barrier")
+  vim.cmd.MlirPreview("split mpi-timeline")
+  expect(split, "rank 1")
+  vim.cmd.MlirPreview("close")
+end)
+
+step("a missing server is reported with advice", function()
+  for _, client in ipairs(vim.lsp.get_clients()) do
+    client:stop()
+  end
+  wait_for("the server to stop", function()
+    return #vim.lsp.get_clients() == 0
+  end)
+  assert(not told():find("mlir-analyzer stopped", 1, true), told())
+  vim.lsp.config("mlir_analyzer", { cmd = { "no-such-mlir-analyzer" } })
+  vim.cmd.edit({ "new.mlir", bang = true })
+  expect(told, "`no-such-mlir-analyzer` was not found. Run `make install`")
+  assert(health():find("ERROR"))
+end)
+
+step("a server that dies is reported with advice", function()
+  vim.lsp.config("mlir_analyzer", { cmd = { "false" } })
+  vim.cmd.edit({ "newer.mlir", bang = true })
+  expect(told, "mlir-analyzer stopped")
+end)

@@ -1,0 +1,63 @@
+// Takes the documentation's pictures in real VS Code.
+//
+// usage: tsx tests/editors/screenshots.ts FOLDER
+
+import assert from "node:assert/strict";
+import * as path from "node:path";
+
+import { CodeServer } from "./vscode/code-server";
+import { eventually, type Workbench } from "./vscode/workbench";
+
+async function take(
+  name: string,
+  theme: string,
+  height: number,
+  file: string,
+  arrange: (code: Workbench) => Promise<void>,
+): Promise<void> {
+  const codeServer = new CodeServer({
+    "workbench.colorTheme": theme,
+    "workbench.activityBar.location": "hidden",
+    "breadcrumbs.enabled": false,
+    "editor.fontSize": 13,
+  });
+  try {
+    const code = await codeServer.start({ viewport: { width: 1500, height } }, "--disable-workspace-trust");
+    await code.open(file);
+    await code.command("View: Toggle Primary Side Bar Visibility");
+    await code.source.link("Preview").waitFor();
+    await arrange(code);
+    await code.page.mouse.move(0, 0);
+    const clip = await code.page.locator(".part.editor").boundingBox();
+    await code.page.screenshot({ path: path.join(process.argv[2] ?? ".", `${name}.png`), clip: clip ?? undefined });
+  } finally {
+    await codeServer.stop();
+  }
+}
+
+async function inlineAndBeside(code: Workbench): Promise<void> {
+  await code.retype("MPI_ERR_TAGG", "%bad_tag = mpi.retval_check %status = <MPI_ERR_TAG> : i1");
+  await code.goTo("arith.addf");
+  await code.command("MLIR: Preview Lowering Beside");
+  await code.beside.link("Save").waitFor();
+  await code.goTo("mpi.send");
+  await code.command("MLIR: Preview Lowering Inline");
+  await code.inline.link("Save").waitFor();
+  await code.goTo("arith.addf");
+  await eventually(async () => {
+    assert.notEqual(await code.beside.litText(), "");
+  });
+}
+
+async function timeline(code: Workbench): Promise<void> {
+  await code.goTo("mpi.barrier");
+  await code.command("MLIR: Preview MPI Timeline");
+  await code.webview.locator(".event.stuck").first().waitFor();
+}
+
+async function main(): Promise<void> {
+  await take("preview", "Default Dark Modern", 820, "story.mlir", inlineAndBeside);
+  await take("timeline", "Default Light Modern", 520, "exchange.mlir", timeline);
+}
+
+void main();

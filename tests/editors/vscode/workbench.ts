@@ -1,0 +1,175 @@
+// What a user does and sees in VS Code's window.
+
+import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+
+export const patienceMs = 90_000;
+const attemptMs = 10_000;
+
+/** Repeats `attempt` until it passes, and fails with its last error. */
+export async function eventually(attempt: () => unknown): Promise<void> {
+  const deadline = Date.now() + patienceMs;
+  for (;;) {
+    try {
+      await attempt();
+      return;
+    } catch (error) {
+      if (Date.now() > deadline) {
+        throw error;
+      }
+      await setTimeout(100);
+    }
+  }
+}
+
+/** One text editor on the screen. */
+export class Pane {
+  constructor(readonly root: Locator) {}
+
+  private get lines(): Locator {
+    return this.root.locator(".view-lines").first().locator("> .view-line");
+  }
+
+  line(text: string): Locator {
+    return this.lines.filter({ hasText: text }).first();
+  }
+
+  /** The token that holds `text`. */
+  word(text: string): Locator {
+    return this.lines.locator("span > span", { hasText: text }).first();
+  }
+
+  link(text: string | RegExp): Locator {
+    return this.root.locator(".codelens-decoration a", { hasText: text }).first();
+  }
+
+  /** The text of the lines that are lit as matching. */
+  litText(): Promise<string> {
+    return this.root.evaluate((root) => {
+      const marks = [...root.querySelectorAll(".view-overlays [class*=TextEditorDecorationType]")];
+      const lit = marks.map((mark) => mark.getBoundingClientRect().top);
+      const lines = [...root.querySelectorAll(".view-line")].filter((line) =>
+        lit.includes(line.getBoundingClientRect().top),
+      );
+      return lines.map((line) => line.textContent).join("\n");
+    });
+  }
+}
+
+export class Workbench {
+  constructor(readonly page: Page) {}
+
+  private group(index: number): Locator {
+    return this.page.locator(".editor-group-container").nth(index);
+  }
+
+  get source(): Pane {
+    return new Pane(this.group(0));
+  }
+
+  get beside(): Pane {
+    return new Pane(this.group(1));
+  }
+
+  get inline(): Pane {
+    return new Pane(this.page.locator(".peekview-widget"));
+  }
+
+  get webview(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  notification(text: string): Locator {
+    return this.page.locator(".notification-list-item-message", { hasText: text });
+  }
+
+  status(health: string): Locator {
+    return this.page.locator(`.statusbar-item [aria-label*="mlir-analyzer: ${health}"]`);
+  }
+
+  /** Playwright's own pointer actions scroll their target into view, which displaces an editor's layers. */
+  private async point(target: Locator): Promise<void> {
+    const box = await target.boundingBox({ timeout: attemptMs });
+    assert.ok(box, "the target is not on the screen");
+    await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 2 });
+    assert.ok(await target.evaluate((element) => element.matches(":hover")), "the target moved");
+  }
+
+  /** Lenses and hints arrive late and move the text, so the pointer tries again until `outcome` shows. */
+  async hover(target: Locator, outcome: Locator): Promise<void> {
+    await eventually(async () => {
+      await this.page.mouse.move(0, 0);
+      await this.point(target);
+      await outcome.waitFor({ timeout: attemptMs });
+    });
+  }
+
+  async click(target: Locator, outcome: Locator): Promise<void> {
+    let clicked = false;
+    await eventually(async () => {
+      if (!clicked || !(await outcome.isVisible())) {
+        await this.point(target);
+        await this.page.mouse.down();
+        await this.page.mouse.up();
+        clicked = true;
+        await outcome.waitFor({ timeout: attemptMs });
+      }
+    });
+  }
+
+  /** Puts the cursor before the first `text` in the source or in the editor beside it. */
+  async goTo(text: string, side: "source" | "beside" = "source"): Promise<void> {
+    await this[side].root.locator(".tab.active .label-name").click();
+    await this[side].root.locator(".monaco-editor.focused").first().waitFor();
+    const selected = this.page.locator(".statusbar-item", { hasText: `(${text.length} selected)` });
+    const input = this[side].root.locator(".find-widget.visible").getByRole("textbox", { name: "Find" });
+    await this.page.keyboard.press("Control+Home");
+    await this.page.keyboard.press("Control+f");
+    await input.fill("");
+    await input.fill(text);
+    await selected.waitFor();
+    await input.press("Escape");
+    await this.page.keyboard.press("ArrowLeft");
+    await selected.waitFor({ state: "hidden" });
+  }
+
+  async open(file: string): Promise<void> {
+    await this.page.locator(".explorer-item", { hasText: file }).dblclick();
+    await this.page.locator(".tab.active", { hasText: file }).waitFor();
+  }
+
+  /** Answers the input box that is opening. */
+  async enter(text: string): Promise<void> {
+    const input = this.page.locator(".quick-input-box input");
+    await input.fill(text);
+    await input.press("Enter");
+  }
+
+  choice(label: string | RegExp): Locator {
+    return this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first();
+  }
+
+  async pick(label: string | RegExp): Promise<void> {
+    await this.choice(label).click();
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  async codeAction(title: string | RegExp, outcome: Locator): Promise<void> {
+    await this.page.keyboard.press("Control+.");
+    await this.click(this.page.locator(".action-widget .monaco-list-row.action", { hasText: title }).first(), outcome);
+  }
+
+  /** Retypes the source line that holds `text`. */
+  async retype(text: string, line: string): Promise<void> {
+    await this.goTo(text);
+    await this.page.keyboard.press("End");
+    await this.page.keyboard.press("Shift+Home");
+    await this.page.keyboard.type(line);
+  }
+}
