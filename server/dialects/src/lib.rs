@@ -7,6 +7,7 @@ pub mod check;
 pub mod common;
 pub mod mpi;
 pub mod rule;
+pub mod sair;
 pub mod settings;
 #[cfg(test)]
 mod testing;
@@ -29,6 +30,7 @@ pub struct Dialect {
 
 const DIALECTS: &[&Dialect] = &[
     &common::DIALECT, //
+    &sair::DIALECT,
     &mpi::DIALECT,
 ];
 

@@ -9,7 +9,7 @@ use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
 type Rewrite = fn(Source, &Request, &mut Lowering) -> Result<Source, Refusal>;
 
 /// These run for every host target.
-const TO_LOOPS: &[Rewrite] = &[];
+const TO_LOOPS: &[Rewrite] = &[crate::sair::rewrite];
 /// These run next, unless the target is `loops`.
 const TO_CALLS: &[Rewrite] = &[];
 

@@ -9,6 +9,7 @@ mod leftovers;
 mod output;
 mod pipeline;
 mod request;
+mod sair;
 mod source;
 
 pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
