@@ -6,6 +6,7 @@
 mod gpu;
 mod host;
 mod leftovers;
+mod mpi;
 mod output;
 mod pipeline;
 mod request;

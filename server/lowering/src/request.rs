@@ -1,5 +1,6 @@
 //! What the user asks of the engine.
 
+pub use dialects::settings::MpiLibrary;
 use serde::{Deserialize, Serialize};
 use text_size::TextSize;
 
@@ -40,14 +41,6 @@ pub struct Choices {
     pub block_size: Option<[u32; 3]>,
     pub subgroup_size: Option<u32>,
     pub index_bits: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum MpiLibrary {
-    Mpich,
-    OpenMpi,
-    Standard,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -238,7 +238,7 @@ impl<'a> Call<'a> {
 
 impl Buffer<'_> {
     /// The `unwrap_memref` whose result number `result` an operand is.
-    pub fn unwrapped(&self, operand: &Operand<'_>, result: usize) -> Option<Op> {
+    fn unwrapped(&self, operand: &Operand<'_>, result: usize) -> Option<Op> {
         let value = self.op.value(operand.token).filter(|value| value.origin == ir::Origin::Result(result))?;
         Some(value.owner).filter(|op| Kind::of(op) == Some(Kind::UnwrapMemref))
     }
@@ -267,6 +267,14 @@ impl Buffer<'_> {
             Kind::UnwrapMemref => Some(source.operand("ref")?.ty.as_ref()?.shaped()?.element),
             _ => None,
         }
+    }
+
+    /// Whether the call is known to cover all of the memref.
+    pub fn is_whole(&self) -> bool {
+        let is_own = |count| self.unwrapped(count, 1).is_some_and(|op| Some(op) == self.unwrapped(self.data, 0));
+        let is_full =
+            || Some(u64::try_from(self.constant_count()?.0).ok()? == self.memref()?.1.shaped()?.element_count()?);
+        self.count.is_none_or(|count| is_own(count) || is_full() == Some(true))
     }
 
     /// The count operand, if it is a constant or the static size of an unwrapped memref.

@@ -100,12 +100,8 @@ fn respell(op: &Op) -> Option<(TextRange, String)> {
 fn whole_memref(buffer: Buffer<'_>) -> Option<(String, String)> {
     let (name, ty) = buffer.memref()?;
     let layout = Layout::of(&ty)?;
-    let is_own_count =
-        |count| buffer.unwrapped(count, 1).is_some_and(|op| Some(op) == buffer.unwrapped(buffer.data, 0));
-    let is_full = || buffer.constant_count().is_some_and(|(count, _)| Some(count) == layout.element_count());
-    let is_whole = buffer.count.is_none_or(|count| is_own_count(count) || is_full());
     let written = buffer.written_type().filter(|_| buffer.datatype.is_none()).unwrap_or(ty.as_str());
-    (is_whole && buffer.element()? == layout.element).then(|| (name, written.to_string()))
+    (buffer.is_whole() && buffer.element()? == layout.element).then(|| (name, written.to_string()))
 }
 
 #[cfg(test)]

@@ -1,0 +1,139 @@
+//! MPI ops to calls of the C library. This is a rewrite of the text, so the user's names and comments stay.
+
+mod arithmetic;
+mod code;
+mod collective;
+mod data;
+mod frame;
+mod message;
+mod patterns;
+mod requests;
+mod stack;
+mod symbols;
+#[cfg(test)]
+mod tests;
+mod types;
+mod view;
+
+use std::collections::HashMap;
+
+use dialects::mpi::abi::Abi;
+use dialects::mpi::{Call, Kind, dlti, rules};
+use dialects::settings::{Given, Settings};
+use ir::Op;
+use ods::Trait;
+use syntax::{Item, TextRange};
+
+use self::code::Code;
+use self::frame::Frame;
+use self::requests::RequestKinds;
+use self::symbols::Symbols;
+use self::types::Types;
+use crate::{Lowering, MpiLibrary, Refusal, Request, Source};
+
+/// New text for a range, and the op that it stands for.
+struct Edit {
+    range: TextRange,
+    text: String,
+    origin: Option<TextRange>,
+}
+
+/// What holds for the whole text.
+struct Target {
+    abi: &'static Abi,
+    types: Types,
+    requests: RequestKinds,
+}
+
+/// Refusals within this module have ranges of the text that is being rewritten.
+type Outcome<T = ()> = Result<T, Refusal>;
+
+pub(crate) fn rewrite(source: Source, request: &Request, lowering: &mut Lowering) -> Outcome<Source> {
+    if !source.text().contains("mpi") {
+        return Ok(source);
+    }
+    let in_user_text =
+        |refusal: Refusal| Refusal { range: refusal.range.and_then(|it| source.user_range(it)), ..refusal };
+    let mut edits = edits(source.text(), request, lowering).map_err(in_user_text)?;
+    if edits.is_empty() {
+        return Ok(source);
+    }
+    edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+    let (mut builder, mut copied) = (source.rewrite(), 0.into());
+    for edit in edits {
+        builder.copy(TextRange::new(copied, edit.range.start()));
+        builder.write(&edit.text, edit.origin);
+        copied = edit.range.end();
+    }
+    builder.copy(TextRange::new(copied, syntax::size(source.text().len())));
+    let rewritten = builder.finish();
+    lowering.push_default(rewritten.stage("MPI calls"));
+    Ok(rewritten)
+}
+
+fn edits(text: &str, request: &Request, lowering: &mut Lowering) -> Outcome<Vec<Edit>> {
+    let language = dialects::language();
+    let (mut ops, mut typed) = (Vec::new(), Vec::new());
+    language.parse(text).walk(&mut |item| {
+        if item.is_op() && item.name().starts_with("mpi.") {
+            ops.push(language.op(item));
+        } else if item.tokens().any(|token| types::may_be_ours(&token)) {
+            typed.push(language.op(item));
+        }
+    });
+    let Some(first) = ops.first().or(typed.last()) else { return Ok(Vec::new()) };
+    let named = named_library(first, request)?;
+    let abi = Abi::of(named.unwrap_or(MpiLibrary::Mpich));
+    lowering.mpi = Some(abi.library);
+    let remark = if named.is_some() { "" } else { " (the default)" };
+    lowering.assumptions.push(format!("MPI library: {}{remark}", abi.name));
+
+    let settings = Settings { mpi: named.map_or(Given::Unset, Given::Flag), ..Settings::default() };
+    let calls = ops.iter().map(|op| read(op, &settings)).collect::<Outcome<Vec<_>>>()?;
+    let requests = RequestKinds::of(&calls);
+    let target = Target { abi, types: Types::new(abi, requests), requests };
+    let mut edits: Vec<_> = typed.iter().flat_map(|op| target.types.edits(op)).collect();
+
+    let (mut frames, mut symbols) = (HashMap::<Item, Frame>::new(), Symbols::default());
+    for call in &calls {
+        let function = call.op.enclosing().find(|outer| outer.has(Trait::IsolatedFromAbove));
+        let Some(function) = function.filter(|outer| outer.has(Trait::Function)) else {
+            return Err(unsupported(call.op, format!("`{}` can only be lowered inside a function", call.op.name())));
+        };
+        let frame = frames.entry(function.item().clone()).or_insert_with(|| Frame::new(function));
+        let mut code = Code::new(call, &target, frame, &mut symbols);
+        patterns::lower(&mut code)?;
+        edits.push(code.finish(text));
+    }
+    edits.extend(frames.into_values().flat_map(Frame::finish));
+    edits.extend(symbols.finish(text));
+    Ok(edits)
+}
+
+fn named_library(op: &Op, request: &Request) -> Outcome<Option<MpiLibrary>> {
+    let entry = dlti::entry(op, dlti::IMPLEMENTATION).filter(|_| request.explicit.mpi.is_none());
+    match entry {
+        Some(entry) if entry.library().is_none() => {
+            let message = format!("`{}` names no MPI library; write `\"MPICH\"` or `\"OpenMPI\"`", entry.value);
+            Err(Refusal::invalid(message, entry.range()))
+        }
+        entry => Ok(request.choose(|choices| choices.mpi, entry.and_then(|entry| entry.library()))),
+    }
+}
+
+/// Most `mpi` types become `i32`, so MLIR could no longer tell a wrong operand afterwards.
+fn read<'a>(op: &'a Op, settings: &Settings) -> Outcome<Call<'a>> {
+    if let Some(error) = Kind::of(op).and_then(|_| rules::first_error(op, settings)) {
+        return Err(Refusal::invalid(error.message, error.range));
+    }
+    Call::read(op).ok_or_else(|| unsupported(op, format!("`{}` is in no spelling of the `mpi` dialect", op.name())))
+}
+
+fn unsupported(op: &Op, message: impl Into<String>) -> Refusal {
+    Refusal::unsupported(message, op.name_range())
+}
+
+/// The white space before an op on its line.
+fn indent_of(item: &Item) -> &str {
+    item.leading_trivia().rsplit(['\n', '\r']).next().unwrap_or_default()
+}

@@ -1,0 +1,147 @@
+//! One pattern for each kind of call, whatever its spelling. The longer ones have their own files.
+
+use dialects::mpi::element::{Class, Element};
+use dialects::mpi::error_class::ErrorClass;
+use dialects::mpi::{Kind, type_name};
+use ir::{Op, Type};
+
+use super::code::Code;
+use super::view::{self, View};
+use super::{Outcome, collective, message, requests, stack};
+
+pub(super) fn lower(code: &mut Code<'_>) -> Outcome {
+    let handle = code.target.types.handle;
+    match code.call.kind {
+        Kind::Init => {
+            let null = code.address("NULL", 0);
+            code.call_own(&[&null, &null])
+        }
+        Kind::Finalize => code.call_own(&[]),
+        Kind::CommWorld => code.handle("MPI_COMM_WORLD").map(|world| code.give("comm", world)),
+        Kind::CommRank => on_communicator(code, &[], "rank", "i32"),
+        Kind::CommSize => on_communicator(code, &[], "size", "i32"),
+        Kind::CommSplit => on_communicator(code, &[&code.operand("color"), &code.operand("key")], "newcomm", handle),
+        Kind::Barrier => code.comm().and_then(|comm| code.call_own(&[&comm])),
+        Kind::Send | Kind::Recv | Kind::Isend | Kind::Irecv => message::lower(code),
+        Kind::Wait => requests::wait(code),
+        Kind::Waitall => requests::wait_all(code),
+        Kind::Test => requests::test(code),
+        Kind::Bcast | Kind::Reduce | Kind::Allreduce | Kind::Gather | Kind::Allgather | Kind::ReduceScatterBlock => {
+            collective::lower(code)
+        }
+        Kind::RetvalCheck => retval_check(code),
+        Kind::ErrorClass => class_of_operand(code).map(|class| code.give("errclass", class)),
+        Kind::StatusGet => status_get(code),
+        Kind::UnwrapMemref => unwrap_memref(code),
+        Kind::GetDtype => {
+            let ty = dtype(code)?;
+            give_datatype(code, &ty, view::element(code, &ty)?)
+        }
+        Kind::Allocate => {
+            let ty = item_type(code, &dtype(code)?);
+            stack::reserve(code, "vector", code.call.operand("count"), &ty).map(drop)
+        }
+        Kind::VectorGet => vector_get(code),
+        Kind::RequestNull => {
+            let (slot, null) = (requests::slot_operand(code)?, code.handle("MPI_REQUEST_NULL")?);
+            code.store(&null, &slot, handle);
+            Ok(())
+        }
+    }
+}
+
+/// A function that takes the communicator first and writes its result through its last parameter.
+fn on_communicator(code: &mut Code<'_>, middle: &[&str], result: &str, ty: &str) -> Outcome {
+    let (comm, slot) = (code.comm()?, code.slot(result, ty));
+    code.call_own(&[&[&*comm], middle, &[&*slot]].concat())?;
+    let value = code.load(result, &slot, ty);
+    code.give(result, value);
+    Ok(())
+}
+
+fn class_of_operand(code: &mut Code<'_>) -> Outcome<String> {
+    code.query("class", "MPI_Error_class", &code.operand("val"))
+}
+
+/// An error code is not its class, except for success. A class is its own class.
+fn retval_check(code: &mut Code<'_>) -> Outcome {
+    let class = code.call.keyword("errclass").and_then(|name| ErrorClass::named(&name.text));
+    let class = class.expect("the rules know the class");
+    let verdict = match class.value(code.target.abi.library) {
+        None => {
+            let remark = format!("{} has no {}", code.target.abi.name, class.name);
+            code.define("absent", &format!("llvm.mlir.constant(false) : i1 // {remark}"))
+        }
+        Some(value) => {
+            let actual = if value == 0 { code.operand("val") } else { class_of_operand(code)? };
+            let expected = code.constant(class.name, value, "i32");
+            code.compare("matches", "eq", &actual, &expected, "i32")
+        }
+    };
+    code.give("res", verdict);
+    Ok(())
+}
+
+fn status_get(code: &mut Code<'_>) -> Outcome {
+    let field = code.call.keyword("field").expect("the rules need a field").text;
+    let offset = code.target.abi.status.offset(&field).expect("the rules know the field");
+    let address = code.item(&field, &code.operand("status"), &offset.to_string(), None, "i8");
+    let value = code.load("field", &address, "i32");
+    code.give("value", value);
+    Ok(())
+}
+
+fn dtype(code: &Code<'_>) -> Outcome<Type> {
+    code.call.dtype().ok_or_else(|| code.refuse("`dtype` is an alias that is not defined"))
+}
+
+/// The first op outside the dialect that uses a result. `mpi` ops look back at the definition; others cannot.
+fn foreign_user(code: &Code<'_>, result: &str) -> Option<Op> {
+    let value = code.call.op.result_values().into_iter().nth(code.call.result(result)?)?;
+    stack::users(&value).into_iter().find(|user| Kind::of(user).is_none())
+}
+
+fn give_datatype(code: &mut Code<'_>, ty: &Type, element: Element) -> Outcome {
+    if let Some(user) = (element.class == Class::Opaque).then(|| foreign_user(code, "datatype")).flatten() {
+        let name = user.name();
+        return Err(code.refuse(format!("MPI has no portable datatype for `{ty}`, so none can be passed to `{name}`")));
+    }
+    code.handle(element.datatype).map(|datatype| code.give("datatype", datatype))
+}
+
+fn unwrap_memref(code: &mut Code<'_>) -> Outcome {
+    let ty = code.call.operand("ref").and_then(|operand| operand.ty.clone());
+    let view =
+        View::new(code, code.operand("ref"), ty.ok_or_else(|| code.refuse("the memref's type is not defined"))?)?;
+    let is_dense = view.layout.is_dense();
+    if let Some(user) = (is_dense != Some(true)).then(|| foreign_user(code, "pointer")).flatten() {
+        let problem = format!("{} has gaps, which the pointer that goes to {} cannot describe", view.name, user.name());
+        if is_dense.is_some() {
+            return Err(code.refuse(format!("{problem}; pass the memref, or copy it first")));
+        }
+        let (has_gaps, never) = (view.has_gaps(code), code.constant("false", 0, "i1"));
+        let is_dense = code.compare("is_dense", "eq", &has_gaps, &never, "i1");
+        code.run(format!("cf.assert {is_dense}, \"{problem}\""));
+    }
+    let (address, elements) = (view.address(code), view.element_count(code));
+    let count = code.c_count(&elements, 1, &[])?;
+    code.give("pointer", address);
+    code.give("count", count);
+    give_datatype(code, &view.layout.element, view.element)
+}
+
+fn item_type(code: &Code<'_>, element: &Type) -> String {
+    if type_name(element) == Some("status") { requests::status_type(code) } else { code.target.types.handle.into() }
+}
+
+fn vector_get(code: &mut Code<'_>) -> Outcome {
+    let element = code.call.reading.result_types[0].as_ref().ok_or_else(|| code.refuse("the type is not defined"))?;
+    let ty = item_type(code, element);
+    let mut value = code.item("element", &code.operand("vector"), &code.operand("index"), Some("i32"), &ty);
+    // Requests and statuses are addresses, but a datatype is the handle itself.
+    if type_name(element) == Some("datatype") {
+        value = code.load("datatype", &value, &ty);
+    }
+    code.give("element", value);
+    Ok(())
+}

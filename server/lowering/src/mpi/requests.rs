@@ -1,0 +1,148 @@
+//! Requests and statuses. MLIR's request is the handle itself; xDSL's is the address of a slot that holds one.
+
+use dialects::mpi::{Call, Kind, type_name};
+use ir::{Op, Origin, Value};
+use ods::Trait;
+
+use super::code::Code;
+use super::{Outcome, stack};
+
+/// How many definitions to follow in search of where a request comes from.
+const MAX_STEPS: usize = 64;
+
+/// Which kinds of request the text has.
+#[derive(Clone, Copy)]
+pub(super) struct RequestKinds {
+    pub has_slots: bool,
+    has_handles: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum RequestKind {
+    Handle,
+    Slot,
+}
+
+impl RequestKinds {
+    pub fn of(calls: &[Call<'_>]) -> Self {
+        let has = |kind| calls.iter().any(|call| stated_kind(call) == Some(kind));
+        Self { has_slots: has(RequestKind::Slot), has_handles: has(RequestKind::Handle) }
+    }
+}
+
+/// The kind that an op's own spelling implies. A generic `wait` without results fits both.
+fn stated_kind(call: &Call<'_>) -> Option<RequestKind> {
+    let gives_request = || call.reading.result_types.iter().flatten().any(|ty| type_name(ty) == Some("request"));
+    match call.kind {
+        Kind::Wait if call.op.is_generic() && call.reading.result_types.is_empty() => None,
+        _ if call.operand("req").is_none() && !gives_request() => None,
+        _ if call.is_xdsl() => Some(RequestKind::Slot),
+        _ => Some(RequestKind::Handle),
+    }
+}
+
+fn operand_kind(code: &Code<'_>) -> Option<RequestKind> {
+    match code.target.requests {
+        RequestKinds { has_slots: false, .. } => Some(RequestKind::Handle),
+        RequestKinds { has_handles: false, .. } => Some(RequestKind::Slot),
+        _ => {
+            let request = code.call.value(code.call.operand("req")?);
+            let maker = std::iter::successors(request, source_of).take(MAX_STEPS).last();
+            maker.and_then(|value| stated_kind(&Call::read(value.defining_op()?)?)).or(stated_kind(code.call))
+        }
+    }
+}
+
+/// One of the values that flow into this one, through a call, a loop or a conditional.
+fn source_of(value: &Value) -> Option<Value> {
+    let owner = &value.owner;
+    let used = |op: &Op, index: usize| op.value(*op.used_values().get(index)?);
+    match (value.origin, owner.name()) {
+        (Origin::Result(_), "arith.select") => used(owner, 1),
+        (Origin::Result(index), "func.call") => {
+            used(&owner.callee()?.ops_in(0).rfind(|op| op.name() == "func.return")?, index)
+        }
+        (Origin::Result(index), "scf.if" | "scf.for" | "affine.for") => used(&owner.ops_in(0).next_back()?, index),
+        (Origin::Header(index), _) if !owner.has(Trait::Function) => {
+            owner.value(owner.header_arguments().get(index)?.initial?)
+        }
+        (Origin::Header(index), _) => used(&first_caller(owner)?, index),
+        (Origin::BlockArgument(index), _) if owner.position() == 0 => used(&first_caller(&owner.parent_op()?)?, index),
+        _ => None,
+    }
+}
+
+fn first_caller(function: &Op) -> Option<Op> {
+    let mut caller = None;
+    function.parent_region()?.walk_mentioning(&[function.symbol()?.0], &mut |item| {
+        let op = function.other(item);
+        if caller.is_none() && op.name() == "func.call" && op.callee().as_ref() == Some(function) {
+            caller = Some(op);
+        }
+    });
+    caller
+}
+
+/// The request operand of an op that writes to it.
+pub(super) fn slot_operand(code: &Code<'_>) -> Outcome<String> {
+    let request = code.operand("req");
+    if operand_kind(code) == Some(RequestKind::Handle) {
+        let name = code.call.op.name();
+        return Err(code.refuse(format!("`{name}` writes to a slot from `mpi.vector_get`, but `{request}` is none")));
+    }
+    Ok(request)
+}
+
+/// Room for the op's status or statuses if it has that result, and else the constant that says to ignore them.
+pub(super) fn status(code: &mut Code<'_>) -> Outcome<String> {
+    let (result, ignore, count) = match code.call.kind {
+        Kind::Waitall => ("statuses", "MPI_STATUSES_IGNORE", code.call.operand("count")),
+        _ => ("status", "MPI_STATUS_IGNORE", None),
+    };
+    if !code.is_named(result) {
+        return Ok(code.address(ignore, code.target.abi.status_ignore));
+    }
+    stack::reserve(code, result, count, &status_type(code))
+}
+
+pub(super) fn status_type(code: &Code<'_>) -> String {
+    let layout = &code.target.abi.status;
+    format!("!llvm.array<{} x i{}>", layout.size / layout.alignment, 8 * layout.alignment)
+}
+
+/// `MPI_Wait`
+pub(super) fn wait(code: &mut Code<'_>) -> Outcome {
+    let request = code.operand("req");
+    let slot = match operand_kind(code) {
+        Some(RequestKind::Slot) => request,
+        Some(RequestKind::Handle) => {
+            let slot = code.slot("request", code.target.types.request);
+            code.store(&request, &slot, code.target.types.request);
+            slot
+        }
+        None => {
+            return Err(code.refuse(format!(
+                "this file has both MLIR's and xDSL's requests, and `{request}` could be either; \
+                 write `mpi.wait({request}) : !mpi.request` for MLIR's, or add a status result for xDSL's"
+            )));
+        }
+    };
+    let status = status(code)?;
+    code.call_own(&[&slot, &status])
+}
+
+/// `MPI_Waitall`
+pub(super) fn wait_all(code: &mut Code<'_>) -> Outcome {
+    let statuses = status(code)?;
+    code.call_own(&[&code.operand("count"), &code.operand("requests"), &statuses])
+}
+
+/// `MPI_Test`
+pub(super) fn test(code: &mut Code<'_>) -> Outcome {
+    let (request, slot, status) = (slot_operand(code)?, code.slot("flag", "i32"), status(code)?);
+    code.call_own(&[&request, &slot, &status])?;
+    let (flag, zero) = (code.load("flag", &slot, "i32"), code.constant("zero", 0, "i32"));
+    let is_complete = code.compare("is_complete", "ne", &flag, &zero, "i32");
+    code.give("flag", is_complete);
+    Ok(())
+}

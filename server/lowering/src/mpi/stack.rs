@@ -1,0 +1,84 @@
+//! Stack room for xDSL's vectors and statuses, such that a loop does not grow the stack.
+
+use dialects::mpi::{Kind, type_name};
+use ir::{Op, Operand, Value};
+
+use super::Outcome;
+use super::code::Code;
+use super::types::POINTER;
+
+/// Makes the op's `result` the address of `count` items, or of one.
+pub(super) fn reserve(code: &mut Code<'_>, result: &str, count: Option<&Operand<'_>>, ty: &str) -> Outcome<String> {
+    let (call, origin) = (code.call, code.call.op.name_range());
+    let value = call.result(result).and_then(|index| call.op.result_values().into_iter().nth(index));
+    let keepers = value.as_ref().map(keepers).unwrap_or_default();
+    if keepers.iter().any(|op| op.name() == "func.return") {
+        return Err(
+            code.refuse(format!("the {result} of `{}` is on the stack, so it cannot be returned", call.op.name()))
+        );
+    }
+    let mut around = call.op.enclosing().take_while(|outer| *outer != code.frame.function);
+    let innermost = around.find(|outer| outer.name() != "scf.if");
+    let may_repeat = code.frame.has_branches || innermost.is_some();
+    let is_scoped = call.op.enclosing().any(|outer| outer.name() == "memref.alloca_scope");
+    let known = count.map_or(Some(1), |count| Some(call.value(count)?.constant()?.value));
+    let address = match (known, count) {
+        // Room from an earlier iteration can only be used again if nothing keeps its address.
+        (Some(known), _) if keepers.is_empty() => {
+            let slot = code.frame.slot(result, &format!("!llvm.array<{known} x {ty}>"), origin);
+            code.item(result, &slot, "0", None, ty)
+        }
+        (_, Some(count)) if keepers.is_empty() && may_repeat && !is_scoped => growing(code, count.token.text, ty),
+        _ => {
+            let count = count.map_or_else(|| code.constant("once", 1, "i32"), |count| count.token.text.into());
+            code.define_anew(result, &format!("llvm.alloca {count} x {ty} : (i32) -> !llvm.ptr"))
+        }
+    };
+    code.give(result, address.clone());
+    Ok(address)
+}
+
+/// Keeps the room of the last iteration, and doubles it when it is too small.
+fn growing(code: &mut Code<'_>, count: &str, ty: &str) -> String {
+    let origin = code.call.op.name_range();
+    let (capacity_slot, room_slot) = (code.slot("capacity", "i32"), code.slot("room", POINTER));
+    let zero = code.frame.at_entry("zero", "llvm.mlir.constant(0 : i32) : i32", origin);
+    code.frame.run_at_entry(format!("llvm.store {zero}, {capacity_slot} : i32, !llvm.ptr"), origin);
+    code.frame.run_at_entry(format!("llvm.store {room_slot}, {room_slot} : !llvm.ptr, !llvm.ptr"), origin);
+    let (capacity, room) = (code.load("capacity", &capacity_slot, "i32"), code.load("room", &room_slot, POINTER));
+    let grows = code.compare("grows", "sgt", count, &capacity, "i32");
+    let larger = code.define("larger", &format!("llvm.add {count}, {capacity} : i32"));
+    let added = code.select("added", &grows, &larger, &zero, "i32");
+    let new = code.define_anew("new_room", &format!("llvm.alloca {added} x {ty} : (i32) -> !llvm.ptr"));
+    let capacity = code.select("capacity", &grows, &larger, &capacity, "i32");
+    let room = code.select("room", &grows, &new, &room, POINTER);
+    code.store(&capacity, &capacity_slot, "i32");
+    code.store(&room, &room_slot, POINTER);
+    room
+}
+
+/// The ops that use a value.
+pub(super) fn users(value: &Value) -> Vec<Op> {
+    let mut users = Vec::new();
+    let number = value.owner.result_values().iter().filter(|it| it.range == value.range).position(|it| it == value);
+    value.walk_references(&mut |op, token| {
+        if *op != value.owner && token.result_number().unwrap_or(0) == number.unwrap_or(0) {
+            users.push(op.clone());
+        }
+    });
+    users
+}
+
+/// The ops that may keep an address, or that of an element, beyond their own execution.
+fn keepers(address: &Value) -> Vec<Op> {
+    let may_be_address = |value: &Value| value.ty().is_none_or(|ty| type_name(&ty).is_some());
+    let keep = |op: Op| match Kind::of(&op) {
+        Some(Kind::VectorGet) => {
+            op.result_values().iter().flat_map(users).filter(|op| Kind::of(op).is_none()).collect()
+        }
+        Some(_) => Vec::new(),
+        None => vec![op],
+    };
+    let only_borrows = |op: &Op| op.name() == "func.call" && !op.result_values().iter().any(may_be_address);
+    users(address).into_iter().flat_map(keep).filter(|op| !only_borrows(op)).collect()
+}

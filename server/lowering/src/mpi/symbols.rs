@@ -1,0 +1,133 @@
+//! Declares each function and handle of the library once, or reuses the user's own declaration.
+
+use std::collections::BTreeMap;
+
+use dialects::mpi::function::{Function, Passed};
+use ir::{Cursor, Op, Type};
+use itertools::Itertools;
+use syntax::{Name, Namespace, TextRange, TextSize, TokenKind, tokenize};
+
+use super::types::{POINTER, Types};
+use super::{Edit, Outcome, indent_of};
+use crate::Refusal;
+
+/// The declarations that each module lacks. The key is where the module starts, or `None` for the top of the file.
+#[derive(Default)]
+pub(super) struct Symbols(BTreeMap<Option<TextSize>, Table>);
+
+struct Table {
+    last_op: Op,
+    declarations: BTreeMap<&'static str, String>,
+}
+
+pub(super) fn parameter_types(function: &Function, types: &Types) -> String {
+    let ty = |(_, passed)| match passed {
+        Passed::Int => "i32",
+        Passed::Displacement => "i64",
+        Passed::Handle => types.handle,
+        Passed::Pointer => POINTER,
+    };
+    function.signature().map(ty).join(", ")
+}
+
+impl Symbols {
+    /// Makes a function callable from `caller`, and gives the op that calls it.
+    pub fn function(&mut self, caller: &Op, function: &'static Function, types: &Types) -> Outcome<&'static str> {
+        let (name, parameters) = (function.name, parameter_types(function, types));
+        let Some(own) = sibling(caller, name) else {
+            self.declare(caller, name, format!("llvm.func @{name}({parameters}) -> i32"));
+            return Ok("llvm.call");
+        };
+        let expected = format!("({parameters}) -> i32");
+        match (own.name(), signature(&own, types)) {
+            ("llvm.func", Some(found)) if found == expected => Ok("llvm.call"),
+            ("func.func", Some(found)) if found == expected => Ok("func.call"),
+            (_, found) => {
+                let found = found.map_or("no function".into(), |found| format!("declared as `{found}`"));
+                Err(clash(&own, format!("`@{name}` is {found}, but the library's function is `{expected}`")))
+            }
+        }
+    }
+
+    /// Makes the address of a symbol that the library exports available in `user`.
+    pub fn global(&mut self, user: &Op, name: &'static str) -> Outcome {
+        match sibling(user, name) {
+            None => self.declare(user, name, format!("llvm.mlir.global external @{name}() : i8")),
+            Some(own) if own.name() == "llvm.mlir.global" && is_only_declared(&own) => {}
+            Some(own) => return Err(clash(&own, format!("`@{name}` would hide the library's handle of that name"))),
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, function: &Op, name: &'static str, declaration: String) {
+        let table = self.0.entry(function.parent_op().map(|module| module.range().start())).or_insert_with(|| {
+            let last = function.parent_region().and_then(|region| region.ops().next_back());
+            let last_op = last.map_or_else(|| function.clone(), |item| function.other(&item));
+            Table { last_op, declarations: BTreeMap::new() }
+        });
+        table.declarations.insert(name, declaration);
+    }
+
+    /// The declarations go last, so that the user's code stays at the top.
+    pub fn finish(self, text: &str) -> impl Iterator<Item = Edit> {
+        self.0.into_values().map(move |table| {
+            let mut end = table.last_op.range().end();
+            let rest = text[end.into()..].split(['\n', '\r']).next().unwrap_or_default();
+            if rest.trim_start().starts_with("//") {
+                end += syntax::size(rest.len());
+            }
+            let indent = indent_of(&table.last_op);
+            let lines = table.declarations.values().map(|line| format!("\n{indent}{line}")).join("");
+            Edit { range: TextRange::empty(end), text: format!("\n{lines}"), origin: None }
+        })
+    }
+}
+
+fn sibling(function: &Op, name: &str) -> Option<Op> {
+    function.other(function.parent()?).nested_symbol(Name::new(Namespace::Symbol, name))
+}
+
+fn clash(own: &Op, message: String) -> Refusal {
+    Refusal::unsupported(message, own.symbol().map_or(own.name_range(), |(_, range)| range))
+}
+
+/// Whether a global has neither a value nor an initializer.
+fn is_only_declared(global: &Op) -> bool {
+    let kinds = global.body_tokens().map(|token| token.kind);
+    let has_value = if global.is_generic() {
+        global.read().attribute("value").is_some()
+    } else {
+        kinds.skip_while(|kind| *kind != TokenKind::Symbol).nth(2) != Some(TokenKind::RParen)
+    };
+    !has_value && global.ops_in(0).next().is_none()
+}
+
+/// A function's type as `(i32, !llvm.ptr) -> i32`, with the `mpi` types lowered.
+fn signature(function: &Op, types: &Types) -> Option<String> {
+    let text = if function.is_generic() {
+        let ty = Type::new(&function.expand(function.read().attribute("function_type")?.text)?);
+        match ty.parameters_of("!llvm.func").and_then(|inside| inside.split_once('(')) {
+            Some((result, parameters)) => {
+                format!("({} -> {result}", parameters.replace("!llvm.", "").replace("ptr", POINTER))
+            }
+            None => ty.to_string(),
+        }
+    } else {
+        let after_name = function.body_tokens().skip_while(|token| token.kind != TokenKind::Symbol).skip(1);
+        function.expand(&after_name.map(|token| token.text).join(" "))?
+    };
+    let tokens: Vec<_> = tokenize(&text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+    let lowered = |mut part: Cursor<'_, '_>| {
+        part.eat(TokenKind::Value).and_then(|_| part.eat(TokenKind::Colon));
+        let written = part.take_type().or(part.range()).map_or("", |range| &text[range]);
+        types.convert(&Type::new(&written.replace(' ', ""))).to_string()
+    };
+    let mut at = Cursor::new(&tokens);
+    let parameters = at.group(TokenKind::LParen)?.split_commas().map(lowered).join(", ");
+    let results = match at.eat(TokenKind::Arrow).map(|_| at.group(TokenKind::LParen)) {
+        Some(Some(list)) => list.split_commas().map(lowered).join(", "),
+        Some(None) => lowered(at),
+        None => "()".into(),
+    };
+    Some(format!("({parameters}) -> {results}"))
+}

@@ -1,0 +1,111 @@
+//! A memref's address, sizes and strides, from its type where that has them and else from its descriptor.
+
+use dialects::mpi::Layout;
+use dialects::mpi::element::Element;
+use ir::{Signedness, Type, parse_integer};
+
+use super::Outcome;
+use super::arithmetic::Int;
+use super::code::Code;
+
+#[derive(Clone)]
+pub(super) struct View {
+    pub name: String,
+    pub ty: Type,
+    pub layout: Layout,
+    pub element: Element,
+    address_space: i64,
+}
+
+pub(super) fn element(code: &Code<'_>, ty: &Type) -> Outcome<Element> {
+    Element::of(ty)
+        .ok_or_else(|| code.refuse(format!("`{ty}` is not plain data of a known size, so MPI cannot move it")))
+}
+
+impl View {
+    pub fn new(code: &Code<'_>, name: String, ty: Type) -> Outcome<Self> {
+        let no_strides =
+            || code.refuse(format!("the layout of `{name}` has no strides; copy it to a plain memref first"));
+        let layout = Layout::of(&ty).ok_or_else(no_strides)?;
+        let address_space = match ty.shaped().and_then(|shaped| shaped.memory_space) {
+            None => 0,
+            Some(space) => parse_integer(space)
+                .ok_or_else(|| code.refuse(format!("`{name}` is in `{space}`, which has no address for MPI to use")))?,
+        };
+        Ok(Self { element: element(code, &layout.element)?, name, ty, layout, address_space })
+    }
+
+    fn pointer_type(&self) -> String {
+        if self.address_space == 0 { "!llvm.ptr".into() } else { format!("!llvm.ptr<{}>", self.address_space) }
+    }
+
+    fn field(&self, code: &mut Code<'_>, stem: &str, position: &str) -> String {
+        let (pointer, rank) = (&self.pointer_type()["!llvm.".len()..], self.layout.sizes.len());
+        let arrays = if rank == 0 { String::new() } else { format!(", array<{rank} x i64>").repeat(2) };
+        let ty = format!("!llvm.struct<({pointer}, {pointer}, i64{arrays})>");
+        let cast = format!("builtin.unrealized_conversion_cast {} : {} to {ty}", self.name, self.ty);
+        let descriptor = code.define("descriptor", &cast);
+        code.define(stem, &format!("llvm.extractvalue {descriptor}[{position}] : {ty}"))
+    }
+
+    fn numbers(&self, code: &mut Code<'_>, stem: &str, field: usize, known: &[Option<i64>]) -> Vec<Int> {
+        let number = |(index, known): (usize, &Option<i64>)| {
+            known.map_or_else(|| Int::Value(self.field(code, stem, &format!("{field}, {index}"))), Int::Known)
+        };
+        known.iter().enumerate().map(number).collect()
+    }
+
+    pub fn sizes(&self, code: &mut Code<'_>) -> Vec<Int> {
+        self.numbers(code, "size", 3, &self.layout.sizes)
+    }
+
+    pub fn strides(&self, code: &mut Code<'_>) -> Vec<Int> {
+        self.numbers(code, "stride", 4, &self.layout.strides)
+    }
+
+    pub fn element_count(&self, code: &mut Code<'_>) -> Int {
+        let sizes = self.sizes(code);
+        code.product("elements", &sizes)
+    }
+
+    /// The address of the first element.
+    pub fn address(&self, code: &mut Code<'_>) -> String {
+        let mut base = self.field(code, "data", "1");
+        if self.address_space != 0 {
+            base = code.define("data", &format!("llvm.addrspacecast {base} : {} to !llvm.ptr", self.pointer_type()));
+        }
+        let ty = &self.layout.element;
+        let is_llvm_type = ty.is("f32") || ty.is("f64") || matches!(ty.integer(), Some((_, Signedness::Signless)));
+        let ty = if is_llvm_type { ty.to_string() } else { format!("!llvm.array<{} x i8>", self.element.bytes) };
+        let offset = match self.layout.offset {
+            Some(0) => return base,
+            Some(offset) => code.constant("offset", offset, "i64"),
+            None => self.field(code, "offset", "2"),
+        };
+        code.item("first", &base, &offset, Some("i64"), &ty)
+    }
+
+    /// An `i1` that says whether the elements are anything but dense and in row-major order.
+    pub fn has_gaps(&self, code: &mut Code<'_>) -> String {
+        let (sizes, strides) = (self.sizes(code), self.strides(code));
+        let mut verdict: Option<String> = None;
+        for (index, (size, stride)) in sizes.iter().zip(&strides).enumerate() {
+            let dense = code.product("dense_stride", &sizes[index + 1..]);
+            if *size == Int::Known(1) || *stride == dense {
+                continue;
+            }
+            let (stride, dense) = (code.i64_of(stride), code.i64_of(&dense));
+            let mut gaps = code.compare("has_gaps", "ne", &stride, &dense, "i64");
+            if let Int::Value(size) = size {
+                let one = code.i64_of(&Int::Known(1));
+                let matters = code.compare("has_several", "sgt", size, &one, "i64");
+                gaps = code.define("has_gaps", &format!("llvm.and {gaps}, {matters} : i1"));
+            }
+            verdict = Some(match verdict {
+                Some(earlier) => code.define("has_gaps", &format!("llvm.or {earlier}, {gaps} : i1")),
+                None => gaps,
+            });
+        }
+        verdict.unwrap_or_else(|| code.constant("has_gaps", 0, "i1"))
+    }
+}
