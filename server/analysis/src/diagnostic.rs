@@ -31,6 +31,12 @@ impl Diagnostic {
     }
 }
 
+impl From<Finding> for Diagnostic {
+    fn from(finding: Finding) -> Self {
+        Self::own(finding.range.start(), finding)
+    }
+}
+
 impl Deref for Diagnostic {
     type Target = Finding;
 

@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
 use dialects::language;
+use dialects::rule::Severity;
+use dialects::settings::Settings;
+use itertools::Itertools;
 use memchr::memmem;
 use syntax::{DEFAULT_MARKER, TextRange, Tree};
 
@@ -14,6 +17,11 @@ use crate::own_findings::OwnFindings;
 use crate::verify::Mlir;
 
 pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
+
+/// Why a longer document is refused.
+pub fn too_large() -> String {
+    format!("this file is larger than {} MiB, so it is not checked", MAX_DOCUMENT_BYTES >> 20)
+}
 
 /// RUN lines name another marker than `// -----` only within this many bytes from the top.
 const PREAMBLE: u32 = 4096;
@@ -64,6 +72,16 @@ impl Analysis {
         let mut analysis = Self::new(tree, config);
         analysis.finish(mlir);
         analysis.diagnostics()
+    }
+
+    /// The errors of a text, whatever its comments allow or expect.
+    pub fn errors(tree: Tree, settings: Settings, mlir: &dyn Mlir) -> Vec<Diagnostic> {
+        let mut analysis = Self::new(tree, Config { settings, ..Config::default() });
+        analysis.jobs.skip_whole_program_analyses();
+        analysis.finish(mlir);
+        let all = analysis.own.all().iter().chain(analysis.jobs.verified());
+        let errors = all.filter(|diagnostic| diagnostic.severity == Severity::Error).cloned();
+        errors.sorted_by_key(|error| error.range.start()).dedup().collect()
     }
 
     pub(crate) fn finish(&mut self, mlir: &dyn Mlir) {
@@ -121,11 +139,6 @@ impl Analysis {
     /// Whether no job is due or running.
     pub fn is_settled(&self) -> bool {
         self.jobs.is_settled()
-    }
-
-    /// Whether jobs wait for [`Pace::AfterPause`].
-    pub fn has_deferred_jobs(&self) -> bool {
-        self.jobs.has_deferred()
     }
 
     /// What the user should see, in text order.

@@ -110,17 +110,17 @@ impl Jobs {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.unverified.is_empty() && !self.has_deferred() && self.running.is_empty()
-    }
-
-    pub fn has_deferred(&self) -> bool {
-        !self.deferred.is_empty() || !self.unanalyzed.is_empty()
+        [&self.unverified, &self.deferred, &self.unanalyzed].iter().all(|due| due.is_empty()) && self.running.is_empty()
     }
 
     pub fn is_verified(&self, range: TextRange) -> bool {
         let in_flight = self.running.iter().filter(|job| job.kind == Kind::Units).flat_map(|job| &job.scope);
         !self.unverified.touches(range) && !self.deferred.touches(range) && { in_flight }
             .all(|it| it.intersect(range).is_none())
+    }
+
+    pub fn skip_whole_program_analyses(&mut self) {
+        self.unanalyzed.take();
     }
 
     pub fn invalidate(&mut self, range: TextRange) {

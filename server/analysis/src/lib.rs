@@ -20,7 +20,7 @@ pub mod verify;
 
 pub use config::{Config, Level};
 pub use diagnostic::Diagnostic;
-pub use document::{Analysis, MAX_DOCUMENT_BYTES, apply_edit, parse};
+pub use document::{Analysis, MAX_DOCUMENT_BYTES, apply_edit, parse, too_large};
 pub use edit::Edit;
 pub use jobs::{Done, Job, Pace};
 pub use suggestions::fixes;

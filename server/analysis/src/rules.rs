@@ -90,8 +90,14 @@ rule! {
     pub static UNMET_EXPECTATION = Warning "unmet-expectation";
 }
 
+rule! {
+    /// A file that is neither UTF-8 text nor bytecode that MLIR 22 reads, or that is larger than 512 MiB. Nothing in it
+    /// is checked.
+    pub static UNREADABLE_FILE = Error "unreadable-file";
+}
+
 /// Every rule of the analyzer.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let here = [&INVALID_OP, &TYPE_MISMATCH, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED, &UNMET_EXPECTATION];
+    let here = [&INVALID_OP, &TYPE_MISMATCH, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED, &UNMET_EXPECTATION, &UNREADABLE_FILE];
     dialects::rules().chain(here)
 }

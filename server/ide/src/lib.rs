@@ -1,1 +1,3 @@
 //! Editor features as plain functions.
+
+pub mod previews;

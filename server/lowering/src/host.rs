@@ -34,8 +34,12 @@ pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, R
     for rewrite in TO_CALLS {
         source = rewrite(source, request, &mut lowering)?;
     }
-    to_llvm(&source, request, &mut lowering)?;
-    Ok(lowering)
+    match to_llvm(&source, request, &mut lowering) {
+        Ok(()) => Ok(lowering),
+        Err(refusal) if refusal.invalid || !request.preview => Err(refusal),
+        // Our own stages are right even if the code around them has no way on to LLVM.
+        Err(refusal) => Err(Refusal { stages: lowering.stages.iter().map(|stage| lowering.with_header(stage)).collect(), ..refusal }),
+    }
 }
 
 /// Takes text that holds only upstream ops to the LLVM dialect, and on to LLVM IR if that is the target.

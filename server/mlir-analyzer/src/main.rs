@@ -1,1 +1,19 @@
-fn main() {}
+//! The `mlir-analyzer` binary: the language server, the command line, and the child process in which MLIR runs.
+//!
+//! Only this crate knows LSP, lines and columns, files and processes.
+
+mod child;
+mod cli;
+mod lines;
+mod lsp;
+mod settings;
+
+use std::process::ExitCode;
+
+// It also replaces `malloc`, on which MLIR's parser spends much of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    cli::run()
+}

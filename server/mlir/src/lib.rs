@@ -24,3 +24,11 @@ pub use module::{Listing, Module, bytecode_to_text, text_to_bytecode};
 pub use op::{Block, Op, Value};
 pub use types::Type;
 pub use verifier::{Event, Report, Verifier};
+
+/// Ends the process without LLVM's static destructors, which could hang or crash while another thread is in MLIR.
+pub fn exit_at_once(status: i32) -> ! {
+    unsafe extern "C" {
+        safe fn _exit(status: std::ffi::c_int) -> !;
+    }
+    _exit(status)
+}

@@ -3,7 +3,7 @@
 mod selection;
 
 pub(crate) use selection::{Extent, Needs, Selection};
-use syntax::{Item, Region, TextRange, TextSize, size};
+use syntax::{Item, ItemKind, Region, TextRange, TextSize, size};
 
 #[derive(Clone, Debug, Default)]
 pub struct Excerpt {
@@ -23,9 +23,15 @@ impl Excerpt {
     /// The items as the user wrote them, with the modules around them and the aliases and symbols that they use.
     pub fn of(items: &[Item]) -> Self {
         let mut excerpt = Self::default();
-        if let Some(first) = items.first() {
-            excerpt.copy_item(first.piece(), &Selection::new(items, Needs::Definitions));
+        let Some(top) = items.first().and_then(|first| first.piece().region(0)) else { return excerpt };
+        if items.contains(top.owner()) {
+            let text = top.owner().text();
+            excerpt.copy(&text[(top.range().start() - top.owner().range().start()).into()..], top.range().start());
+            return excerpt;
         }
+        let resources = top.items().rev().take(2).filter(|item| item.kind() == ItemKind::Metadata);
+        let items: Vec<_> = items.iter().cloned().chain(resources).collect();
+        excerpt.copy_region(&top, "", &Selection::new(&items, Needs::Definitions));
         excerpt
     }
 
@@ -41,9 +47,7 @@ impl Excerpt {
         }
         let mut regions = item.regions();
         for (start, text) in item.segments() {
-            if item.is_op() {
-                self.copy(text, start);
-            }
+            self.copy(text, start);
             regions.next().inspect(|region| self.copy_region(region, indent, selection));
         }
     }

@@ -15,6 +15,9 @@ use crate::excerpt::{Excerpt, Extent, Selection};
 
 const STAND_IN: &str = "\"stand.in\"";
 
+/// It is written once without results first, or a `return` above would take their names for its operands.
+const UNTYPED: &str = "mlir_analyzer.untyped";
+
 /// Put before the dialect of a type or attribute that only we know, so that MLIR takes it for a foreign one.
 pub(super) const DISGUISE: &str = "not_in_22_";
 
@@ -84,7 +87,7 @@ impl Writer<'_, '_> {
             let last = region.ops().next_back().filter(|_| place.whole);
             self.out.end_line();
             self.out.make_up(
-                &format!("{results} = mlir_analyzer.untyped {uses}"),
+                &format!("{UNTYPED}() {results} = {UNTYPED}({uses})"),
                 last.map_or(region.owner().range().start(), |last| last.range().end()),
             );
         }

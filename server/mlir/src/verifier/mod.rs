@@ -148,8 +148,8 @@ mod tests {
 
     #[test]
     fn an_untyped_value_takes_the_type_of_its_uses() {
-        let body = "%s = scf.if %c -> f32 {\n scf.yield %x : f32\n %x = mlir_analyzer.untyped %x\n } else {\n \
-                    scf.yield %y#1 : f32\n }\n return\n %y:2, %c = mlir_analyzer.untyped %y#0, %y#1, %c";
+        let body = "%s = scf.if %c -> f32 {\n scf.yield %x : f32\n %x = mlir_analyzer.untyped(%x)\n } else {\n \
+                    scf.yield %y#1 : f32\n }\n return\n mlir_analyzer.untyped()\n %y:2, %c = mlir_analyzer.untyped(%y#0, %y#1, %c)";
         assert_eq!(first_error(&format!("func.func @f() {{\n{body}\n}}")), None);
     }
 

@@ -23,11 +23,11 @@ using Callback = void (*)(void *state, Event event, uint32_t line, uint32_t colu
 constexpr StringLiteral sourceName = "<document>";
 constexpr StringLiteral untypedName = "mlir_analyzer.untyped";
 
-// `%a = mlir_analyzer.untyped %a` stands after every use of `%a`, and gives it the type that those uses expect. The
+// `%a = mlir_analyzer.untyped(%a)` stands after every use of `%a`, and gives it the type that those uses expect. The
 // parser reveals that type only in its complaint about another one.
 ParseResult parseUntyped(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::UnresolvedOperand> names;
-  if (parser.parseOperandList(names))
+  if (parser.parseOperandList(names, AsmParser::Delimiter::Paren))
     return failure();
   for (auto &name : names) {
     Type type = NoneType::get(parser.getContext());

@@ -1,0 +1,86 @@
+//! MLIR crashes, hangs, exits and prints on half-typed text, so it runs only in child processes of this same binary.
+
+mod process;
+mod protocol;
+mod worker;
+
+use analysis::verify::{Failure, Mlir, Question, Reply};
+use analysis::{Analysis, Diagnostic};
+use dialects::settings::{Given, Settings};
+use lowering::{Lowering, Refusal, Request};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+pub use worker::serve;
+
+use self::process::{Death, Process};
+use self::protocol::Order;
+
+/// The subcommand that makes this binary a child.
+pub const SUBCOMMAND: &str = "mlir-child";
+
+const MAX_RESTARTS: usize = 3;
+
+/// The idle children. Each thread that asks at the same time gets one of its own.
+pub struct Children {
+    idle: Mutex<Vec<Process>>,
+    max_idle: usize,
+}
+
+impl Children {
+    pub fn new(max_idle: usize) -> Self {
+        Self { idle: Mutex::default(), max_idle }
+    }
+
+    /// Starts children ahead of the first question.
+    pub fn start(&self, count: usize) {
+        let started: Vec<_> = (0..count).filter_map(|_| Process::start().ok()).collect();
+        self.idle.lock().extend(started);
+    }
+
+    fn call<R: DeserializeOwned>(&self, order: &Order<'_>) -> Result<R, Death> {
+        let mut idle = self.idle.lock().pop();
+        for _ in 0..MAX_RESTARTS {
+            let was_used = idle.as_ref().is_some_and(Process::was_used);
+            let mut process = idle.take().map_or_else(Process::start, Ok)?;
+            match process.call(order) {
+                Ok(reply) => {
+                    let mut idle = self.idle.lock();
+                    if idle.len() < self.max_idle {
+                        idle.push(process);
+                    }
+                    return Ok(reply);
+                }
+                // Someone else killed it, or an earlier text may have damaged it.
+                Err(death) if death.failure == Failure::Unavailable || death.failure == Failure::Crashed && was_used => {}
+                Err(death) => return Err(death),
+            }
+        }
+        Err(Death { failure: Failure::Unavailable, last_words: String::new() })
+    }
+
+    /// The errors for which a text is not lowered. What the user has silenced still counts: the output would be wrong.
+    pub fn errors_before_lowering(&self, text: &str, request: &Request) -> Vec<Diagnostic> {
+        let from_settings = request.settings.mpi.map_or(Given::Unset, Given::Setting);
+        let mpi = request.explicit.mpi.map_or(from_settings, Given::Flag);
+        Analysis::errors(analysis::parse(text), Settings { mpi, ..Settings::default() }, self)
+    }
+
+    pub fn lower(&self, text: &str, request: &Request) -> Result<Lowering, Refusal> {
+        self.call(&Order::Lower(text, request.clone()))
+            .unwrap_or_else(|death| Err(Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() }))
+    }
+
+    pub fn bytecode_to_text(&self, bytecode: &[u8]) -> Result<String, String> {
+        self.call(&Order::FromBytecode(bytecode)).unwrap_or_else(|death| Err(death.to_string()))
+    }
+
+    pub fn text_to_bytecode(&self, text: &str) -> Result<Vec<u8>, String> {
+        self.call(&Order::ToBytecode(text)).unwrap_or_else(|death| Err(death.to_string()))
+    }
+}
+
+impl Mlir for Children {
+    fn ask(&self, question: Question, text: &str) -> Result<Reply, Failure> {
+        self.call(&Order::Ask(question, text)).map_err(|death| death.failure)
+    }
+}

@@ -1,0 +1,140 @@
+//! One child, as its parent sees it.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use std::{env, fmt};
+
+use analysis::verify::Failure;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
+use serde::de::DeserializeOwned;
+
+use super::protocol::{self, OUT_OF_TIME, Order};
+
+/// How often a silent child is checked for having been stopped.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+const KEPT_STDERR_BYTES: usize = 4096;
+
+pub struct Process {
+    child: Child,
+    socket: UnixStream,
+    /// Gives the end of the child's stderr once that is closed.
+    stderr: Option<JoinHandle<Vec<u8>>>,
+    was_used: bool,
+}
+
+pub struct Death {
+    pub failure: Failure,
+    /// What LLVM or a panic said on the way out, if anything.
+    pub last_words: String,
+}
+
+impl Process {
+    pub fn start() -> Result<Self, Death> {
+        Self::spawn().map_err(|error| Death { failure: Failure::Unavailable, last_words: error.to_string() })
+    }
+
+    fn spawn() -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_write_timeout(Some(PATIENCE))?;
+        // The link still leads to this very program after an upgrade has replaced the file.
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? };
+        let mut command = Command::new(program);
+        command.arg0("mlir-analyzer").arg(super::SUBCOMMAND).env("RUST_BACKTRACE", "0");
+        let mut child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        let stderr = child.stderr.take().map(|pipe| thread::spawn(|| tail(pipe)));
+        Ok(Self { child, socket, stderr, was_used: false })
+    }
+
+    pub fn was_used(&self) -> bool {
+        self.was_used
+    }
+
+    pub fn call<R: DeserializeOwned>(&mut self, order: &Order<'_>) -> Result<R, Death> {
+        self.was_used = true;
+        let mut exchange = || {
+            self.write_all(&protocol::encode(order)?)?;
+            postcard::from_bytes(&protocol::receive(self)?).map_err(io::Error::other)
+        };
+        exchange().map_err(|error| self.death(&error))
+    }
+
+    fn death(&mut self, error: &io::Error) -> Death {
+        // A closed socket means that it is exiting, and killing it now would hide why.
+        if !matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) {
+            _ = self.child.kill();
+        }
+        let status = self.child.wait().ok();
+        let stderr = self.stderr.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
+        let stderr = String::from_utf8_lossy(&stderr);
+        let from_outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP].map(Signal::as_raw);
+        let failure = match status {
+            Some(status) if status.code() == Some(OUT_OF_TIME) => Failure::Exhausted,
+            Some(status) if status.signal().is_some_and(|signal| from_outside.contains(&signal)) => Failure::Unavailable,
+            _ if ["out of memory", "bad_alloc", "memory allocation"].iter().any(|it| stderr.contains(it)) => Failure::Exhausted,
+            _ => Failure::Crashed,
+        };
+        let last_words = stderr.lines().rev().find_map(|line| line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("panic: ")));
+        Death { failure, last_words: last_words.unwrap_or_default().into() }
+    }
+
+    /// Repeats a read or write that timed out, for as long as the child is running. It keeps its own time limit.
+    fn patiently(&mut self, mut transfer: impl FnMut(&mut UnixStream) -> io::Result<usize>) -> io::Result<usize> {
+        loop {
+            match transfer(&mut self.socket) {
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+                    if waitid(WaitId::Pid(Pid::from_child(&self.child)), options).is_ok_and(|status| status.is_some()) {
+                        return Err(io::Error::other("the child was stopped"));
+                    }
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+fn tail(mut pipe: impl Read) -> Vec<u8> {
+    let (mut kept, mut chunk) = (Vec::new(), [0; KEPT_STDERR_BYTES]);
+    while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+        kept.drain(..kept.len().saturating_sub(KEPT_STDERR_BYTES));
+        kept.extend(&chunk[..length]);
+    }
+    kept
+}
+
+impl Read for Process {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.patiently(|socket| socket.read(buffer))
+    }
+}
+
+impl Write for Process {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.patiently(|socket| socket.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+impl fmt::Display for Death {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.last_words.is_empty() { "" } else { ": " };
+        write!(out, "MLIR {}{separator}{}", self.failure, self.last_words)
+    }
+}

@@ -1,0 +1,108 @@
+//! Finding, reading and writing the files that a command names.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use analysis::rules::UNREADABLE_FILE;
+use analysis::{Diagnostic, MAX_DOCUMENT_BYTES};
+use anyhow::{Context, Result};
+use dialects::rule::Finding;
+use itertools::Itertools;
+use syntax::{TextRange, size};
+
+use crate::child::Children;
+use crate::settings::Settings;
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The files named, and the MLIR files in the folders named that no `.gitignore` excludes.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        for entry in ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build() {
+            let path = entry?.into_path();
+            if path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") && path.is_file() {
+                files.push(path);
+            }
+        }
+    }
+    Ok(files.into_iter().unique().collect())
+}
+
+pub fn settings_for(path: &Path) -> Result<Settings> {
+    Settings::of_folder(std::path::absolute(path)?.parent().unwrap_or(Path::new("/")))
+}
+
+pub fn display_name(path: &Path) -> String {
+    if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// The bytes of a file, or one more than the limit if it is larger.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let input: Box<dyn Read> = if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = Vec::new();
+        input.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    read().with_context(|| format!("cannot read {}", display_name(path)))
+}
+
+/// A file's text, without a byte-order mark.
+pub struct Input {
+    pub name: String,
+    pub text: String,
+    /// Why `text` is only the readable start of the file.
+    pub unreadable: Option<Diagnostic>,
+}
+
+impl Input {
+    pub fn read(path: &Path, children: &Children) -> Result<Self> {
+        let is_too_large = fs::metadata(path).is_ok_and(|file| file.len() > MAX_DOCUMENT_BYTES as u64);
+        let bytes = if is_too_large { None } else { Some(read_bytes(path)?).filter(|bytes| bytes.len() <= MAX_DOCUMENT_BYTES) };
+        let decoded = match bytes {
+            None => Err((String::new(), analysis::too_large())),
+            Some(bytes) if bytes.starts_with(BYTECODE_MAGIC) => {
+                children.bytecode_to_text(&bytes).map_err(|cause| (String::new(), format!("cannot read this bytecode: {cause}")))
+            }
+            Some(bytes) => String::from_utf8(bytes).map_err(|error| {
+                let (text, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
+                let cause = format!("the byte 0x{:02X} here is not UTF-8; save the file as UTF-8", rest[0]);
+                (String::from_utf8_lossy(text).into_owned(), cause)
+            }),
+        };
+        let (mut text, cause) = decoded.map_or_else(|(start, cause)| (start, Some(cause)), |text| (text, None));
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        let unreadable = cause.map(|cause| Finding::new(&UNREADABLE_FILE, TextRange::empty(size(text.len())), cause).into());
+        Ok(Self { name: display_name(path), text, unreadable })
+    }
+}
+
+/// Writes a file so that it appears whole or not at all. An existing file keeps its permissions and its links.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|file| !file.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let mut builder = tempfile::Builder::new();
+        let mut file = builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(target.parent().unwrap_or(&target))?;
+        existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(target).map(drop).map_err(|error| error.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,138 @@
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::{ArgGroup, ValueEnum};
+use lowering::{Choices, Request};
+
+use super::files::{self, Input};
+use super::report::text;
+use super::{Mpi, Outcome};
+use crate::child::Children;
+use crate::lines::{Encoding, Lines};
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("goal").required(true))]
+pub struct Arguments {
+    /// MLIR text or bytecode, or `-` for standard input
+    file: PathBuf,
+    /// What to produce
+    #[arg(long, value_enum, group = "goal", value_name = "TARGET")]
+    to: Option<Target>,
+    /// Upstream passes to run in place of a target, as a pipeline or as mlir-opt flags
+    #[arg(long, group = "goal", value_name = "PASSES", allow_hyphen_values = true)]
+    pipeline: Option<String>,
+    /// Write to this file, and not to standard output
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The MPI library [default: the file's DLTI entry, the setting, or mpich]
+    #[arg(long, value_enum)]
+    mpi: Option<Mpi>,
+    /// The API that the SPIR-V is for
+    #[arg(long, value_enum, help_heading = KERNELS)]
+    api: Option<Api>,
+    /// The gpu.module to lower, where there are several
+    #[arg(long, value_name = "NAME", help_heading = KERNELS)]
+    module: Option<String>,
+    /// The threads in a block
+    #[arg(long, value_name = "X,Y,Z", value_parser = block_size, help_heading = KERNELS)]
+    block_size: Option<[u32; 3]>,
+    /// The threads in a subgroup
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = KERNELS)]
+    subgroup_size: Option<u32>,
+    /// The width of `index`
+    #[arg(long, value_name = "BITS", value_parser = ["32", "64"], help_heading = KERNELS)]
+    index_bits: Option<String>,
+}
+
+const KERNELS: &str = "Kernels";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    /// Sair as scf, memref and arith
+    Loops,
+    /// Host code, with MPI and Sair lowered, in the LLVM dialect
+    Llvm,
+    /// The same as LLVM IR that clang compiles
+    LlvmIr,
+    /// Kernels in the LLVM dialect with OpenCL builtins
+    LlvmSpv,
+    /// Kernels in the spirv dialect
+    Spirv,
+    /// The finished SPIR-V module, as text
+    SpirvAsm,
+    /// The finished SPIR-V module
+    SpirvBinary,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Api {
+    Vulkan,
+    Opencl,
+}
+
+fn block_size(text: &str) -> Result<[u32; 3]> {
+    let sizes = text.split(',').map(|size| size.trim().parse::<std::num::NonZeroU32>()).collect::<Result<Vec<_>, _>>()?;
+    let [x, y, z] = sizes[..] else { bail!("expected three sizes, such as 64,1,1") };
+    Ok([x, y, z].map(u32::from))
+}
+
+impl Arguments {
+    fn request(&self) -> Request {
+        let mut request = Request::new(match self.to {
+            None => lowering::Target::Pipeline(self.pipeline.clone().unwrap_or_default()),
+            Some(Target::Loops) => lowering::Target::Loops,
+            Some(Target::Llvm) => lowering::Target::Llvm,
+            Some(Target::LlvmIr) => lowering::Target::LlvmIr,
+            Some(Target::LlvmSpv) => lowering::Target::LlvmSpv,
+            Some(Target::Spirv) => lowering::Target::Spirv,
+            Some(Target::SpirvAsm) => lowering::Target::SpirvAsm,
+            Some(Target::SpirvBinary) => lowering::Target::SpirvBinary,
+        });
+        request.module.clone_from(&self.module);
+        request.explicit = Choices {
+            mpi: self.mpi.map(Into::into),
+            api: self.api.map(|api| if matches!(api, Api::Vulkan) { lowering::Api::Vulkan } else { lowering::Api::OpenCl }),
+            block_size: self.block_size,
+            subgroup_size: self.subgroup_size,
+            index_bits: self.index_bits.as_ref().and_then(|bits| bits.parse().ok()),
+        };
+        request
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    let output = arguments.output.as_deref().filter(|path| *path != Path::new("-"));
+    if matches!(arguments.to, Some(Target::SpirvBinary)) && output.is_none() && io::stdout().is_terminal() {
+        bail!("a binary is not written to a terminal; name a file with -o, or use --to spirv-asm");
+    }
+    let settings = files::settings_for(&arguments.file)?;
+    let request = Request { settings: settings.choices(), ..arguments.request() };
+    let children = Children::new(rayon::current_num_threads());
+    let input = Input::read(&arguments.file, &children)?;
+    let lines = || Lines::new(&input.text, Encoding::Characters);
+
+    let errors = match &input.unreadable {
+        Some(cause) => vec![cause.clone()],
+        None => children.errors_before_lowering(&input.text, &request),
+    };
+    if !errors.is_empty() {
+        let lines = lines();
+        errors.iter().for_each(|error| anstream::eprintln!("{}\n", text::diagnostic(&input, &lines, error)));
+        return Ok(Outcome::Errors);
+    }
+    let mut lowering = match children.lower(&input.text, &request) {
+        Ok(lowering) => lowering,
+        Err(refusal) => {
+            anstream::eprintln!("{}", text::refusal(&input, &lines(), &refusal.message, refusal.range));
+            return Ok(Outcome::Errors);
+        }
+    };
+    let binary = lowering.binary.take().filter(|_| request.target == lowering::Target::SpirvBinary);
+    let result = binary.or_else(|| Some(lowering.with_header(lowering.stages.last()?).text.into())).unwrap_or_default();
+    match output {
+        Some(path) => files::write_whole(path, &result)?,
+        None => io::stdout().write_all(&result).and_then(|()| io::stdout().flush())?,
+    }
+    Ok(Outcome::Fine)
+}

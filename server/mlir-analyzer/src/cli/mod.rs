@@ -1,0 +1,100 @@
+//! The command line.
+
+mod check;
+mod explain;
+mod files;
+mod lower;
+mod report;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use dialects::settings::MpiLibrary;
+
+pub use self::files::read_bytes;
+use crate::{child, lsp};
+
+/// A language server and command line for MLIR. With no command, it speaks LSP on standard input and output.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUS)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    server: lsp::Options,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 fine, 1 the input has errors or is refused, 2 wrong usage or I/O.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report the editor's diagnostics for files and folders
+    Check(check::Arguments),
+    /// Lower MPI, GPU or Sair code, or run a pass pipeline
+    Lower(lower::Arguments),
+    /// Show a rule's documentation, or list all rules
+    Explain(explain::Arguments),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = child::SUBCOMMAND, hide = true)]
+    Child,
+}
+
+/// Whether a command found its input in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Fine = 0,
+    Errors = 1,
+    Trouble = 2,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mpi {
+    Mpich,
+    Openmpi,
+    /// The MPI-5 standard ABI
+    Standard,
+}
+
+impl From<Mpi> for MpiLibrary {
+    fn from(library: Mpi) -> Self {
+        match library {
+            Mpi::Mpich => Self::Mpich,
+            Mpi::Openmpi => Self::OpenMpi,
+            Mpi::Standard => Self::Standard,
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse_from(std::env::args_os().map(with_two_dashes));
+    let outcome = match arguments.command {
+        None => lsp::run(&arguments.server).map(|was_shut_down| if was_shut_down { Outcome::Fine } else { Outcome::Errors }),
+        Some(Command::Check(arguments)) => check::run(&arguments),
+        Some(Command::Lower(arguments)) => lower::run(&arguments),
+        Some(Command::Explain(arguments)) => explain::run(&arguments),
+        Some(Command::Completions { shell }) => {
+            clap_complete::generate(shell, &mut Arguments::command(), "mlir-analyzer", &mut io::stdout());
+            Ok(Outcome::Fine)
+        }
+        Some(Command::Child) => child::serve().map(|()| Outcome::Fine).map_err(Into::into),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| complain(&error)) as u8)
+}
+
+fn complain(error: &anyhow::Error) -> Outcome {
+    // A reader such as `head` has seen all that it wants.
+    if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+        eprintln!("error: {error:#}");
+    }
+    Outcome::Trouble
+}
+
+/// `mlir-lsp-server` takes its long flags with one dash too.
+fn with_two_dashes(argument: OsString) -> OsString {
+    let flag = argument.to_str().and_then(|text| text.split('=').next());
+    let is_peers = matches!(flag, Some("-log" | "-pretty" | "-lit-test" | "-input-style" | "-stdio"));
+    if is_peers { [OsString::from("-"), argument].into_iter().collect() } else { argument }
+}

@@ -1,0 +1,76 @@
+//! Diagnostics for people and for programs.
+
+mod sarif;
+pub mod text;
+
+use std::io::{self, Write};
+
+use analysis::Diagnostic;
+use dialects::rule::Severity;
+use serde_json::{Value, json};
+use syntax::TextRange;
+
+use super::files::Input;
+use crate::lines::{Encoding, Lines};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// With the source line and carets
+    #[default]
+    Text,
+    /// One object a line
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub struct Report<'a> {
+    pub input: &'a Input,
+    pub diagnostics: &'a [Diagnostic],
+}
+
+/// A file's diagnostics in one format, so that its text need not be kept.
+pub struct Rendered {
+    pub severities: Vec<Severity>,
+    entries: Vec<Value>,
+}
+
+impl Format {
+    pub fn render(self, report: &Report<'_>) -> Rendered {
+        let lines = Lines::new(if report.diagnostics.is_empty() { "" } else { &report.input.text }, Encoding::Characters);
+        let entry = |diagnostic: &Diagnostic| match self {
+            Self::Text => text::diagnostic(report.input, &lines, diagnostic).into(),
+            Self::Json => json_entry(&report.input.name, &lines, diagnostic),
+            Self::Sarif => sarif::result(&report.input.name, &lines, diagnostic),
+        };
+        let severities = report.diagnostics.iter().map(|diagnostic| diagnostic.severity).collect();
+        Rendered { severities, entries: report.diagnostics.iter().map(entry).collect() }
+    }
+
+    pub fn write(self, files: &[Rendered], out: &mut impl Write) -> io::Result<()> {
+        let mut entries = files.iter().flat_map(|file| &file.entries);
+        match self {
+            Self::Text => entries.try_for_each(|entry| writeln!(out, "{}\n", entry.as_str().unwrap_or_default())),
+            Self::Json => entries.map(Value::to_string).try_for_each(|line| writeln!(out, "{line}")),
+            Self::Sarif => out.write_all(format!("{:#}\n", sarif::log(entries.collect())).as_bytes()),
+        }
+    }
+}
+
+/// Start line, start column, end line and end column, all from 1.
+fn corners(lines: &Lines, range: TextRange) -> [u32; 4] {
+    let range = lines.range(range);
+    [range.start.line, range.start.character, range.end.line, range.end.character].map(|from_zero| from_zero + 1)
+}
+
+fn json_entry(file: &str, lines: &Lines, diagnostic: &Diagnostic) -> Value {
+    let place = |range: TextRange, message: &str| {
+        let [line, column, end_line, end_column] = corners(lines, range);
+        json!({"file": file, "line": line, "column": column, "end_line": end_line, "end_column": end_column, "message": message})
+    };
+    let mut entry = place(diagnostic.range, &diagnostic.message);
+    entry["severity"] = json!(diagnostic.severity);
+    entry["code"] = diagnostic.rule.code.into();
+    entry["related"] = diagnostic.related.iter().map(|(range, message)| place(*range, message)).collect();
+    entry
+}

@@ -1,0 +1,39 @@
+//! Diagnostics with the source line and carets.
+
+use analysis::Diagnostic;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use dialects::rule::Severity;
+use syntax::TextRange;
+use tower_lsp_server::ls_types::Position;
+
+use crate::cli::files::Input;
+use crate::lines::Lines;
+
+pub fn diagnostic(input: &Input, lines: &Lines, diagnostic: &Diagnostic) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Information => Level::INFO,
+        Severity::Hint => Level::HELP,
+    };
+    let title = level.primary_title(&diagnostic.message).id(diagnostic.rule.code);
+    let mut groups = vec![title.element(snippet(input, lines, diagnostic.range, AnnotationKind::Primary))];
+    for (range, message) in &diagnostic.related {
+        let note = Group::with_title(Level::NOTE.primary_title(message));
+        groups.push(note.elements((*range != diagnostic.range).then(|| snippet(input, lines, *range, AnnotationKind::Context))));
+    }
+    Renderer::styled().render(&groups)
+}
+
+pub fn refusal(input: &Input, lines: &Lines, message: &str, range: Option<TextRange>) -> String {
+    let place = range.map(|range| snippet(input, lines, range, AnnotationKind::Primary));
+    Renderer::styled().render(&[Level::ERROR.primary_title(message).elements(place)])
+}
+
+/// Only the lines of the range, since the renderer reads all that it is given.
+fn snippet<'a>(input: &'a Input, lines: &Lines, range: TextRange, kind: AnnotationKind) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    let place = lines.range(range);
+    let shown = TextRange::new(lines.offset(Position::new(place.start.line, 0)), lines.offset(Position::new(place.end.line, u32::MAX)));
+    let marked = range.intersect(shown).unwrap_or(TextRange::empty(shown.end())) - shown.start();
+    Snippet::source(&input.text[shown]).path(&input.name).line_start(place.start.line as usize + 1).annotation(kind.span(marked.into()))
+}

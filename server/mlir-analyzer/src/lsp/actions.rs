@@ -1,0 +1,67 @@
+//! Code actions: fixes, rewrites and previews.
+
+use std::collections::HashMap;
+
+use dialects::rule::Fix;
+use dialects::{language, mpi};
+use ide::previews;
+use syntax::TextSize;
+use tower_lsp_server::ls_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, TextEdit, WorkspaceEdit,
+};
+
+use super::documents::Snapshot;
+use super::{diagnostics, preview};
+
+/// A selection of a whole file could otherwise ask for thousands of searches for a nearest name.
+const MAX_DIAGNOSTICS: usize = 20;
+
+/// Rewriting every op of a larger function is not worth delaying each cursor move for.
+const MAX_REWRITTEN_BYTES: u32 = 256 << 10;
+
+pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCommand> {
+    let range = document.lines.text_range(params.range);
+    let text_document = document.shared.capabilities().text_document.as_ref();
+    let previews = preview::commands(document, range.start(), &previews::targets_at(&document.tree, range.start()));
+    if text_document.and_then(|it| it.code_action.as_ref()?.code_action_literal_support.as_ref()).is_none() {
+        return previews.into_iter().map(CodeActionOrCommand::Command).collect();
+    }
+
+    let mut actions = Vec::new();
+    let published = document.diagnostics();
+    // Some clients send the cursor as the range, and the diagnostics of its whole line as the context.
+    let asked_about = |range| params.context.diagnostics.iter().any(|it| it.range == document.lines.range(range));
+    let near = published.iter().filter(|it| it.range.intersect(range).is_some() || asked_about(it.range));
+    for diagnostic in near.take(MAX_DIAGNOSTICS) {
+        let (fixes, mending) = analysis::fixes(&document.tree, diagnostic);
+        actions.extend(fixes.into_iter().enumerate().map(|(index, fix)| CodeAction {
+            diagnostics: Some(vec![diagnostics::convert(document, diagnostic)]),
+            is_preferred: (index == 0 && mending > 0).then_some(true),
+            ..edit_action(document, fix, CodeActionKind::QUICKFIX)
+        }));
+    }
+    actions.extend(previews.into_iter().map(|it| CodeAction { title: it.title.clone(), command: Some(it), ..CodeAction::default() }));
+    let rewrites = rewrites(document, range.start()).into_iter();
+    actions.extend(rewrites.map(|fix| edit_action(document, fix, CodeActionKind::REFACTOR_REWRITE)));
+
+    let is_wanted = |action: &CodeAction| {
+        let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(|wanted| kind.starts_with(wanted.as_str())))
+    };
+    actions.into_iter().filter(is_wanted).map(CodeActionOrCommand::CodeAction).collect()
+}
+
+fn rewrites(document: &Snapshot, offset: TextSize) -> Vec<Fix> {
+    let op = language().op(&document.tree.item_at(offset));
+    let mut fixes: Vec<_> = mpi::upgrade::op(&op).into_iter().collect();
+    if !fixes.is_empty() && op.piece().range().len() <= MAX_REWRITTEN_BYTES.into() {
+        fixes.extend(mpi::upgrade::all_in(&op.other(op.piece())).filter(|all| all.edits != fixes[0].edits));
+    }
+    fixes
+}
+
+fn edit_action(document: &Snapshot, fix: Fix, kind: CodeActionKind) -> CodeAction {
+    let edit = |(range, text): (_, String)| TextEdit::new(document.lines.range(range), text.replace("\r\n", "\n").replace('\n', document.lines.newline()));
+    let changes = HashMap::from([(document.uri.clone(), fix.edits.into_iter().map(edit).collect())]);
+    CodeAction { title: fix.title, kind: Some(kind), edit: Some(WorkspaceEdit::new(changes)), ..CodeAction::default() }
+}

@@ -1,0 +1,142 @@
+//! The thread that keeps one document's diagnostics current: it follows the edits, hands out jobs and publishes.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use analysis::{Analysis, Done, Edit, Job, Pace};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
+
+use super::diagnostics;
+use super::documents::Snapshot;
+use super::progress::Progress;
+use super::workers::Urgency;
+
+/// How long typing must rest before large units and whole programs are looked at.
+const PAUSE: Duration = Duration::from_millis(250);
+
+/// An edit that makes more jobs than this must not hold up the next one.
+const MAX_TYPING_JOBS: usize = 4;
+
+enum Event {
+    /// The document after one edit, or with new settings.
+    Changed(Snapshot, Option<Edit>),
+    /// The last edit of a version has been sent.
+    VersionComplete,
+    Done(Done),
+    Closed,
+}
+
+/// The thread ends when this is dropped.
+pub struct Checker(Sender<Event>);
+
+impl Checker {
+    pub fn start(document: Snapshot) -> Self {
+        let (sender, events) = unbounded();
+        let checker = Self(sender.clone());
+        thread::spawn(move || State::new(document, sender).run(&events));
+        checker
+    }
+
+    /// The steps of one version, each with the edit that led to it.
+    pub fn follow(&self, steps: Vec<(Snapshot, Option<Edit>)>) {
+        let events = steps.into_iter().map(|(document, edit)| Event::Changed(document, edit));
+        events.chain([Event::VersionComplete]).for_each(|event| _ = self.0.send(event));
+    }
+}
+
+impl Drop for Checker {
+    fn drop(&mut self) {
+        _ = self.0.send(Event::Closed);
+    }
+}
+
+struct State {
+    document: Snapshot,
+    analysis: Analysis,
+    sender: Sender<Event>,
+    /// When the deferred jobs are due.
+    pause_ends: Option<Instant>,
+    is_mid_version: bool,
+    is_unpublished: bool,
+    progress: Option<Progress>,
+}
+
+impl State {
+    fn new(document: Snapshot, sender: Sender<Event>) -> Self {
+        let progress = Some(document.shared.progress("Verifying"));
+        let analysis = Analysis::new(document.tree.clone(), document.settings.config());
+        Self { document, analysis, sender, pause_ends: Some(Instant::now()), is_mid_version: false, is_unpublished: true, progress }
+    }
+
+    fn run(mut self, events: &Receiver<Event>) {
+        loop {
+            if !self.is_mid_version {
+                self.guarded(Self::advance);
+            }
+            let first = match self.pause_ends.filter(|_| !self.is_mid_version) {
+                Some(end) => events.recv_deadline(end),
+                None => events.recv().map_err(Into::into),
+            };
+            if matches!(first, Err(RecvTimeoutError::Disconnected)) {
+                return;
+            }
+            for event in first.into_iter().chain(events.try_iter()) {
+                if matches!(event, Event::Closed) {
+                    return;
+                }
+                self.guarded(|state| state.accept(event));
+            }
+        }
+    }
+
+    /// After a panic the bookkeeping cannot be trusted, so it starts over with the next event.
+    fn guarded(&mut self, step: impl FnOnce(&mut Self)) {
+        if catch_unwind(AssertUnwindSafe(|| step(self))).is_err() {
+            self.analysis = Analysis::new(self.document.tree.clone(), self.document.settings.config());
+            self.pause_ends = None;
+        }
+    }
+
+    fn accept(&mut self, event: Event) {
+        match event {
+            Event::Changed(document, edit) => {
+                (self.document, self.is_mid_version) = (document, true);
+                match edit {
+                    Some(edit) => self.analysis.update(self.document.tree.clone(), edit),
+                    None => self.analysis.configure(self.document.settings.config()),
+                }
+            }
+            Event::VersionComplete => {
+                (self.is_mid_version, self.is_unpublished) = (false, true);
+                self.pause_ends = Some(Instant::now() + PAUSE);
+            }
+            Event::Done(done) => self.is_unpublished |= self.analysis.accept(done),
+            Event::Closed => {}
+        }
+    }
+
+    fn advance(&mut self) {
+        self.analysis.refresh();
+        let jobs = self.analysis.take_jobs(Pace::Immediate);
+        let urgency = if jobs.len() <= MAX_TYPING_JOBS { Urgency::Typing } else { Urgency::Bulk };
+        jobs.into_iter().for_each(|job| self.submit(urgency, job));
+        if self.pause_ends.take_if(|end| *end <= Instant::now()).is_some() {
+            self.analysis.take_jobs(Pace::AfterPause).into_iter().for_each(|job| self.submit(Urgency::Slow, job));
+        }
+        if std::mem::take(&mut self.is_unpublished) {
+            diagnostics::publish(&self.document, Arc::from(self.analysis.diagnostics()));
+        }
+        self.progress.take_if(|_| self.analysis.is_settled());
+    }
+
+    fn submit(&self, urgency: Urgency, job: Job) {
+        let (sender, shared) = (self.sender.clone(), self.document.shared.clone());
+        self.document.shared.workers.submit(urgency, move || {
+            let report = |done| _ = sender.send(Event::Done(done));
+            let if_it_panics = job.empty_result();
+            report(catch_unwind(AssertUnwindSafe(|| job.run(&shared.children, &report))).unwrap_or(if_it_panics));
+        });
+    }
+}

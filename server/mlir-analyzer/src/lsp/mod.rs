@@ -1,0 +1,71 @@
+//! The language server.
+
+mod actions;
+mod bytecode;
+mod capabilities;
+mod checker;
+mod configuration;
+mod diagnostics;
+mod documents;
+mod preview;
+mod progress;
+mod server;
+mod transport;
+mod wire;
+mod workers;
+
+use anyhow::Result;
+use tower_lsp_server::LspService;
+
+use self::server::Server;
+use self::wire::{Framing, Output};
+
+/// These are `mlir-lsp-server`'s flags, so that an editor set up for it only needs the path changed.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Language server")]
+pub struct Options {
+    /// Speak on standard input and output, as without the flag
+    #[arg(long)]
+    stdio: bool,
+    /// What to log on standard error
+    #[arg(long, value_enum, default_value_t)]
+    log: LogLevel,
+    /// Indent the JSON of each message
+    #[arg(long)]
+    pretty: bool,
+    /// How incoming messages are separated
+    #[arg(long, value_enum, default_value_t)]
+    input_style: Framing,
+    /// Short for --input-style=delimited --pretty --log=verbose
+    #[arg(long)]
+    lit_test: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum LogLevel {
+    /// Only failures
+    #[default]
+    Error,
+    /// The same as error: editors show all of standard error as errors
+    Info,
+    /// Also the method of each message
+    Verbose,
+}
+
+/// Serves until the client leaves, and tells whether it asked for a shutdown first.
+pub fn run(options: &Options) -> Result<bool> {
+    let output = Output { pretty: options.pretty || options.lit_test };
+    let framing = if options.lit_test { Framing::Delimited } else { options.input_style };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let was_shut_down = runtime.block_on(async {
+        let (service, socket) = LspService::build(|client| Server::new(client, output))
+            .custom_method("mlir-analyzer/preview", Server::preview)
+            .custom_method("mlir/convertFromBytecode", Server::convert_from_bytecode)
+            .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)
+            .finish();
+        transport::serve(service, socket, framing, output, options.log == LogLevel::Verbose || options.lit_test).await
+    });
+    // A request that is still running has nobody left to answer.
+    runtime.shutdown_background();
+    was_shut_down
+}

@@ -1,0 +1,141 @@
+//! Routes each message. A handler changes the documents, or takes its snapshot, before its first await.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp_server::ls_types::*;
+use tower_lsp_server::{Client, LanguageServer};
+
+use super::documents::{Documents, Snapshot};
+use super::preview::PreviewFolder;
+use super::wire::Output;
+use super::workers::{self, Workers};
+use super::{actions, capabilities};
+use crate::child::Children;
+use crate::lines::Encoding;
+use crate::settings::Settings;
+
+pub struct Server {
+    pub(super) shared: Arc<Shared>,
+    pub(super) documents: Documents,
+    pub(super) editor_settings: Mutex<Settings>,
+    pub(super) last_complaint: Mutex<Option<String>>,
+    pub(super) preview_folder: PreviewFolder,
+}
+
+/// What every thread of the server may use.
+pub struct Shared {
+    pub client: Client,
+    pub children: Children,
+    pub(super) output: Output,
+    pub(super) workers: Workers,
+    pub(super) runtime: tokio::runtime::Handle,
+    initialized_with: OnceLock<InitializeParams>,
+}
+
+impl Shared {
+    pub fn initialize_params(&self) -> &InitializeParams {
+        static NONE: LazyLock<InitializeParams> = LazyLock::new(InitializeParams::default);
+        self.initialized_with.get().unwrap_or_else(|| &NONE)
+    }
+
+    pub fn capabilities(&self) -> &ClientCapabilities {
+        &self.initialize_params().capabilities
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        capabilities::encoding(self.capabilities())
+    }
+}
+
+/// LSP's `RequestFailed`: the request was well formed, and this is why it has no answer.
+pub fn failed(message: String) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: message.into(), data: None }
+}
+
+impl Server {
+    pub fn new(client: Client, output: Output) -> Self {
+        let shared = Shared {
+            client,
+            // One for each worker, and one for previews and hovers.
+            children: Children::new(workers::COUNT + 1),
+            output,
+            workers: Workers::start(),
+            runtime: tokio::runtime::Handle::current(),
+            initialized_with: OnceLock::new(),
+        };
+        let (documents, editor_settings, last_complaint, preview_folder) = Default::default();
+        Self { shared: Arc::new(shared), documents, editor_settings, last_complaint, preview_folder }
+    }
+
+    /// Answers from the document as it is now, on another thread. A document that is not open gives `None`.
+    pub(super) async fn read<T: Send + 'static>(
+        &self,
+        uri: &Uri,
+        answer: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Some(document) = self.documents.get(uri) else { return Ok(None) };
+        Self::in_background(move || answer(&document)).await
+    }
+
+    pub(super) async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal_error())
+    }
+}
+
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        self.shared.children.start(workers::COUNT);
+        self.shared.initialized_with.get_or_init(|| params);
+        Ok(InitializeResult {
+            capabilities: capabilities::of_server(self.shared.capabilities()),
+            server_info: Some(ServerInfo { name: "mlir-analyzer".into(), version: Some(env!("CARGO_PKG_VERSION").into()) }),
+            ..InitializeResult::default()
+        })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        let options = self.shared.initialize_params().initialization_options.clone();
+        self.editor_settings_changed(options.unwrap_or_default()).await;
+        self.watch_settings_files().await;
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let settings = self.settings_for(&params.text_document.uri);
+        self.documents.open(params.text_document, settings, self.shared.clone());
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.documents.change(&params.text_document.uri, params.text_document.version, &params.content_changes);
+    }
+
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {
+        self.reload_settings().await;
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.documents.close(&params.text_document.uri, &self.shared);
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.editor_settings_changed(params.settings).await;
+    }
+
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.reload_settings().await;
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        self.read(&params.text_document.uri.clone(), move |document| Some(actions::at(document, &params))).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        self.show_preview(params).await.map(|()| None)
+    }
+}

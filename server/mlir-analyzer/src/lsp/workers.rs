@@ -1,0 +1,43 @@
+//! The two threads that run the documents' jobs. One never takes a slow job, so typing is never held up by one.
+
+use std::thread;
+
+use crossbeam_channel::{Receiver, Sender, never, select_biased, unbounded};
+
+type Task = Box<dyn FnOnce() + Send>;
+
+#[derive(Clone, Copy)]
+pub enum Urgency {
+    /// Follows a keystroke.
+    Typing,
+    /// One of many short jobs, as when a file opens.
+    Bulk,
+    Slow,
+}
+
+#[derive(Clone)]
+pub struct Workers([Sender<Task>; 3]);
+
+pub const COUNT: usize = 2;
+
+impl Workers {
+    pub fn start() -> Self {
+        let [typing, bulk, slow] = [(); 3].map(|()| unbounded());
+        let lanes: [_; COUNT] = [never(), slow.1];
+        for slow in lanes {
+            let (typing, bulk) = (typing.1.clone(), bulk.1.clone());
+            thread::spawn(move || work(&typing, &bulk, &slow));
+        }
+        Self([typing.0, bulk.0, slow.0])
+    }
+
+    pub fn submit(&self, urgency: Urgency, task: impl FnOnce() + Send + 'static) {
+        _ = self.0[urgency as usize].send(Box::new(task));
+    }
+}
+
+fn work(typing: &Receiver<Task>, bulk: &Receiver<Task>, slow: &Receiver<Task>) {
+    while let Ok(task) = select_biased! { recv(typing) -> task => task, recv(bulk) -> task => task, recv(slow) -> task => task } {
+        task();
+    }
+}
