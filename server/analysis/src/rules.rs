@@ -98,6 +98,7 @@ rule! {
 
 /// Every rule of the analyzer.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let here = [&INVALID_OP, &TYPE_MISMATCH, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED, &UNMET_EXPECTATION, &UNREADABLE_FILE];
+    let here =
+        [&INVALID_OP, &TYPE_MISMATCH, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED, &UNMET_EXPECTATION, &UNREADABLE_FILE];
     dialects::rules().chain(here)
 }

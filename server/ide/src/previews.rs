@@ -125,10 +125,14 @@ pub fn targets_for(op: &Op) -> Vec<Target> {
 /// The command of the RUN line under the cursor, if it gives flags to an `opt` tool.
 pub fn run_line_at(tree: &Tree, offset: TextSize) -> Option<String> {
     let item = tree.item_at(offset);
-    let trivia = Some(item.leading_trivia()).filter(|trivia| offset < item.range().start() && trivia.contains("RUN:"))?;
+    let trivia =
+        Some(item.leading_trivia()).filter(|trivia| offset < item.range().start() && trivia.contains("RUN:"))?;
     let within = offset - item.full_range().start();
     let near = &trivia[..trivia.floor_char_boundary((u32::from(within) + RUN_LINE_REACH) as usize)];
-    let is_here = |range: TextRange| range.end() >= within && !near[..range.start().into()].get(within.into()..).is_some_and(|gap| gap.contains('\n'));
+    let is_here = |range: TextRange| {
+        range.end() >= within
+            && !near[..range.start().into()].get(within.into()..).is_some_and(|gap| gap.contains('\n'))
+    };
     let command = RunLines::of(near).0.into_iter().find(|line| is_here(line.range))?.command;
     command.contains("-opt ").then_some(command)
 }
@@ -212,7 +216,8 @@ func.func @plain() {\n  return\n}\ngpu.module @m {\n  gpu.func @k() kernel {\n  
 
     #[test]
     fn the_scope_of_one_op_needs_an_op_that_lowers() {
-        let shown = |needle| subject(&at(needle).0, at(needle).1, Target::Mpi, Scope::Op).map(|it| it.shown.name().to_string());
+        let shown =
+            |needle| subject(&at(needle).0, at(needle).1, Target::Mpi, Scope::Op).map(|it| it.shown.name().to_string());
         assert_eq!(shown("\n  return").as_deref(), Some("mpi.init"));
         assert_eq!(shown("%c"), None);
     }

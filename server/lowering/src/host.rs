@@ -38,7 +38,10 @@ pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, R
         Ok(()) => Ok(lowering),
         Err(refusal) if refusal.invalid || !request.preview => Err(refusal),
         // Our own stages are right even if the code around them has no way on to LLVM.
-        Err(refusal) => Err(Refusal { stages: lowering.stages.iter().map(|stage| lowering.with_header(stage)).collect(), ..refusal }),
+        Err(refusal) => Err(Refusal {
+            stages: lowering.stages.iter().map(|stage| lowering.with_header(stage)).collect(),
+            ..refusal
+        }),
     }
 }
 

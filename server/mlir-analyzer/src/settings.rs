@@ -78,7 +78,9 @@ impl Settings {
     /// Those that an editor sends. Keys that are not ours belong to its plugin.
     pub fn of_editor(value: &serde_json::Value) -> Result<Self> {
         let mut keys = value.get("mlir-analyzer").unwrap_or(value).as_object().cloned().unwrap_or_default();
-        keys.retain(|key, _| Self::KEYS.iter().any(|ours| key.replace('-', "").eq_ignore_ascii_case(&ours.0.replace('-', ""))));
+        keys.retain(|key, _| {
+            Self::KEYS.iter().any(|ours| key.replace('-', "").eq_ignore_ascii_case(&ours.0.replace('-', "")))
+        });
         // Lua has one value for an empty table and an empty list.
         keys.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
         let read = || serde_json::from_value::<Self>(keys.into())?.validated();
@@ -128,7 +130,8 @@ mod tests {
     #[test]
     fn the_editor_beats_the_file_key_by_key() {
         let file: Settings = toml::from_str("ranks = 2\nindex-bits = 32\n[rules]\nunknown-op = 'off'").unwrap();
-        let editor = json!({"mlir-analyzer": {"ranks": 4, "mpi": null, "server": {}, "rules": {"not-verified": "hint"}}});
+        let editor =
+            json!({"mlir-analyzer": {"ranks": 4, "mpi": null, "server": {}, "rules": {"not-verified": "hint"}}});
         let settings = Settings::of_editor(&editor).unwrap().over(file);
         assert_eq!((settings.ranks.unwrap().get(), settings.index_bits), (4, Some(32)));
         assert_eq!(settings.config().levels.len(), 2);

@@ -51,7 +51,8 @@ impl Children {
                     return Ok(reply);
                 }
                 // Someone else killed it, or an earlier text may have damaged it.
-                Err(death) if death.failure == Failure::Unavailable || death.failure == Failure::Crashed && was_used => {}
+                Err(death)
+                    if death.failure == Failure::Unavailable || death.failure == Failure::Crashed && was_used => {}
                 Err(death) => return Err(death),
             }
         }
@@ -66,8 +67,9 @@ impl Children {
     }
 
     pub fn lower(&self, text: &str, request: &Request) -> Result<Lowering, Refusal> {
-        self.call(&Order::Lower(text, request.clone()))
-            .unwrap_or_else(|death| Err(Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() }))
+        self.call(&Order::Lower(text, request.clone())).unwrap_or_else(|death| {
+            Err(Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() })
+        })
     }
 
     pub fn bytecode_to_text(&self, bytecode: &[u8]) -> Result<String, String> {

@@ -76,11 +76,16 @@ impl Process {
         let from_outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP].map(Signal::as_raw);
         let failure = match status {
             Some(status) if status.code() == Some(OUT_OF_TIME) => Failure::Exhausted,
-            Some(status) if status.signal().is_some_and(|signal| from_outside.contains(&signal)) => Failure::Unavailable,
-            _ if ["out of memory", "bad_alloc", "memory allocation"].iter().any(|it| stderr.contains(it)) => Failure::Exhausted,
+            Some(status) if status.signal().is_some_and(|signal| from_outside.contains(&signal)) => {
+                Failure::Unavailable
+            }
+            _ if ["out of memory", "bad_alloc", "memory allocation"].iter().any(|it| stderr.contains(it)) => {
+                Failure::Exhausted
+            }
             _ => Failure::Crashed,
         };
-        let last_words = stderr.lines().rev().find_map(|line| line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("panic: ")));
+        let last_words =
+            stderr.lines().rev().find_map(|line| line.strip_prefix("LLVM ERROR: ").or(line.strip_prefix("panic: ")));
         Death { failure, last_words: last_words.unwrap_or_default().into() }
     }
 

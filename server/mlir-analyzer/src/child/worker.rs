@@ -36,7 +36,9 @@ pub fn serve() -> io::Result<()> {
     // A crash is ordinary here, and must not leave a core file in the user's project.
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || mlir::exit_at_once(i32::from(answer(&socket).is_err())))?;
+    thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || mlir::exit_at_once(i32::from(answer(&socket).is_err())))?;
     watch()
 }
 
@@ -73,7 +75,9 @@ fn answer(mut socket: &UnixStream) -> io::Result<()> {
             Order::Ask(Question::Verify, text) => protocol::encode(&reply(verifier.verify(text))),
             Order::Ask(Question::Types, text) => protocol::encode(&reply(verifier.infer_types(text))),
             Order::Lower(text, request) => protocol::encode(&lowering::lower(text, &request)),
-            Order::FromBytecode(bytes) => protocol::encode(&mlir::bytecode_to_text(bytes).map_err(|error| error.message)),
+            Order::FromBytecode(bytes) => {
+                protocol::encode(&mlir::bytecode_to_text(bytes).map_err(|error| error.message))
+            }
             Order::ToBytecode(text) => protocol::encode(&mlir::text_to_bytecode(text).map_err(|error| error.message)),
         };
         DEADLINE.store(u64::MAX, Ordering::Relaxed);

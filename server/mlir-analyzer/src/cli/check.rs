@@ -32,7 +32,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let paths = files::expand(&arguments.paths)?;
     let children = Children::new(rayon::current_num_threads());
-    let progress = ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?);
+    let progress =
+        ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?);
     let check = |path: &PathBuf| check_file(path, arguments, &children).inspect(|_| progress.inc(1));
     let results: Vec<_> = paths.par_iter().with_max_len(1).map(check).collect();
     progress.finish_and_clear();
@@ -51,7 +52,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     if arguments.format == Format::Text {
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        eprintln!("{} checked: {}, {}", counted(checked.len(), "file"), counted(errors, "error"), counted(warnings, "warning"));
+        eprintln!(
+            "{} checked: {}, {}",
+            counted(checked.len(), "file"),
+            counted(errors, "error"),
+            counted(warnings, "warning")
+        );
     }
     Ok(outcome.max(if errors > 0 { Outcome::Errors } else { Outcome::Fine }))
 }

@@ -66,7 +66,8 @@ fn settings_page() -> Result<String> {
     let nested = InlayHints::KEYS.iter().map(|(key, doc)| (format!("inlay-hints.{key}"), *doc));
     let keys = Settings::KEYS.iter().filter(|(key, _)| *key != "inlay-hints").map(|(key, doc)| (key.to_string(), *doc));
     for (key, doc) in keys.chain(nested) {
-        let capitalized = |(index, word): (usize, &str)| if index == 0 { word.into() } else { word[..1].to_uppercase() + &word[1..] };
+        let capitalized =
+            |(index, word): (usize, &str)| if index == 0 { word.into() } else { word[..1].to_uppercase() + &word[1..] };
         let camel_case: String = key.split('-').enumerate().map(capitalized).collect();
         writeln!(page, "| `{key}` | `{camel_case}` |{} |", doc.concat())?;
     }

@@ -31,7 +31,8 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         }
         for entry in ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build() {
             let path = entry?.into_path();
-            if path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") && path.is_file() {
+            if path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") && path.is_file()
+            {
                 files.push(path);
             }
         }
@@ -68,12 +69,13 @@ pub struct Input {
 impl Input {
     pub fn read(path: &Path, children: &Children) -> Result<Self> {
         let is_too_large = fs::metadata(path).is_ok_and(|file| file.len() > MAX_DOCUMENT_BYTES as u64);
-        let bytes = if is_too_large { None } else { Some(read_bytes(path)?).filter(|bytes| bytes.len() <= MAX_DOCUMENT_BYTES) };
+        let bytes =
+            if is_too_large { None } else { Some(read_bytes(path)?).filter(|bytes| bytes.len() <= MAX_DOCUMENT_BYTES) };
         let decoded = match bytes {
             None => Err((String::new(), analysis::too_large())),
-            Some(bytes) if bytes.starts_with(BYTECODE_MAGIC) => {
-                children.bytecode_to_text(&bytes).map_err(|cause| (String::new(), format!("cannot read this bytecode: {cause}")))
-            }
+            Some(bytes) if bytes.starts_with(BYTECODE_MAGIC) => children
+                .bytecode_to_text(&bytes)
+                .map_err(|cause| (String::new(), format!("cannot read this bytecode: {cause}"))),
             Some(bytes) => String::from_utf8(bytes).map_err(|error| {
                 let (text, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let cause = format!("the byte 0x{:02X} here is not UTF-8; save the file as UTF-8", rest[0]);
@@ -84,7 +86,8 @@ impl Input {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        let unreadable = cause.map(|cause| Finding::new(&UNREADABLE_FILE, TextRange::empty(size(text.len())), cause).into());
+        let unreadable =
+            cause.map(|cause| Finding::new(&UNREADABLE_FILE, TextRange::empty(size(text.len())), cause).into());
         Ok(Self { name: display_name(path), text, unreadable })
     }
 }
@@ -98,7 +101,8 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let mut builder = tempfile::Builder::new();
-        let mut file = builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(target.parent().unwrap_or(&target))?;
+        let mut file =
+            builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(target.parent().unwrap_or(&target))?;
         existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;

@@ -72,7 +72,8 @@ enum Api {
 }
 
 fn block_size(text: &str) -> Result<[u32; 3]> {
-    let sizes = text.split(',').map(|size| size.trim().parse::<std::num::NonZeroU32>()).collect::<Result<Vec<_>, _>>()?;
+    let sizes =
+        text.split(',').map(|size| size.trim().parse::<std::num::NonZeroU32>()).collect::<Result<Vec<_>, _>>()?;
     let [x, y, z] = sizes[..] else { bail!("expected three sizes, such as 64,1,1") };
     Ok([x, y, z].map(u32::from))
 }
@@ -92,7 +93,9 @@ impl Arguments {
         request.module.clone_from(&self.module);
         request.explicit = Choices {
             mpi: self.mpi.map(Into::into),
-            api: self.api.map(|api| if matches!(api, Api::Vulkan) { lowering::Api::Vulkan } else { lowering::Api::OpenCl }),
+            api: self
+                .api
+                .map(|api| if matches!(api, Api::Vulkan) { lowering::Api::Vulkan } else { lowering::Api::OpenCl }),
             block_size: self.block_size,
             subgroup_size: self.subgroup_size,
             index_bits: self.index_bits.as_ref().and_then(|bits| bits.parse().ok()),

@@ -71,7 +71,9 @@ impl From<Mpi> for MpiLibrary {
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse_from(std::env::args_os().map(with_two_dashes));
     let outcome = match arguments.command {
-        None => lsp::run(&arguments.server).map(|was_shut_down| if was_shut_down { Outcome::Fine } else { Outcome::Errors }),
+        None => {
+            lsp::run(&arguments.server).map(|was_shut_down| if was_shut_down { Outcome::Fine } else { Outcome::Errors })
+        }
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Lower(arguments)) => lower::run(&arguments),
         Some(Command::Explain(arguments)) => explain::run(&arguments),

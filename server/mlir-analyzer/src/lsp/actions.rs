@@ -40,7 +40,11 @@ pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCom
             ..edit_action(document, fix, CodeActionKind::QUICKFIX)
         }));
     }
-    actions.extend(previews.into_iter().map(|it| CodeAction { title: it.title.clone(), command: Some(it), ..CodeAction::default() }));
+    actions.extend(previews.into_iter().map(|it| CodeAction {
+        title: it.title.clone(),
+        command: Some(it),
+        ..CodeAction::default()
+    }));
     let rewrites = rewrites(document, range.start()).into_iter();
     actions.extend(rewrites.map(|fix| edit_action(document, fix, CodeActionKind::REFACTOR_REWRITE)));
 
@@ -61,7 +65,9 @@ fn rewrites(document: &Snapshot, offset: TextSize) -> Vec<Fix> {
 }
 
 fn edit_action(document: &Snapshot, fix: Fix, kind: CodeActionKind) -> CodeAction {
-    let edit = |(range, text): (_, String)| TextEdit::new(document.lines.range(range), text.replace("\r\n", "\n").replace('\n', document.lines.newline()));
+    let edit = |(range, text): (_, String)| {
+        TextEdit::new(document.lines.range(range), text.replace("\r\n", "\n").replace('\n', document.lines.newline()))
+    };
     let changes = HashMap::from([(document.uri.clone(), fix.edits.into_iter().map(edit).collect())]);
     CodeAction { title: fix.title, kind: Some(kind), edit: Some(WorkspaceEdit::new(changes)), ..CodeAction::default() }
 }

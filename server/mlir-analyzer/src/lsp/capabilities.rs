@@ -21,7 +21,10 @@ pub fn of_server(client: &ClientCapabilities) -> ServerCapabilities {
             ..Default::default()
         })),
         code_action_provider: Some(CodeActionProviderCapability::Simple(true)),
-        execute_command_provider: Some(ExecuteCommandOptions { commands: vec![preview::COMMAND.into()], ..Default::default() }),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: vec![preview::COMMAND.into()],
+            ..Default::default()
+        }),
         ..Default::default()
     }
 }

@@ -67,7 +67,15 @@ impl State {
     fn new(document: Snapshot, sender: Sender<Event>) -> Self {
         let progress = Some(document.shared.progress("Verifying"));
         let analysis = Analysis::new(document.tree.clone(), document.settings.config());
-        Self { document, analysis, sender, pause_ends: Some(Instant::now()), is_mid_version: false, is_unpublished: true, progress }
+        Self {
+            document,
+            analysis,
+            sender,
+            pause_ends: Some(Instant::now()),
+            is_mid_version: false,
+            is_unpublished: true,
+            progress,
+        }
     }
 
     fn run(mut self, events: &Receiver<Event>) {

@@ -4,7 +4,8 @@ use analysis::Diagnostic;
 use dialects::rule::Severity;
 use serde_json::json;
 use tower_lsp_server::ls_types::{
-    self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, PublishDiagnosticsParams, Uri,
+    self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, PublishDiagnosticsParams,
+    Uri,
 };
 
 use super::documents::Snapshot;

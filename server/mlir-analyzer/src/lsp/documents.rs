@@ -39,7 +39,10 @@ impl Snapshot {
     /// The diagnostics that were last published for this version. Just after an edit there are none yet.
     pub fn diagnostics(&self) -> Arc<[Diagnostic]> {
         let published = self.published.lock().diagnostics.clone();
-        published.filter(|(version, _)| *version == self.version).map(|(_, diagnostics)| diagnostics).unwrap_or_default()
+        published
+            .filter(|(version, _)| *version == self.version)
+            .map(|(_, diagnostics)| diagnostics)
+            .unwrap_or_default()
     }
 
     fn apply(&mut self, range: TextRange, text: &str) -> Edit {
@@ -79,7 +82,15 @@ impl Documents {
         let text = if is_too_large { "" } else { &item.text };
         let (tree, lines) = rayon::join(|| analysis::parse(text), || Lines::new(text, shared.encoding()));
         let published = Arc::new(Mutex::new(Published { newest_version: Some(item.version), diagnostics: None }));
-        let current = Snapshot { uri: item.uri, version: item.version, tree, lines, settings: settings.into(), shared, published };
+        let current = Snapshot {
+            uri: item.uri,
+            version: item.version,
+            tree,
+            lines,
+            settings: settings.into(),
+            shared,
+            published,
+        };
         if is_too_large {
             return self.refuse(&current);
         }

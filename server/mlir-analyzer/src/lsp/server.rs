@@ -91,7 +91,10 @@ impl LanguageServer for Server {
         self.shared.initialized_with.get_or_init(|| params);
         Ok(InitializeResult {
             capabilities: capabilities::of_server(self.shared.capabilities()),
-            server_info: Some(ServerInfo { name: "mlir-analyzer".into(), version: Some(env!("CARGO_PKG_VERSION").into()) }),
+            server_info: Some(ServerInfo {
+                name: "mlir-analyzer".into(),
+                version: Some(env!("CARGO_PKG_VERSION").into()),
+            }),
             ..InitializeResult::default()
         })
     }

@@ -68,11 +68,18 @@ pub async fn serve<S: LanguageServer>(
         }
     }
     // Answers that are nearly ready still go out.
-    _ = tokio::time::timeout(std::time::Duration::from_millis(500), async { while running.join_next().await.is_some() {} }).await;
+    _ = tokio::time::timeout(std::time::Duration::from_millis(500), async {
+        while running.join_next().await.is_some() {}
+    })
+    .await;
     Ok(was_shut_down)
 }
 
-fn handle<S: LanguageServer>(service: &mut LspService<S>, request: Request, output: Output) -> impl Future<Output = ()> + use<S> {
+fn handle<S: LanguageServer>(
+    service: &mut LspService<S>,
+    request: Request,
+    output: Output,
+) -> impl Future<Output = ()> + use<S> {
     let id = request.id().cloned();
     AssertUnwindSafe(service.call(request)).catch_unwind().map(move |outcome| {
         let response = match outcome {

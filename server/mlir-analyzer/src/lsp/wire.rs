@@ -86,18 +86,35 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
         let pattern = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)|\\.";
         Regex::new(pattern).expect("the pattern is valid")
     });
-    ESCAPE.replace_all(json, |found: &Captures<'_>| if found.get(1).is_some() { r"\uFFFD".into() } else { found[0].to_string() })
+    ESCAPE.replace_all(
+        json,
+        |found: &Captures<'_>| if found.get(1).is_some() { r"\uFFFD".into() } else { found[0].to_string() },
+    )
 }
 
 /// Some clients leave spaces, brackets and non-ASCII letters in a URI unescaped, which the URI type rejects.
 fn escape_uris(value: &mut Value) {
-    const ILLEGAL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'[').add(b']').add(b'\\').add(b'^').add(b'`').add(b'{').add(b'|').add(b'}');
+    const ILLEGAL: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'<')
+        .add(b'>')
+        .add(b'[')
+        .add(b']')
+        .add(b'\\')
+        .add(b'^')
+        .add(b'`')
+        .add(b'{')
+        .add(b'|')
+        .add(b'}');
     match value {
         Value::Array(items) => items.iter_mut().for_each(escape_uris),
         Value::Object(fields) => {
             for (key, field) in fields {
                 match field {
-                    Value::String(uri) if key == "uri" || key == "rootUri" => *uri = utf8_percent_encode(uri, ILLEGAL).to_string(),
+                    Value::String(uri) if key == "uri" || key == "rootUri" => {
+                        *uri = utf8_percent_encode(uri, ILLEGAL).to_string()
+                    }
                     _ => escape_uris(field),
                 }
             }

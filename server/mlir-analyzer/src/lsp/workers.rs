@@ -37,7 +37,9 @@ impl Workers {
 }
 
 fn work(typing: &Receiver<Task>, bulk: &Receiver<Task>, slow: &Receiver<Task>) {
-    while let Ok(task) = select_biased! { recv(typing) -> task => task, recv(bulk) -> task => task, recv(slow) -> task => task } {
+    while let Ok(task) =
+        select_biased! { recv(typing) -> task => task, recv(bulk) -> task => task, recv(slow) -> task => task }
+    {
         task();
     }
 }

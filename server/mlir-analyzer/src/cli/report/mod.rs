@@ -37,7 +37,8 @@ pub struct Rendered {
 
 impl Format {
     pub fn render(self, report: &Report<'_>) -> Rendered {
-        let lines = Lines::new(if report.diagnostics.is_empty() { "" } else { &report.input.text }, Encoding::Characters);
+        let lines =
+            Lines::new(if report.diagnostics.is_empty() { "" } else { &report.input.text }, Encoding::Characters);
         let entry = |diagnostic: &Diagnostic| match self {
             Self::Text => text::diagnostic(report.input, &lines, diagnostic).into(),
             Self::Json => json_entry(&report.input.name, &lines, diagnostic),

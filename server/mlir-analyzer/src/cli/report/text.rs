@@ -20,7 +20,9 @@ pub fn diagnostic(input: &Input, lines: &Lines, diagnostic: &Diagnostic) -> Stri
     let mut groups = vec![title.element(snippet(input, lines, diagnostic.range, AnnotationKind::Primary))];
     for (range, message) in &diagnostic.related {
         let note = Group::with_title(Level::NOTE.primary_title(message));
-        groups.push(note.elements((*range != diagnostic.range).then(|| snippet(input, lines, *range, AnnotationKind::Context))));
+        groups.push(
+            note.elements((*range != diagnostic.range).then(|| snippet(input, lines, *range, AnnotationKind::Context))),
+        );
     }
     Renderer::styled().render(&groups)
 }
@@ -31,9 +33,20 @@ pub fn refusal(input: &Input, lines: &Lines, message: &str, range: Option<TextRa
 }
 
 /// Only the lines of the range, since the renderer reads all that it is given.
-fn snippet<'a>(input: &'a Input, lines: &Lines, range: TextRange, kind: AnnotationKind) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+fn snippet<'a>(
+    input: &'a Input,
+    lines: &Lines,
+    range: TextRange,
+    kind: AnnotationKind,
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
     let place = lines.range(range);
-    let shown = TextRange::new(lines.offset(Position::new(place.start.line, 0)), lines.offset(Position::new(place.end.line, u32::MAX)));
+    let shown = TextRange::new(
+        lines.offset(Position::new(place.start.line, 0)),
+        lines.offset(Position::new(place.end.line, u32::MAX)),
+    );
     let marked = range.intersect(shown).unwrap_or(TextRange::empty(shown.end())) - shown.start();
-    Snippet::source(&input.text[shown]).path(&input.name).line_start(place.start.line as usize + 1).annotation(kind.span(marked.into()))
+    Snippet::source(&input.text[shown])
+        .path(&input.name)
+        .line_start(place.start.line as usize + 1)
+        .annotation(kind.span(marked.into()))
 }

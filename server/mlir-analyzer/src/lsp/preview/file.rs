@@ -49,20 +49,35 @@ impl Server {
     pub async fn show_preview(&self, mut command: ExecuteCommandParams) -> Result<()> {
         let argument = command.arguments.pop().filter(|_| command.command == super::COMMAND);
         let params = argument.and_then(|argument| serde_json::from_value(argument).ok());
-        let params = params.ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", super::COMMAND)))?;
+        let params =
+            params.ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", super::COMMAND)))?;
         let preview = self.preview(params).await?.ok_or_else(|| failed("there is nothing to preview here".into()))?;
         let (text, line) = as_text(&preview);
         // The extension is not `.mlir`, or the client would have us check a file of several stages.
-        let name: String = preview.title.chars().take(100).map(|it| if it.is_ascii_alphanumeric() { it } else { ' ' }).collect();
+        let name: String =
+            preview.title.chars().take(100).map(|it| if it.is_ascii_alphanumeric() { it } else { ' ' }).collect();
         let name = name.split_whitespace().collect::<Vec<_>>().join("-") + ".txt";
-        let path = self.preview_folder.write(&name, &text).map_err(|error| failed(format!("cannot write the preview: {error}")))?;
+        let path = self
+            .preview_folder
+            .write(&name, &text)
+            .map_err(|error| failed(format!("cannot write the preview: {error}")))?;
         let window = self.shared.capabilities().window.as_ref();
-        match Uri::from_file_path(&path).filter(|_| window.and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support)) {
+        match Uri::from_file_path(&path)
+            .filter(|_| window.and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support))
+        {
             Some(uri) => {
                 let selection = Some(Range::new(Position::new(line, 0), Position::new(line, 0)));
-                self.shared.client.show_document(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection }).await?;
+                self.shared
+                    .client
+                    .show_document(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection })
+                    .await?;
             }
-            None => self.shared.client.show_message(MessageType::INFO, format!("The preview is in {}", path.display())).await,
+            None => {
+                self.shared
+                    .client
+                    .show_message(MessageType::INFO, format!("The preview is in {}", path.display()))
+                    .await
+            }
         }
         Ok(())
     }

@@ -35,7 +35,9 @@ pub fn commands(document: &Snapshot, offset: TextSize, targets: &[Target]) -> Ve
     let mut apis = [(Api::Vulkan, "Vulkan"), (Api::OpenCl, "OpenCL")];
     apis.sort_by_key(|(api, _)| Some(*api) != document.settings.api);
     let ways = |&target: &Target| match target {
-        Target::Gpu => apis.map(|(api, name)| command(target, Some(api), format!("{} ({name})", target.title()))).into(),
+        Target::Gpu => {
+            apis.map(|(api, name)| command(target, Some(api), format!("{} ({name})", target.title()))).into()
+        }
         Target::Pipeline => vec![command(target, None, "this RUN line, pass by pass".into())],
         _ => vec![command(target, None, target.title().into())],
     };

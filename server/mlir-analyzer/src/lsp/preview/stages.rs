@@ -12,9 +12,12 @@ use crate::lsp::documents::Snapshot;
 pub fn preview(document: &Snapshot, params: &Params) -> Option<Preview> {
     let (offset, scope) = (document.lines.offset(params.position), params.scope.unwrap_or_default());
     let typed_pipeline = params.pipeline.as_ref().map(|_| Target::Pipeline);
-    let target = params.target.or(typed_pipeline).or_else(|| previews::targets_at(&document.tree, offset).first().copied())?;
+    let target =
+        params.target.or(typed_pipeline).or_else(|| previews::targets_at(&document.tree, offset).first().copied())?;
     let subject = previews::subject(&document.tree, offset, target, scope)?;
-    let name = std::iter::once(subject.shown.clone()).chain(subject.shown.enclosing()).find_map(|op| Some(op.symbol()?.0.to_string()));
+    let name = std::iter::once(subject.shown.clone())
+        .chain(subject.shown.enclosing())
+        .find_map(|op| Some(op.symbol()?.0.to_string()));
     let mut preview = Preview {
         version: document.version,
         target,
@@ -31,7 +34,9 @@ pub fn preview(document: &Snapshot, params: &Params) -> Option<Preview> {
     let engine_target = match target {
         Target::Mpi | Target::Sair | Target::SairLlvm => lowering::Target::LlvmIr,
         Target::Gpu => lowering::Target::SpirvAsm,
-        Target::Pipeline => lowering::Target::Pipeline(params.pipeline.clone().or_else(|| previews::run_line_at(&document.tree, offset))?),
+        Target::Pipeline => lowering::Target::Pipeline(
+            params.pipeline.clone().or_else(|| previews::run_line_at(&document.tree, offset))?,
+        ),
         Target::SairSchedule => return Some(schedule(document, &subject, preview)),
         Target::MpiTimeline => return None,
     };
@@ -87,7 +92,8 @@ fn lower(document: &Snapshot, subject: &Subject, mut request: Request, preview: 
             lowering::Language::Spirv => Language::Spirv,
         };
         let mut origins = stage.source_map.iter().peekable();
-        let mut origin = |line| Some(excerpt.source_range(origins.next_if(|origin| origin.line == line)?.range).start());
+        let mut origin =
+            |line| Some(excerpt.source_range(origins.next_if(|origin| origin.line == line)?.range).start());
         let lines: Vec<_> = stage.text.lines().zip(0..).map(|(text, line)| (text, origin(line))).collect();
         let lines = only.map_or_else(|| lines.clone(), |op| lines_of_op(&lines, op));
         let converted = mapped_stage(document, &stage.name, language, &lines);
@@ -102,14 +108,20 @@ type Line<'a> = (&'a str, Option<TextSize>);
 fn lines_of_op<'a>(lines: &[Line<'a>], op: TextRange) -> Vec<Line<'a>> {
     let own = || lines.iter().skip(1).filter(|line| line.1.is_some_and(|origin| op.contains(origin)));
     let indent = own().filter_map(|line| line.0.find(|first| first != ' ')).min().unwrap_or(0);
-    lines.first().copied().into_iter().chain(own().map(|line| (line.0.get(indent..).unwrap_or_default(), line.1))).collect()
+    lines
+        .first()
+        .copied()
+        .into_iter()
+        .chain(own().map(|line| (line.0.get(indent..).unwrap_or_default(), line.1)))
+        .collect()
 }
 
 /// Each line leads to the whole of its op, or to the header of an op with regions.
 pub(super) fn mapped_stage(document: &Snapshot, name: &str, language: Language, lines: &[Line<'_>]) -> Stage {
     let origin = |(line, (_, origin)): (u32, &Line<'_>)| {
         let item = document.tree.item_at((*origin)?);
-        let (start, header) = item.segments().next().filter(|_| item.range().contains(origin.unwrap_or_default()) && item.is_op())?;
+        let (start, header) =
+            item.segments().next().filter(|_| item.range().contains(origin.unwrap_or_default()) && item.is_op())?;
         Some(LineOrigin { line, range: document.lines.range(TextRange::at(start, syntax::size(header.len()))) })
     };
     Stage {
@@ -125,7 +137,7 @@ fn schedule(document: &Snapshot, subject: &Subject, mut preview: Preview) -> Pre
     match sair::plan(&sair::read::program(&subject.unit)) {
         Ok(plan) => {
             let schedule = sair::schedule::schedule(&plan);
-            let lines: Vec<_> = schedule.iter().map(|line| (&*line.text, line.origin.map(TextRange::start))).collect();
+            let lines: Vec<_> = schedule.iter().map(|line| (&*line.text, Some(line.origin.start()))).collect();
             preview.stages.push(mapped_stage(document, "schedule", Language::Text, &lines));
         }
         Err(fault) => preview.refusal = refusal(document, fault.message, fault.op.unwrap_or(fault.at), true),
