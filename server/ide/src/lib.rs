@@ -1,3 +1,26 @@
-//! Editor features as plain functions.
+//! Editor features as plain functions of a tree and byte offsets, one file each. Nothing here knows LSP or does IO.
+//!
+//! Every feature works on broken text and on ops of unknown dialects, as far as structure allows. A request at a point
+//! or for a range never walks the whole tree, so it costs the same in a file of any size.
 
+pub mod hover;
+pub mod navigation;
+pub mod outline;
 pub mod previews;
+
+mod comments;
+mod definition;
+mod documentation;
+#[cfg(test)]
+mod fixture;
+mod form;
+mod markup;
+mod point;
+mod run_line;
+mod signature;
+mod value_types;
+
+pub use markup::Markup;
+
+/// How deep outlines and selections nest. Each level can be two of JSON, and some clients parse no more than 128.
+const MAX_NESTING: usize = 60;

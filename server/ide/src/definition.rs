@@ -1,0 +1,130 @@
+//! What a name stands for, and where else it is written. Navigation, hover and rename all start here.
+
+use dialects::sair;
+use ir::{Op, Value};
+use syntax::{Item, ItemKind, Name, Namespace, TextRange, TextSize, Token, TokenKind, Tree};
+
+use crate::point;
+
+pub(crate) enum Definition {
+    Value(Value),
+    /// The label.
+    Block(Op),
+    Symbol(Op),
+    Alias(Op),
+}
+
+/// A name under the cursor.
+pub(crate) struct Mention {
+    pub op: Op,
+    /// With the `#1` of `%x#1`.
+    pub range: TextRange,
+    pub definition: Definition,
+}
+
+/// One place where a name is written.
+pub(crate) struct Occurrence {
+    pub op: Op,
+    /// Without the `#1` of `%x#1`.
+    pub range: TextRange,
+    pub result_number: Option<usize>,
+}
+
+impl Mention {
+    pub fn at(tree: &Tree, offset: TextSize) -> Option<Self> {
+        let op = point::op_at(tree, offset)?;
+        let token = point::word_at(&op, offset)?;
+        let (range, definition) = (token.range, Definition::of(&op, token)?);
+        Some(Self { op, range, definition })
+    }
+}
+
+impl Definition {
+    /// What one of the item's own tokens stands for.
+    pub fn of(op: &Op, token: Token<'_>) -> Option<Self> {
+        match token.kind {
+            TokenKind::Value => op.value(token).map(Self::Value),
+            TokenKind::Block => Some(Self::Block(op.other(&op.block(token.name()?)?))),
+            TokenKind::Attribute | TokenKind::Type => Some(Self::Alias(op.other(&op.alias(alias_name(op, token)?)?))),
+            TokenKind::Symbol | TokenKind::String if op.symbol().is_some_and(|own| own.1 == token.range) => {
+                Some(Self::Symbol(op.clone()))
+            }
+            TokenKind::Symbol => op.symbol_references().iter().find_map(|reference| {
+                let last = reference.path.iter().position(|part| part.range == token.range)?;
+                resolve_path(op, &reference.path[..=last]).map(Self::Symbol)
+            }),
+            _ => None,
+        }
+    }
+
+    /// The item whose text holds the definition.
+    pub fn owner(&self) -> &Op {
+        match self {
+            Self::Value(value) => &value.owner,
+            Self::Block(op) | Self::Symbol(op) | Self::Alias(op) => op,
+        }
+    }
+
+    /// The name in the definition.
+    pub fn range(&self) -> TextRange {
+        match self {
+            Self::Value(value) => value.range,
+            Self::Symbol(op) => op.leading_symbol().map_or(op.name_range(), |symbol| symbol.1),
+            Self::Block(op) | Self::Alias(op) => op.name_range(),
+        }
+    }
+
+    pub fn name(&self) -> Option<Name<'_>> {
+        match self {
+            Self::Value(value) => Some(Name::new(Namespace::Value, &value.name()[1..])),
+            Self::Symbol(op) => Some(op.leading_symbol()?.0),
+            Self::Block(op) | Self::Alias(op) => op.name_token()?.name(),
+        }
+    }
+
+    /// Every place where the name stands for this definition, that one included, in text order.
+    pub fn occurrences(&self) -> Vec<Occurrence> {
+        let mut found = Vec::new();
+        let mut add = |op: &Op, token: Token<'_>| {
+            found.push(Occurrence { op: op.clone(), range: token.name_range(), result_number: token.result_number() });
+        };
+        let (owner, name) = (self.owner(), self.name());
+        let scope = match self {
+            Self::Value(value) => {
+                value.walk_references(&mut add);
+                None
+            }
+            Self::Block(label) => label.parent_region().cloned(),
+            Self::Symbol(_) | Self::Alias(_) => owner.piece().region(0),
+        };
+        if let Some((scope, name)) = scope.zip(name) {
+            scope.walk_mentioning(&[name], &mut |item| {
+                let op = owner.other(item);
+                for token in op.tokens().filter(|token| token.name() == Some(name) || token.range == self.range()) {
+                    if point::is_code(item) && Self::of(&op, token).is_some_and(|it| it.range() == self.range()) {
+                        add(&op, token);
+                    }
+                }
+            });
+        }
+        // An op's own tokens come before and after those of its regions.
+        found.sort_by_key(|occurrence| occurrence.range.start());
+        found
+    }
+}
+
+/// A `dN`, a loop name or a buffer name of Sair's. These have no sigil, and scopes of their own.
+pub(crate) fn sair_name_at(tree: &Tree, offset: TextSize) -> Option<sair::edit::Occurrences> {
+    sair::edit::occurrences(&point::op_at(tree, offset)?, offset)
+}
+
+/// `#dialect<...>` is no alias, even if one has that name.
+fn alias_name<'a>(item: &Item, token: Token<'a>) -> Option<Name<'a>> {
+    token.name().filter(|_| item.slice(TextRange::at(token.range.end(), 1.into())) != "<")
+}
+
+/// The attributes of a module may name what is inside it.
+pub(crate) fn resolve_path(op: &Op, path: &[Token<'_>]) -> Option<Op> {
+    let inside = || path.iter().try_fold(op.clone(), |table, part| table.nested_symbol(part.name()?));
+    op.resolve_symbol(path).or_else(|| (op.kind() == ItemKind::Op).then(inside)?)
+}

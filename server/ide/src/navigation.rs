@@ -1,0 +1,123 @@
+//! Go to definition, find references and highlight.
+
+use syntax::{TextRange, TextSize, Tree};
+
+use crate::definition::{Mention, sair_name_at};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The name that the jump starts from.
+    pub origin: TextRange,
+    /// The name in the definition.
+    pub name: TextRange,
+    /// All of the definition.
+    pub whole: TextRange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reference {
+    pub range: TextRange,
+    pub is_definition: bool,
+}
+
+pub fn definition(tree: &Tree, offset: TextSize) -> Option<Target> {
+    let Some(Mention { range, definition, .. }) = Mention::at(tree, offset) else {
+        let found = sair_name_at(tree, offset)?;
+        return Some(Target { origin: found.at, name: found.definition, whole: found.definition });
+    };
+    Some(Target { origin: range, name: definition.range(), whole: definition.owner().range() })
+}
+
+/// In text order. From `%x#1`, only the uses of that result are found; from the definition, those of all results.
+pub fn references(tree: &Tree, offset: TextSize) -> Vec<Reference> {
+    let Some(mention) = Mention::at(tree, offset) else {
+        let Some(found) = sair_name_at(tree, offset) else { return Vec::new() };
+        return found.all.iter().map(|&range| Reference { range, is_definition: range == found.definition }).collect();
+    };
+    let (defined, occurrences) = (mention.definition.range(), mention.definition.occurrences());
+    let here = occurrences.iter().find(|occurrence| occurrence.range.start() == mention.range.start());
+    let number = here.and_then(|here| here.result_number);
+    let wanted = occurrences.iter().filter(|occurrence| {
+        occurrence.range == defined || number.is_none_or(|number| occurrence.result_number.unwrap_or(0) == number)
+    });
+    wanted.map(|occurrence| Reference { range: occurrence.range, is_definition: occurrence.range == defined }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixture::check_ranges;
+
+    #[track_caller]
+    fn check_definition(fixture: &str) {
+        check_ranges(fixture, |tree, offset| super::definition(tree, offset).iter().map(|it| it.name).collect());
+    }
+
+    #[track_caller]
+    fn check_references(fixture: &str) {
+        check_ranges(fixture, |tree, offset| super::references(tree, offset).iter().map(|it| it.range).collect());
+    }
+
+    #[test]
+    fn a_value_leads_to_its_definition_past_errors_and_unknown_ops() {
+        check_definition("func.func @f(«%a_»: i32) {\n  %b = arith.muli %a_, : i32\n  acme.mix(%a_$0)\n}");
+        check_definition("«%b» = acme.make\nacme.use %b$0\nacme.next");
+        check_definition("acme.loop «%i» = 0 to 4 {\n  acme.use $0%i\n}");
+        check_definition("%a, «%r»:2 = acme.make\nacme.use %r#$01");
+        check_definition("%a = acme.make\nfunc.func @f() {\n  acme.use %$0a\n}");
+    }
+
+    #[test]
+    fn each_part_of_a_nested_symbol_has_its_own_definition() {
+        let launch = |path: &str| format!("func.func @f() {{\n  acme.launch {path}\n}}\nfunc.func private @k()\n");
+        check_definition(&(launch("@$0m::@k") + "gpu.module «@m» {\n  gpu.func @k() kernel {}\n}"));
+        check_definition(&(launch("@m::@$0k") + "gpu.module @m {\n  gpu.func «@k»() kernel {}\n}"));
+        check_definition("module attributes {main = @$0f} {\n  func.func private «@f»()\n}");
+    }
+
+    #[test]
+    fn references_stay_in_scope() {
+        check_references(
+            "func.func @f(«%$0a»: i32) {\n  scf.if %c {\n    acme.use «%a», «%a»\n  }\n}\nfunc.func @g(%a: i32) {}",
+        );
+        check_references("func.func @f() {\n  cf.br «^$0b»\n«^b»:\n  acme.op {\n  ^b:\n    cf.br ^b\n  }\n}");
+        check_references("«#m» = 1\nacme.use {a = «#$0m», b = #m<1>}\n// -----\n#m = 2");
+        check_references("«!t» = i32\n#t = 1\n!u = tuple<«!$0t»>");
+    }
+
+    #[test]
+    fn a_numbered_use_finds_only_its_own_result() {
+        check_references("«%r»:2 = acme.make\nacme.use %r#0, «%$0r»#1, %r, «%r»#1");
+        check_references("«%$0r»:2 = acme.make\nacme.use «%r»#0, «%r»#1");
+    }
+
+    #[test]
+    fn a_symbol_is_found_however_it_is_spelt() {
+        check_references(
+            r#""func.func"() <{sym_name = «"$0f"»}> ({}) : () -> ()
+"func.call"() <{callee = «@f»}> : () -> ()
+func.call «@"f"»() : () -> ()
+module {
+  func.func private @f()
+  func.call @f() : () -> ()
+}"#,
+        );
+    }
+
+    #[test]
+    fn sair_dimensions_and_loop_names_are_names_too() {
+        let copy = |dim: &str, name: &str| {
+            format!(
+                "%c = sair.copy[{dim}:%I] %v {{instances = [{{loop_nest = [{{name = \"{name}\", \
+                 iter = #sair.mapping_expr<d0>}}]}}]}} : !sair.value<d0:static_range<8>, f32>\n"
+            )
+        };
+        check_references(&format!("sair.program {{\n{}{}}}", copy("d0", "«ro$0w»"), copy("d0", "«row»")));
+        check_definition("%c = sair.copy[«d0»:%I] %v(d$00) : !sair.value<d0:static_range<8>, f32>");
+    }
+
+    #[test]
+    fn a_deep_nest_is_navigable() {
+        let (open, close) = ("acme.nest {\n".repeat(10_000), "}\n".repeat(10_000));
+        check_references(&format!("«%a» = acme.make\n{open}acme.use «%$0a»\n{close}"));
+    }
+}
