@@ -5,6 +5,7 @@
 
 pub mod check;
 pub mod common;
+pub mod gpu;
 pub mod mpi;
 pub mod rule;
 pub mod sair;
@@ -30,6 +31,7 @@ pub struct Dialect {
 
 const DIALECTS: &[&Dialect] = &[
     &common::DIALECT, //
+    &gpu::DIALECT,
     &sair::DIALECT,
     &mpi::DIALECT,
 ];

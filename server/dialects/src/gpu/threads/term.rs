@@ -1,0 +1,267 @@
+//! What one thread knows about a value: a constant, or a symbol plus a constant.
+//!
+//! A symbol stands for an op applied to terms, and the same op on the same terms gives the same symbol.
+
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Term {
+    /// 0 for none.
+    symbol: u32,
+    /// Sign-extended, so `true` is -1.
+    offset: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Memory {
+    Global,
+    Workgroup,
+    Private,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Facts {
+    /// We know nothing of it, not even that it can differ from another term.
+    pub(super) is_opaque: bool,
+    /// It depends on what the kernel is given, so it can take any value.
+    pub(super) is_input: bool,
+    /// It comes from a lane of a shuffle that is not valid. This indexes the machine's list of those.
+    pub(super) bad_lane: Option<usize>,
+    /// The symbol is a multiple of two to this power.
+    pub(super) alignment: u32,
+    /// It is a memref in this memory.
+    pub(super) memory: Option<Memory>,
+    /// It is a memref that shares its cells with others.
+    pub(super) is_view: bool,
+    /// It compares a known position with an unknown size. This is its value once the size is large enough.
+    pub(super) bound_check: Option<bool>,
+}
+
+pub(super) const OPAQUE: Facts = Facts {
+    is_opaque: true,
+    is_input: false,
+    bad_lane: None,
+    alignment: 0,
+    memory: None,
+    is_view: false,
+    bound_check: None,
+};
+pub(super) const INPUT: Facts = Facts { is_opaque: false, is_input: true, ..OPAQUE };
+
+/// What a symbol applies to its terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Function {
+    Integer(Arithmetic),
+    Select,
+    /// An op that we don't evaluate, by a hash of its text.
+    Text(u64),
+    /// Whatever an instruction makes, by its number.
+    Site(usize),
+    Contents,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div {
+        signed: bool,
+    },
+    Rem {
+        signed: bool,
+    },
+    FloorDiv,
+    CeilDiv {
+        signed: bool,
+    },
+    /// The `mod` of affine maps, which is never negative.
+    Mod,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight {
+        signed: bool,
+    },
+    Min {
+        signed: bool,
+    },
+    Max {
+        signed: bool,
+    },
+    Equal,
+    Less {
+        signed: bool,
+    },
+}
+
+pub(super) struct Terms {
+    symbols: FxHashMap<(Function, Vec<Term>), u32>,
+    facts: Vec<Facts>,
+}
+
+impl Term {
+    pub(super) const fn int(offset: i64) -> Self {
+        Self { symbol: 0, offset }
+    }
+
+    pub(super) fn bool(value: bool) -> Self {
+        Self::int(-i64::from(value))
+    }
+
+    pub(super) fn constant(self) -> Option<i64> {
+        (self.symbol == 0).then_some(self.offset)
+    }
+
+    fn base(self) -> Self {
+        Self { offset: 0, ..self }
+    }
+
+    fn plus(self, offset: i64) -> Self {
+        Self { offset: self.offset.wrapping_add(offset), ..self }
+    }
+}
+
+pub(super) fn wrap(value: i64, width: u32) -> i64 {
+    value << (64 - width) >> (64 - width)
+}
+
+fn unsigned(value: i64, width: u32) -> i64 {
+    value & (u64::MAX >> (64 - width)) as i64
+}
+
+impl Terms {
+    pub(super) fn new() -> Self {
+        Self { symbols: FxHashMap::default(), facts: vec![Facts { alignment: 62, ..Facts::default() }] }
+    }
+
+    pub(super) fn facts(&self, term: Term) -> Facts {
+        self.facts[term.symbol as usize]
+    }
+
+    pub(super) fn fresh(&mut self, facts: Facts) -> Term {
+        self.facts.push(facts);
+        Term { symbol: self.facts.len() as u32 - 1, offset: 0 }
+    }
+
+    /// The symbol inherits where its operands come from. `adjust` adds what else is known.
+    pub(super) fn apply(&mut self, function: Function, operands: &[Term], adjust: impl FnOnce(&mut Facts)) -> Term {
+        let key = (function, operands.to_vec());
+        if let Some(&symbol) = self.symbols.get(&key) {
+            return Term { symbol, offset: 0 };
+        }
+        let mut facts = Facts::default();
+        for inherited in operands.iter().map(|operand| self.facts(*operand)) {
+            facts.is_opaque |= inherited.is_opaque;
+            facts.is_input |= inherited.is_input;
+            facts.bad_lane = facts.bad_lane.or(inherited.bad_lane);
+        }
+        adjust(&mut facts);
+        let term = self.fresh(facts);
+        self.symbols.insert(key, term.symbol);
+        term
+    }
+
+    /// Whether two terms can be told to be different for some input.
+    pub(super) fn may_differ(&self, a: Term, b: Term) -> bool {
+        a != b && !self.facts(a).is_opaque && !self.facts(b).is_opaque
+    }
+
+    pub(super) fn select(&mut self, condition: Term, a: Term, b: Term) -> Term {
+        match condition.constant() {
+            Some(0) => b,
+            None if a != b => self.apply(Function::Select, &[condition, a, b], |facts| facts.bad_lane = None),
+            _ => a,
+        }
+    }
+
+    pub(super) fn not(&mut self, condition: Term) -> Term {
+        self.arithmetic(Arithmetic::Xor, 1, condition, Term::bool(true))
+    }
+
+    pub(super) fn cast(&mut self, term: Term, from: u32, to: u32, signed: bool) -> Term {
+        match term.constant() {
+            Some(value) => Term::int(wrap(if signed { value } else { unsigned(value, from) }, to)),
+            None if from.min(to) >= 32 => term,
+            None => self.apply(Function::Text(u64::from(to) * 2 + u64::from(signed)), &[term], |_| ()),
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, op: Arithmetic, width: u32, a: Term, b: Term) -> Term {
+        use Arithmetic::*;
+        let function = Function::Integer(op);
+        let (first, second) = (self.facts(a), self.facts(b));
+        let alignment = first.alignment.min(second.alignment);
+        match (op, a.constant(), b.constant()) {
+            (_, Some(a), Some(b)) => evaluate(op, width, a, b).map_or_else(|| self.fresh(OPAQUE), Term::int),
+            (Add | Mul | And | Or | Xor, Some(_), None) => self.arithmetic(op, width, b, a),
+            (Mul | And, _, Some(0)) | (Or, _, Some(-1)) => b,
+            (Mul | Div { .. } | FloorDiv, _, Some(1)) | (And, _, Some(-1)) | (Or | Xor, _, Some(0)) => a,
+            (Xor, _, Some(-1)) if width == 1 => {
+                self.apply(function, &[a, b], |facts| facts.bound_check = first.bound_check.map(|below| !below))
+            }
+            (Add, _, Some(offset)) => a.plus(offset),
+            (Sub, _, Some(offset)) => a.plus(offset.wrapping_neg()),
+            (Sub, ..) if a.symbol == b.symbol => Term::int(a.offset.wrapping_sub(b.offset)),
+            (Equal, ..) if a.symbol == b.symbol => Term::bool(a == b),
+            (Less { .. }, ..) if a.symbol == b.symbol => Term::bool(a.offset < b.offset),
+            (Add | Sub, ..) => {
+                let bases = if op == Add && a > b { [b.base(), a.base()] } else { [a.base(), b.base()] };
+                let offset = a.offset.wrapping_add(if op == Add { b.offset } else { b.offset.wrapping_neg() });
+                self.apply(function, &bases, |facts| facts.alignment = alignment).plus(offset)
+            }
+            (ShiftLeft, _, Some(shift @ 0..32)) => self.arithmetic(Mul, width, a, Term::int(1 << shift)),
+            (Mul, _, Some(factor)) => {
+                let alignment = (first.alignment + factor.trailing_zeros()).min(32);
+                self.apply(function, &[a.base(), b], |facts| facts.alignment = alignment)
+                    .plus(a.offset.wrapping_mul(factor))
+            }
+            // Against a multiple of 64, `t < n` is the same question for all `t` from 0 to 63.
+            (Less { .. }, ..) => {
+                let distance = a.offset.wrapping_sub(b.offset) >> alignment;
+                let below = a.constant().map(|_| true).or(b.constant().map(|_| false));
+                self.apply(function, &[a.base(), b.base(), Term::int(distance)], |facts| facts.bound_check = below)
+            }
+            (And, ..) if width == 1 && [first.bound_check, second.bound_check] == [Some(true); 2] => {
+                self.apply(function, &[a, b], |facts| facts.bound_check = Some(true))
+            }
+            // These can map neighbours such as `n + 1` and `n + 2` to one value, for every `n`.
+            (Div { .. } | Rem { .. } | FloorDiv | CeilDiv { .. } | Mod | And | Or | ShiftRight { .. }, None, _)
+                if a.offset != 0 =>
+            {
+                self.apply(function, &[a, b], |facts| facts.is_opaque = true)
+            }
+            _ => self.apply(function, &[a, b], |_| ()),
+        }
+    }
+}
+
+/// `None` where the op is undefined.
+fn evaluate(op: Arithmetic, width: u32, a: i64, b: i64) -> Option<i64> {
+    use Arithmetic::*;
+    let read =
+        |value: i64, signed: bool| if signed { i128::from(value) } else { i128::from(unsigned(value, width) as u64) };
+    let shift = || u32::try_from(b).ok().filter(|shift| *shift < width);
+    let floor = |a: i128, b: i128| Some(a.checked_div(b)? - i128::from(a % b != 0 && (a < 0) != (b < 0)));
+    let result = match op {
+        Add => a.wrapping_add(b).into(),
+        Sub => a.wrapping_sub(b).into(),
+        Mul => a.wrapping_mul(b).into(),
+        And => (a & b).into(),
+        Or => (a | b).into(),
+        Xor => (a ^ b).into(),
+        Div { signed } => read(a, signed).checked_div(read(b, signed))?,
+        Rem { signed } => read(a, signed).checked_rem(read(b, signed))?,
+        FloorDiv => floor(a.into(), b.into())?,
+        CeilDiv { signed } => -floor(-read(a, signed), read(b, signed))?,
+        Mod => a.checked_rem_euclid(b)?.into(),
+        ShiftLeft => (a << shift()?).into(),
+        ShiftRight { signed } => read(a, signed) >> shift()?,
+        Min { signed } => read(a, signed).min(read(b, signed)),
+        Max { signed } => read(a, signed).max(read(b, signed)),
+        Equal => return Some(-i64::from(a == b)),
+        Less { signed } => return Some(-i64::from(read(a, signed) < read(b, signed))),
+    };
+    Some(wrap(result as i64, width))
+}
