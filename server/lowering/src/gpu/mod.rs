@@ -1,19 +1,21 @@
 //! Kernels to SPIR-V.
 //!
-//! One module of kernels is picked and outlined (`kernels`), what is not stated is worked out (`plan`), and the kernels
+//! One module of kernels is cut out of the text (`kernels`) and outlined, what is not stated is worked out (`plan`), and the kernels
 //! are rewritten to what upstream converts correctly (`flatten`). Then one of upstream's two conversions takes over:
 //! through LLVM for OpenCL (`llvm_route`), or through the `spirv` dialect for Vulkan (`dialect_route`).
 
 mod assembly;
 mod dialect_route;
 mod flatten;
+mod isolate;
 mod kernels;
 mod llvm_route;
 mod plan;
 mod target_env;
 
-use mlir::{Module, Op, Value};
+use mlir::{Module, Value};
 
+use self::kernels::Selection;
 use self::plan::Plan;
 use crate::{Api, Language, Lowering, Refusal, Request, Source};
 
@@ -31,11 +33,23 @@ enum Route {
 const SIMPLIFY: &str = "convert-linalg-to-loops,gpu.module(func.func(lower-vector-mask)),convert-complex-to-standard,\
     scf-forall-to-for,affine-expand-index-ops,lower-affine,expand-strided-metadata,lower-affine,lift-cf-to-scf";
 
+const OUTLINE: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining";
+
 pub(crate) fn lower(source: &Source, request: &Request) -> Result<Lowering, Refusal> {
-    let kernels::Selection { source, mut module, index, kernel } = kernels::select(source, request)?;
-    let device_module = module.root().find_all("gpu.module")[index];
-    let plan = Plan::new(&source, device_module, kernel.as_deref(), request)?;
-    kernels::isolate(device_module, &plan);
+    let selection = kernels::select(source, request)?;
+    lower_selection(source, &selection, request).or_else(|refusal| match selection.widened() {
+        Some(module) if !refusal.invalid => lower_selection(source, &module, request),
+        _ => Err(refusal),
+    })
+}
+
+fn lower_selection(source: &Source, selection: &Selection, request: &Request) -> Result<Lowering, Refusal> {
+    let source = selection.extract(source)?;
+    let mut module = source.parse()?;
+    module.run(OUTLINE).map_err(|error| source.failure("outlining", &error))?;
+    let device_module = module.root().find_all("gpu.module")[0];
+    let plan = Plan::new(&source, device_module, selection, request)?;
+    isolate::isolate(device_module, &plan);
     module.run(SIMPLIFY).map_err(|error| source.failure("simplifying the kernel", &error))?;
 
     let device_module = module.root().children()[0];
@@ -76,16 +90,5 @@ fn erase_unused_ops(module: &Module) {
         if is_pure && !op.results().is_empty() && !op.results().into_iter().any(Value::is_used) {
             op.erase();
         }
-    }
-}
-
-fn constant_int(value: Value<'_>) -> Option<i64> {
-    let op: Op<'_> = value.definition()?;
-    match op.name() {
-        "arith.constant" | "index.constant" | "llvm.mlir.constant" => op.attribute("value")?.integer(),
-        "arith.index_cast" | "arith.index_castui" | "index.casts" | "index.castu" => {
-            constant_int(op.operand(0)).filter(|value| i32::try_from(*value).is_ok_and(|value| value >= 0))
-        }
-        _ => None,
     }
 }

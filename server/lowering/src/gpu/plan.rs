@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use mlir::Op;
 
+use super::Route;
+use super::kernels::Selection;
 use super::target_env::{TargetEnv, numbers_after};
-use super::{Route, constant_int};
 use crate::{Api, Refusal, Request, Source, Target};
 
 /// What a preview takes for Vulkan when nothing gives a block size.
@@ -47,7 +48,12 @@ impl Entry {
 }
 
 impl Plan {
-    pub(super) fn new(source: &Source, module: Op<'_>, only: Option<&str>, request: &Request) -> Result<Self, Refusal> {
+    pub(super) fn new(
+        source: &Source,
+        module: Op<'_>,
+        selection: &Selection,
+        request: &Request,
+    ) -> Result<Self, Refusal> {
         let env = TargetEnv::around(source, module);
         let api_in_file = env.as_ref().map(|env| if env.is_opencl() { Api::OpenCl } else { Api::Vulkan });
         let route = match (&request.target, request.choose(|choices| choices.api, api_in_file)) {
@@ -64,19 +70,25 @@ impl Plan {
         let api = if route == Route::Vulkan { "Vulkan" } else { "OpenCL" };
         let assumptions = vec![format!("API: {api}"), format!("index: {index_bits} bits")];
         let mut plan = Self { route, index_bits, env, entries: Vec::new(), assumptions };
-        for function in entry_functions(source, module, only, route)? {
-            let entry = plan.entry(source, function, request)?;
+        for function in entry_functions(source, module, selection.function_name().as_deref(), route)? {
+            let entry = plan.entry(source, function, selection, request)?;
             plan.entries.push(entry);
         }
         plan.env.take_if(|env| env.is_opencl() == (route == Route::Vulkan));
         Ok(plan)
     }
 
-    fn entry(&mut self, source: &Source, function: Op<'_>, request: &Request) -> Result<Entry, Refusal> {
+    fn entry(
+        &mut self,
+        source: &Source,
+        function: Op<'_>,
+        selection: &Selection,
+        request: &Request,
+    ) -> Result<Entry, Refusal> {
         let name = function.symbol_name().unwrap_or_default();
         let refuse = |cause: String| source.refuse(function, format!("`@{name}` {cause}"));
         let abi = function.attribute("spirv.entry_point_abi").map(|abi| abi.to_string()).unwrap_or_default();
-        let launches = launches_of(function);
+        let launches = selection.launches(&name);
 
         let known = ["known_block_size", "gpu.known_block_size"]
             .into_iter()
@@ -89,7 +101,8 @@ impl Plan {
         if let ([first, second, ..], None) = (stated.as_slice(), request.explicit.block_size) {
             return Err(refuse(format!("states two block sizes, {first:?} and {second:?}; make them agree")));
         }
-        let launched = launches.iter().map(|launch| launch.block_size.clone()).all_equal_value().ok().flatten();
+        let launched =
+            launches.iter().map(|launch| launch.block_size().map(Vec::from)).all_equal_value().ok().flatten();
         let sizes = request.choose(
             |choices| Some(choices.block_size?.map(i64::from).to_vec()),
             stated.into_iter().next().or(launched),
@@ -131,7 +144,12 @@ impl Plan {
             block_size,
             subgroup_size,
             requires_subgroup_size: own.is_some(),
-            dynamic_shared_bytes: launches.iter().map(|launch| launch.shared_bytes).all_equal_value().ok().flatten(),
+            dynamic_shared_bytes: launches
+                .iter()
+                .map(|launch| launch.shared_bytes?.constant)
+                .all_equal_value()
+                .ok()
+                .flatten(),
             bindings: argument_attributes.iter().map(|attributes| stated_binding(&attributes.to_string())).collect(),
             name,
         })
@@ -170,31 +188,4 @@ fn entry_functions<'m>(
 fn stated_binding(attributes: &str) -> Option<(u32, u32)> {
     let (set, binding) = attributes.split_once("interface_var_abi<(")?.1.split_once(')')?.0.split_once(", ")?;
     Some((set.parse().ok()?, binding.parse().ok()?))
-}
-
-/// What is constant about one launch.
-struct Launch {
-    block_size: Option<Vec<i64>>,
-    shared_bytes: Option<i64>,
-}
-
-fn launches_of(kernel: Op<'_>) -> Vec<Launch> {
-    let Some((module, host)) = kernel.ancestors().next_tuple() else { return Vec::new() };
-    let target = module.symbol_name().zip(kernel.symbol_name());
-    let read = |launch: Op<'_>| {
-        // The groups of operands: dependencies, three of the grid, three of the block, three of the cluster, shared bytes.
-        let (groups, operands) = (
-            launch.attribute("operandSegmentSizes").map(|sizes| sizes.integers()).unwrap_or_default(),
-            launch.operands(),
-        );
-        let constant = |group: usize| {
-            constant_int(*operands.get(groups[..group].iter().sum::<i64>() as usize).filter(|_| groups[group] == 1)?)
-        };
-        Launch { block_size: (4..7).map(constant).collect(), shared_bytes: constant(10) }
-    };
-    host.find_all("gpu.launch_func")
-        .into_iter()
-        .filter(|launch| launch.attribute("kernel").and_then(|name| name.symbol()) == target)
-        .map(read)
-        .collect()
 }

@@ -254,7 +254,12 @@ impl<'m> Flattener<'_, 'm> {
                 .shape()?
                 .into_iter()
                 .try_fold(element.bytes(), |bytes, size| bytes.checked_mul(size?))?;
-            crate::gpu::constant_int(view.operand(1))?.checked_add(length)
+            view.operand(1)
+                .definition()
+                .filter(|op| op.name() == "arith.constant")?
+                .attribute("value")?
+                .integer()?
+                .checked_add(length)
         };
         let needed = || users.iter().zip(&elements).map(end_of_view).try_fold(0, |most, end| Some(most.max(end?)));
         let is_measured = self.op.result(0).users().iter().any(|user| user.name() == "memref.dim");
