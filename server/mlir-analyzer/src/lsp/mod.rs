@@ -7,6 +7,7 @@ mod checker;
 mod configuration;
 mod diagnostics;
 mod documents;
+mod features;
 mod preview;
 mod progress;
 mod server;

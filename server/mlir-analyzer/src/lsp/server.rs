@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 use serde_json::Value;
+use syntax::TextSize;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
@@ -12,7 +13,7 @@ use super::documents::{Documents, Snapshot};
 use super::preview::PreviewFolder;
 use super::wire::Output;
 use super::workers::{self, Workers};
-use super::{actions, capabilities};
+use super::{actions, capabilities, features};
 use crate::child::Children;
 use crate::lines::Encoding;
 use crate::settings::Settings;
@@ -80,6 +81,14 @@ impl Server {
         Self::in_background(move || answer(&document)).await
     }
 
+    async fn read_at<T: Send + 'static>(
+        &self,
+        at: TextDocumentPositionParams,
+        answer: impl FnOnce(&Snapshot, TextSize) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        self.read(&at.text_document.uri, move |document| answer(document, document.lines.offset(at.position))).await
+    }
+
     pub(super) async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal_error())
     }
@@ -132,6 +141,29 @@ impl LanguageServer for Server {
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         self.reload_settings().await;
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.read_at(params.text_document_position_params, features::hover::hover).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.read_at(params.text_document_position_params, features::navigation::definition).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        self.read_at(params.text_document_position, move |document, offset| {
+            features::navigation::references(document, offset, params.context.include_declaration)
+        })
+        .await
+    }
+
+    async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+        self.read_at(params.text_document_position_params, features::navigation::highlights).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.read(&params.text_document.uri, features::symbols::outline).await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
