@@ -25,3 +25,6 @@ pub use edit::Edit;
 pub use jobs::{Done, Job, Pace};
 pub use suggestions::fixes;
 pub use verify::Mlir;
+
+#[cfg(test)]
+mod tests;

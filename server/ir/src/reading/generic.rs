@@ -19,7 +19,6 @@ pub(super) fn read<'a>(op: &'a Op, tokens: &[Token<'a>], spellings: &'static [Op
     }
     at.group(LParen);
     read_dictionary(op, &mut at, &mut reading.attributes);
-    at.group(RegionOpen);
     at.eat(Colon)?;
     let (inputs, results) = at.take_function_type().filter(|types| at.is_done() && types.0.len() == values.len())?;
     let operand = |(token, range)| Operand { name: "", token, ty: op.type_at(range), type_range: Some(range) };

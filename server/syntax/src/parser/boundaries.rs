@@ -12,7 +12,11 @@ pub(super) struct Position {
     pub indent: Option<u16>,
     pub innermost: Option<TokenKind>,
     pub is_generic: bool,
+    /// Whether the token before is the op's name, or the end of a region.
+    pub after_name: bool,
     pub after_region: bool,
+    /// Whether the op's types have begun.
+    pub after_colon: bool,
     pub top_level_of_dump: bool,
 }
 
@@ -44,7 +48,7 @@ fn starts_item_within_line(at: &Scanner<'_>, item: &Position, vocabulary: &dyn V
             vocabulary.is_terminator(at.current()) || previous != Ident && vocabulary.is_op(at.current())
         }
         Ident => at.current() == "return" && !is_keyword_use(at),
-        String => (item.is_generic || item.after_region || at.current().contains('.')) && at_generic_name(at),
+        String => (item.after_colon || item.after_region) && at_generic_name(at),
         Block => starts_label(at, vocabulary, true),
         Attribute | Type => starts_alias(at),
         MetadataOpen => true,
@@ -71,7 +75,8 @@ fn starts_item_on_line(at: &Scanner<'_>, item: &Position, indent: u16, vocabular
             let is_op = vocabulary.is_op(at.current()) && !is_keyword_use(at);
             is_op && (outdented || !expects_more && vocabulary.is_terminator(at.current()))
         }
-        String => at_generic_name(at),
+        // `llvm.call_intrinsic "llvm.trap"()` may have a line break too.
+        String => at_generic_name(at) && (outdented || item.after_colon || item.after_region || !item.after_name),
         UnterminatedString => outdented,
         Block if !outdented || expects_more => starts_label(at, vocabulary, true),
         Block => starts_label(at, vocabulary, false) || item.indent.is_some_and(|own| indent < own),

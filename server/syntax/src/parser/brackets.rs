@@ -29,8 +29,8 @@ impl Brackets {
     }
 
     /// Regions stand bare, in the parentheses of a generic op, or in a list; never in an attribute or a type.
-    pub fn allow_region(&self) -> bool {
-        !self.has(Less) && !self.has(LBrace)
+    pub fn allow_region(&self, in_generic_op: bool) -> bool {
+        !self.has(Less) && !self.has(LBrace) && (!in_generic_op || self.has(LParen))
     }
 
     pub fn open(&mut self, opener: TokenKind, span: Span) {

@@ -297,7 +297,8 @@ impl<'a> Parser<'a> {
         let input = self.scanner.text;
         let name = &input[draft.resume..][draft.head.name.bytes()];
         let kind = draft.head.kind;
-        let mut brackets = Brackets::default();
+        let (mut brackets, mut after_colon) = (Brackets::default(), false);
+        let name_end = self.scanner.consumed;
         while let Some(next) = self.scanner.peek() {
             if self.scanner.consumed > draft.resume || !draft.regions.is_empty() {
                 let position = Position {
@@ -305,6 +306,8 @@ impl<'a> Parser<'a> {
                     indent: draft.head.indent,
                     innermost: brackets.innermost(),
                     is_generic: name.starts_with('"'),
+                    after_name: self.scanner.consumed == name_end,
+                    after_colon,
                     after_region: self.scanner.previous.kind == RBrace
                         && draft.resume + 1 == self.scanner.consumed
                         && !draft.regions.is_empty(),
@@ -319,7 +322,7 @@ impl<'a> Parser<'a> {
             let span = draft.span(next);
             self.bump(draft);
             match next.kind {
-                LBrace if kind == ItemKind::Op && brackets.allow_region() => {
+                LBrace if kind == ItemKind::Op && brackets.allow_region(name.starts_with('"')) => {
                     let inner = Opener {
                         indent: draft.head.indent,
                         is_function: self.vocabulary.is_function(name),
@@ -338,6 +341,7 @@ impl<'a> Parser<'a> {
                     }
                 }
                 Colon if kind == ItemKind::Label && brackets.innermost().is_none() => return,
+                Colon => after_colon |= brackets.innermost().is_none(),
                 UnterminatedString => {
                     draft.fail(SyntaxError::UnterminatedString, span);
                     // Whatever would have closed them was swallowed by the string.

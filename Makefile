@@ -1,0 +1,68 @@
+# `make demo` and `make test` install what they need. See docs/development.md.
+
+.DEFAULT_GOAL := build
+.PHONY: build demo install test lint test-rust test-ods ods docs format bench toolchain FORCE
+.NOTPARALLEL:
+
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+LLVM := $(or $(MLIR_SYS_220_PREFIX),/usr/lib/llvm-22)
+RELEASE := target/release/mlir-analyzer
+DEBUG := target/debug/mlir-analyzer
+SERVER ?= $(RELEASE)
+
+toolchain:
+	@scripts/tools.sh mlir
+
+build: $(RELEASE)
+
+$(RELEASE): toolchain FORCE
+	cargo build --locked --release -p mlir-analyzer
+
+# With the test targets, so that the tests don't build the same crates again with other features.
+$(DEBUG): toolchain FORCE
+	cargo build --locked --all-targets
+
+demo: $(RELEASE)
+	@echo; echo '== A file with a mistake'
+	$(RELEASE) check examples/mistake.mlir; test $$? = 1
+	@echo; echo '== MPI to the LLVM dialect'
+	$(RELEASE) lower --to llvm examples/ring.mlir
+	@echo; echo '== A kernel to SPIR-V'
+	$(RELEASE) lower --to spirv-asm --api vulkan examples/vector-add.mlir
+
+install: $(RELEASE)
+	install -D $(RELEASE) $(DESTDIR)$(PREFIX)/bin/mlir-analyzer
+
+test: lint test-rust test-ods lint-editors test-grammars
+	$(MAKE) test-editors SERVER=$(DEBUG)
+
+lint: toolchain
+	@scripts/tools.sh shellcheck ruff mypy
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	git ls-files -z '*.sh' .ci/run | PATH=.tools/bin:$$PATH xargs -0 shellcheck
+	PATH=.tools/bin:$$PATH; ruff format --check . && ruff check . && mypy --strict bench
+
+test-rust: $(DEBUG)
+	@scripts/tools.sh clang mpi mpich5 spirv-val drivers
+	. .tools/env && cargo test --locked --no-fail-fast
+
+test-ods: $(DEBUG)
+	target/debug/generate-ods $(LLVM) target/ods
+	@diff -rq target/ods server/ods/data || { echo 'The op table is stale: run `make ods`.'; exit 1; }
+
+ods: toolchain
+	cargo run --locked -p ods -- $(LLVM) server/ods/data
+
+docs: $(DEBUG)
+	$(DEBUG) explain --page rules >docs/rules.md
+	$(DEBUG) explain --page settings >docs/settings.md
+
+format: format-editors
+	cargo fmt
+
+bench: $(RELEASE)
+	@scripts/tools.sh mlir-tools
+	python3 bench/compare.py $(RELEASE)
+
+include editors.mk
