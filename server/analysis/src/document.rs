@@ -8,6 +8,7 @@ use memchr::memmem;
 use syntax::{DEFAULT_MARKER, TextRange, Tree};
 
 use crate::affected::Affected;
+use crate::cascades;
 use crate::comments::{self, RunLines};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
@@ -79,8 +80,9 @@ impl Analysis {
         let mut analysis = Self::new(tree, Config { settings, ..Config::default() });
         analysis.jobs.skip_whole_program_analyses();
         analysis.finish(mlir);
-        let all = analysis.own.all().iter().chain(analysis.jobs.verified());
-        let errors = all.filter(|diagnostic| diagnostic.severity == Severity::Error).cloned();
+        let mut all = [analysis.own.all(), analysis.jobs.verified()].concat();
+        cascades::remove(&analysis.tree, &mut all);
+        let errors = all.into_iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         errors.sorted_by_key(|error| error.range.start()).dedup().collect()
     }
 
@@ -148,6 +150,7 @@ impl Analysis {
         let broken = self.own.broken(&self.tree);
         all.extend(self.jobs.verified().iter().filter(|found| !broken.contains(&found.owner)).cloned());
         all.extend(self.jobs.analyzed().iter().cloned());
+        cascades::remove(&self.tree, &mut all);
         if self.has_expectations {
             comments::apply_expectations(&self.tree, &mut all, &|range| self.jobs.is_verified(range));
         }

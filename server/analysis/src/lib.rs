@@ -5,6 +5,7 @@
 //! starts no process: MLIR is whatever implements [`Mlir`].
 
 mod affected;
+mod cascades;
 pub mod comments;
 mod config;
 mod diagnostic;

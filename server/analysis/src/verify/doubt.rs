@@ -5,7 +5,7 @@ use ods::Trait;
 use syntax::{Item, ItemKind, tokenize};
 
 use super::protocol::{Kind, Message};
-use super::stand_ins::{StandIns, is_foreign};
+use super::stand_ins::{StandIns, is_foreign, takes_any_ops};
 use super::wording::type_mismatch;
 
 fn says(message: &str, phrases: &[&str]) -> bool {
@@ -67,16 +67,36 @@ pub(super) fn is_doubtful(error: &Message, op: &Op, stand_ins: &StandIns<'_>) ->
             && op.enclosing().any(|outer| is_unknown(&outer) || outer.def().is_none());
         let of_foreign_dialect =
             op.kind() == ItemKind::Metadata && says(text, &["is unknown", "unexpected 'resource'"]);
-        return may_shadow || of_foreign_dialect || rejects_foreign(text, op);
+        // Names are ours to report, and the header that lacks this one is already reported as broken.
+        let lost_argument = text.contains("undeclared SSA value") && op.enclosing().any(|outer| is_unknown(&outer));
+        // An op of an unknown dialect in the middle of a line, which we took for part of the op before it.
+        let is_foreign_op = text.starts_with("Dialect `") && !text.starts_with("Dialect `'");
+        return may_shadow || of_foreign_dialect || lost_argument || is_foreign_op || rejects_foreign(text, op);
     }
     let in_unknown = || op.piece().is_dump() || op.enclosing().any(|outer| is_unknown(&outer));
     rejects_foreign(text, op)
         || says(text, AFFINE_SCOPE) && (!stand_ins.is_empty() || op.enclosing().any(|outer| outer.def().is_none()))
         || says(text, SURROUNDINGS) && in_unknown()
+        || !is_about_types(text) && !looks_only_at_itself(op) && stand_ins.has_any_near(op)
         || !stand_ins.is_empty()
             && (says(text, USERS)
                 || !is_about_types(text) && uses_stand_in(op, stand_ins)
                 || holds_stand_in(op, stand_ins))
+}
+
+/// The verifiers of other dialects often look at the ops around.
+fn looks_only_at_itself(op: &Op) -> bool {
+    const DIALECTS: [&str; 14] = [
+        "arith", "math", "index", "complex", "memref", "tensor", "vector", "linalg", "builtin", "func", "cf", "scf",
+        "affine", "gpu",
+    ];
+    op.dialect().is_some_and(|dialect| DIALECTS.contains(&dialect))
+}
+
+pub(super) fn is_unfinished(op: &Op) -> bool {
+    let has_format = op.is_generic() || op.def().is_some_and(|def| def.format.is_some());
+    let ends_open = op.tokens().last().is_some_and(|last| matches!(last.text, "," | ":" | "=" | "->"));
+    ends_open || has_format && !op.read().fits
 }
 
 fn mentions_foreign(text: &str) -> bool {
@@ -98,8 +118,7 @@ fn uses_stand_in(op: &Op, stand_ins: &StandIns<'_>) -> bool {
 
 /// Whether the op's verifier may have looked at a stand-in in its regions.
 fn holds_stand_in(op: &Op, stand_ins: &StandIns<'_>) -> bool {
-    let takes_any_ops =
-        op.has(Trait::Function) || op.holds_symbols() || matches!(op.dialect(), Some("scf" | "affine" | "gpu"));
+    let takes_any_ops = takes_any_ops(op);
     op.regions().any(|region| {
         let ends = [
             region.item(0).filter(|first| first.kind() == ItemKind::Label),

@@ -129,11 +129,10 @@ impl<'a> Session<'a> {
             let excerpt = written.excerpt;
             let reply = match self.subject.memory.ask(mlir, question, &excerpt.text) {
                 Ok(reply) => reply,
-                Err(failure) if written.unpaired.is_empty() => return Err(failure),
-                Err(_) => {
-                    written.unpaired.iter().for_each(|item| _ = self.stand_ins.add(item));
-                    continue;
+                Err(failure) if failure == Failure::Unavailable || !self.stand_in_for_suspects(&written.unpaired) => {
+                    return Err(failure);
                 }
+                Err(_) => continue,
             };
             let reported = self.found.len();
             let mut errors = reply.messages.iter().filter(|message| message.is_error()).peekable();
@@ -159,6 +158,12 @@ impl<'a> Session<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// MLIR's parsers may fail on a missing bracket, and its verifiers on a stand-in where they count on a certain op.
+    fn stand_in_for_suspects(&mut self, unpaired: &[Item]) -> bool {
+        let suspects = if unpaired.is_empty() { self.stand_ins.fussy_holders() } else { unpaired.to_vec() };
+        suspects.iter().filter(|item| self.stand_ins.add(item)).count() > 0
     }
 
     /// The item that a message is about, and the offset that it names.
@@ -191,7 +196,10 @@ impl<'a> Session<'a> {
                 .filter(|above| !self.stand_ins.contains(above) && (is_made_up || doubt::blames_previous(error, &op)))
             {
                 let last_token = above.tokens().last().map_or(place.1, |token| token.range.start());
-                self.report(error, &(above.clone(), if is_made_up { last_token } else { place.1 }), excerpt);
+                // It may also be whole, and have taken a stand-in for one of its optional parts.
+                if !is_made_up || doubt::is_unfinished(&language().op(&above)) {
+                    self.report(error, &(above.clone(), if is_made_up { last_token } else { place.1 }), excerpt);
+                }
                 return self.stand_ins.add(&above);
             }
         }

@@ -37,6 +37,21 @@ impl<'a> StandIns<'a> {
         self.rejected.contains(item) && !self.written.contains(item)
     }
 
+    /// Whether there is a stand-in in the same function or other isolated op.
+    pub fn has_any_near(&self, op: &Op) -> bool {
+        let around = op
+            .enclosing()
+            .find(|outer| outer.has(Trait::IsolatedFromAbove))
+            .map_or(op.piece().range(), |it| it.range());
+        self.written.iter().any(|item| around.contains_range(item.range()))
+    }
+
+    /// The ops around stand-ins that may care what they hold.
+    pub fn fussy_holders(&self) -> Vec<Item> {
+        let holders = self.written.iter().filter_map(Item::parent).filter(|parent| parent.is_op());
+        holders.filter(|parent| !takes_any_ops(&language().op(parent))).cloned().collect()
+    }
+
     /// Tells whether the item had no stand-in yet.
     pub fn add(&mut self, item: &Item) -> bool {
         item.kind() != ItemKind::Piece && !self.written.contains(item) && self.rejected.insert(item.clone())
@@ -102,6 +117,10 @@ impl<'a> StandIns<'a> {
         lacks_alias
             || op.def().is_some() && op.symbol_references().iter().any(|reference| lacks_symbol(&reference.path))
     }
+}
+
+pub(super) fn takes_any_ops(op: &Op) -> bool {
+    matches!(op.dialect(), Some("builtin" | "func" | "scf" | "affine" | "gpu" | "llvm"))
 }
 
 fn uses_undefined_value(op: &Op) -> bool {

@@ -3,4 +3,5 @@
 mod cli;
 mod client;
 mod command;
+mod diagnostics;
 mod server;

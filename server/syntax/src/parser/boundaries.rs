@@ -17,7 +17,8 @@ pub(super) struct Position {
     pub after_region: bool,
     /// Whether the op's types have begun.
     pub after_colon: bool,
-    pub top_level_of_dump: bool,
+    pub top_level: bool,
+    pub in_dump: bool,
 }
 
 #[inline]
@@ -45,29 +46,38 @@ fn starts_item_within_line(at: &Scanner<'_>, item: &Position, vocabulary: &dyn V
             at_qualified_name(at) || vocabulary.is_op(at.current()) && !is_keyword_use(at)
         }
         Ident if at.current().contains('.') => {
-            vocabulary.is_terminator(at.current()) || previous != Ident && vocabulary.is_op(at.current())
+            let (word, follower) = (at.current(), at.after_next().next.kind);
+            let may_start = previous != Ident || item.after_colon || follower == Symbol;
+            vocabulary.is_terminator(word)
+                || may_start && vocabulary.is_op(word)
+                || item.after_colon && matches!(follower, Value | LBrace | Symbol)
         }
         Ident => at.current() == "return" && !is_keyword_use(at),
         String => (item.after_colon || item.after_region) && at_generic_name(at),
         Block => starts_label(at, vocabulary, true),
-        Attribute | Type => starts_alias(at),
+        // Not in `llvm.intr.dbg.value #variable = %0`.
+        Attribute | Type => item.top_level && !item.after_name && starts_alias(at),
         MetadataOpen => true,
         _ => false,
     }
 }
 
 fn starts_item_on_line(at: &Scanner<'_>, item: &Position, indent: u16, vocabulary: &dyn Vocabulary) -> bool {
-    if item.kind == ItemKind::Label || item.top_level_of_dump {
+    if item.kind == ItemKind::Label || item.top_level && item.in_dump {
         return true;
     }
     let outdented = item.indent.is_none_or(|own| indent <= own);
     let expects_more = matches!(at.previous.kind, Comma | Equal | Colon | Arrow);
     match at.next.kind {
+        // Results that lack their `=` still start an op.
+        Value if outdented && !expects_more && lacks_equals(at, vocabulary) => true,
         // `%grid_z = %size` continues a launch.
         Value => skip_results(at, false).is_some_and(|after| match after.next.kind {
             Value => after.next.indent.is_some() && skip_results(&after, false).is_some(),
-            Ident => !matches!(after.current(), "max" | "min") || outdented && !expects_more,
-            Integer | Float | LParen | LBracket | Operator | Attribute | Symbol => outdented && !expects_more,
+            Ident if !matches!(after.current(), "max" | "min" | "affine_map") => true,
+            Ident | Integer | Float | LParen | LBracket | Operator | Attribute | Symbol => {
+                outdented && !expects_more && !item.after_name
+            }
             _ => true,
         }),
         Ident if at_qualified_name(at) => outdented || vocabulary.is_op(at.current()) || !expects_more,
@@ -80,7 +90,7 @@ fn starts_item_on_line(at: &Scanner<'_>, item: &Position, indent: u16, vocabular
         UnterminatedString => outdented,
         Block if !outdented || expects_more => starts_label(at, vocabulary, true),
         Block => starts_label(at, vocabulary, false) || item.indent.is_some_and(|own| indent < own),
-        Attribute | Type => starts_alias(at),
+        Attribute | Type => (item.top_level || indent == 0 && !item.after_name) && starts_alias(at),
         MetadataOpen => true,
         _ => false,
     }
@@ -112,6 +122,11 @@ fn starts_item_despite_bracket(
         MetadataOpen => true,
         _ => false,
     }
+}
+
+fn lacks_equals(at: &Scanner<'_>, vocabulary: &dyn Vocabulary) -> bool {
+    let after = at.after_next();
+    after.at(Ident) && after.next.indent.is_none() && after.current().contains('.') && vocabulary.is_op(after.current())
 }
 
 /// Steps over `%a, %b:2 =`.
@@ -226,8 +241,10 @@ pub(super) fn classify_braces(at: Scanner<'_>, vocabulary: &dyn Vocabulary) -> B
                 RBrace => Braces::Dictionary,
                 // `linalg.map { arith.addf {fastmath = ...} }` names an op but holds none.
                 LBrace if !own_line && word.contains('.') => {
-                    let inside = at.after_next().after_next();
-                    region_if(!inside.at(Ident) || !inside.after_next().at(Equal))
+                    let mut ahead = at.after_next().after_next();
+                    let is_entry = ahead.at(Ident) && ahead.after_next().at(Equal);
+                    let closes = (0..24).any(|_| ahead.peek().is_some() && ahead.bump().kind == RBrace);
+                    region_if(!is_entry || !closes || !ahead.at(RBrace))
                 }
                 Colon | Arrow | Less => {
                     region_if(word.contains('.') || vocabulary.is_op(word) && follower.kind != Colon)

@@ -311,7 +311,8 @@ impl<'a> Parser<'a> {
                     after_region: self.scanner.previous.kind == RBrace
                         && draft.resume + 1 == self.scanner.consumed
                         && !draft.regions.is_empty(),
-                    top_level_of_dump: opener.depth == 0 && self.mode.in_dump,
+                    top_level: opener.depth == 0,
+                    in_dump: self.mode.in_dump,
                 };
                 let closes_region = next.kind == RBrace && !brackets.has(LBrace);
                 if closes_region || boundaries::ends_item(&self.scanner, &position, self.vocabulary) {

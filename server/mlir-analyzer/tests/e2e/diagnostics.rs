@@ -1,0 +1,116 @@
+//! What real MLIR and our own checks say together. Each file of `tests/diagnostics/` states every diagnostic that it
+//! must get, in a comment of carets under the line: `// ^^^ error[code]: start of the message`.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::client::Client;
+use crate::command::{check, in_repository, run};
+
+fn statement(row: &Value) -> String {
+    format!(
+        "{}[{}]: {}",
+        row["severity"].as_str().unwrap(),
+        row["code"].as_str().unwrap(),
+        row["message"].as_str().unwrap()
+    )
+}
+
+/// Line, columns unless the carets are `^...`, and the start of the statement.
+fn stated(text: &str) -> Vec<(usize, Option<(usize, usize)>, &str)> {
+    let (mut expected, mut code_line) = (Vec::new(), 0);
+    for (number, line) in (1..).zip(text.lines()) {
+        match line.trim_start().strip_prefix("//").map(str::trim_start).filter(|rest| rest.starts_with('^')) {
+            None => code_line = number,
+            Some(rest) => {
+                let (carets, said) = rest.split_once(' ').unwrap();
+                let column = line.len() - rest.len() + 1;
+                expected.push((code_line, (carets != "^...").then_some((column, column + carets.len())), said));
+            }
+        }
+    }
+    expected
+}
+
+#[test]
+fn fixtures_get_exactly_the_stated_diagnostics() {
+    let (mut wrong, mut files) = (Vec::new(), 0);
+    for entry in fs::read_dir(in_repository("tests/diagnostics")).unwrap() {
+        let path = entry.unwrap().path();
+        let (text, name) = (fs::read_to_string(&path).unwrap(), path.file_name().unwrap().to_string_lossy());
+        let mut expected = stated(&text);
+        for row in check(&text, &[]) {
+            let [line, start, end] = ["line", "column", "end_column"].map(|key| row[key].as_u64().unwrap() as usize);
+            let said = statement(&row);
+            match expected
+                .iter()
+                .position(|it| it.0 == line && it.1.is_none_or(|it| it == (start, end)) && said.starts_with(it.2))
+            {
+                Some(index) => _ = expected.remove(index),
+                None => wrong.push(format!("{name}:{line}:{start}-{end}: unexpected {said}")),
+            }
+        }
+        wrong.extend(expected.iter().map(|missing| format!("{name}:{}: missing {}", missing.0, missing.2)));
+        files += 1;
+    }
+    assert!(files > 0 && wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_note_becomes_related_information() {
+    let rows = check("func.func @f(%a: i32) -> i64 {\n  return %a : i64\n}\n", &[]);
+    assert_eq!((&rows[0]["related"][0]["line"], &rows[0]["related"][0]["column"]), (&1.into(), &14.into()));
+}
+
+#[test]
+fn what_kills_mlir_costs_at_most_one_diagnostic() {
+    let folder = tempfile::tempdir().unwrap();
+    let neighbour = "func.func @neighbour(%a: i32) {\n  %b = arith.trunci %a : i32 to i64\n  return\n}\n";
+    let cases: Vec<_> =
+        fs::read_dir(in_repository("tests/cases/survive")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    for case in &cases {
+        fs::write(
+            folder.path().join(case.file_name().unwrap()),
+            neighbour.to_string() + &fs::read_to_string(case).unwrap(),
+        )
+        .unwrap();
+    }
+    let rows = run(&["check", "--format", "json", folder.path().to_str().unwrap()], "").rows();
+    for case in &cases {
+        let own: Vec<_> = rows
+            .iter()
+            .filter(|row| row["file"].as_str().unwrap().ends_with(case.file_name().unwrap().to_str().unwrap()))
+            .collect();
+        assert!(own.len() <= 2 && own[0]["line"] == 2 && own[0]["code"] == "invalid-op", "{own:?}");
+    }
+}
+
+#[test]
+fn a_large_file_in_parts_gets_what_its_functions_get_alone() {
+    let function = |n: usize| {
+        let (callee, result) = (n / 2, if n % 97 == 0 { "i64" } else { "i32" });
+        format!(
+            "func.func @f{n}(%a: !word) -> !word {{\n  %table = memref.get_global @table : memref<4xi32>\n  \
+             %b = call @f{callee}(%a) : (i32) -> {result}\n  return %a : i32\n}}\n"
+        )
+    };
+    let functions: String = (0..1000).map(function).collect();
+    let rows = check(&format!("!word = i32\nmodule {{\nmemref.global @table : memref<4xi32>\n{functions}}}\n"), &[]);
+    let lines: Vec<_> = rows.iter().map(|row| row["line"].as_u64().unwrap()).collect();
+    assert_eq!(lines, (0..1000).step_by(97).map(|n| 6 + 5 * n).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_huge_function_follows_typing_and_then_a_pause() {
+    let chain: String = (1..4000).map(|n| format!("  %v{n} = arith.addf %v{}, %v0 : f32\n", n - 1)).collect();
+    let mut client = Client::start();
+    client.open(&format!("func.func @f(%v0: f32) {{\n{chain}  return\n}}\n"));
+    client.edit(crate::client::span(2000, 20, 21), "i");
+    client.expect(&[(2000, "invalid-op")]);
+    client.edit(crate::client::span(2000, 20, 21), "f");
+    client.expect(&[]);
+    // Only the whole function shows that this use comes before its definition.
+    client.edit(crate::client::span(2000, 24, 25), "3");
+    client.expect(&[(2000, "invalid-op")]);
+}

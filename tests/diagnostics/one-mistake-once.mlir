@@ -1,0 +1,70 @@
+func.func @wrong_definition() {
+  %n = arith.constant 1 : i64
+  %a = arith.addi %n, %n : i32
+  //              ^^ error[type-mismatch]
+  %b = arith.muli %n, %a : i32
+  return
+}
+
+// -----
+
+func.func @lost_argument(%a: i32: i32) -> i32 {
+  //                            ^ error[syntax-error]: expected `)`
+  return %b : i32
+}
+
+// -----
+
+func.func @lost_brace(%n: index) {
+  scf.for %i = %n to %n step %n
+  //                         ^^ error[syntax-error]: expected `{`
+    %next = arith.addi %i, %n : index
+    scf.yield
+  }
+  return
+}
+
+// -----
+
+func.func @unclosed(%n: index) {
+  scf.for %i = %n to %n step %n {
+  //                            ^ error[syntax-error]: this `{` is never closed
+    %next = arith.addi %i, %n : index
+  return
+}
+
+// -----
+
+func.func @lost_equals() -> i32 {
+  %one arith.constant 1 : i32
+//^^^^ error[syntax-error]: expected `=`
+  return %one : i32
+}
+
+// -----
+
+func.func @bad_dimension() {
+  %i = gpu.thread_id w
+  //                 ^ error[syntax-error]
+  %j = arith.addi %i, %i : index
+  return
+}
+
+// -----
+
+func.func @broken_terminator(%n: index, %x: f32) {
+  %sum = scf.for %i = %n to %n step %n iter_args(%partial = %x) -> f32 {
+    scf.yield %partail : f32
+    //        ^^^^^^^^ error[undefined-value]
+  }
+  return
+}
+
+// -----
+
+func.func @defined_twice() -> index {
+  %a = arith.constant 1 : i32
+  %a = arith.constant 1 : index
+//^^ error[redefined-value]
+  return %a : index
+}
