@@ -153,7 +153,7 @@ impl<'a> Call<'a> {
     /// What the call reads. xDSL's `allreduce` in place reads the buffer that it writes.
     pub fn sent(&self) -> Option<Buffer<'_>> {
         match self.kind {
-            Kind::Send | Kind::Isend | Kind::Bcast => self.buffer("ref", "count", "datatype"),
+            Kind::Send | Kind::Isend | Kind::Bcast | Kind::UnwrapMemref => self.buffer("ref", "count", "datatype"),
             Kind::Gather => self.buffer("sendbuf", "sendcount", "sendtype"),
             _ => self.buffer("sendbuf", "count", "datatype").or_else(|| self.buffer("recvbuf", "count", "datatype")),
         }

@@ -9,6 +9,7 @@ pub mod function;
 pub mod hover;
 mod layout;
 mod naming;
+pub mod protocol;
 pub mod reduction;
 pub mod rules;
 mod spellings;
@@ -37,9 +38,23 @@ pub(crate) const DIALECT: Dialect = Dialect {
         &rules::invalid_color::INVALID_COLOR,
         &rules::buffer_mismatch::BUFFER_MISMATCH,
         &rules::invalid_dlti::INVALID_DLTI,
+        &protocol::matching::stuck::DEADLOCK,
+        &protocol::matching::stuck::UNMATCHED_MESSAGE,
+        &protocol::matching::stuck::MISSED_COLLECTIVE,
+        &protocol::matching::agreement::TYPE_MISMATCH,
+        &protocol::matching::agreement::TRUNCATION,
+        &protocol::matching::agreement::COLLECTIVE_MISMATCH,
+        &protocol::rank::peers::RANK_OUT_OF_RANGE,
+        &protocol::rank::peers::NULL_COMMUNICATOR,
+        &protocol::rank::requests::UNWAITED_REQUEST,
+        &protocol::rank::requests::STALE_REQUEST,
+        &protocol::rank::memory::BUFFER_IN_FLIGHT,
+        &protocol::rank::lifetime::NOT_INITIALIZED,
+        &protocol::rank::lifetime::MISSING_FINALIZE,
     ],
     checks: &[
         Check { on: "mpi.", reach: Reach::Op, run: rules::check },
         Check { on: "builtin.module", reach: Reach::Op, run: rules::invalid_dlti::check },
+        Check { on: "mpi.", reach: Reach::Piece, run: protocol::check },
     ],
 };

@@ -18,7 +18,8 @@ mod view;
 use std::collections::HashMap;
 
 use dialects::mpi::abi::Abi;
-use dialects::mpi::{Call, Kind, dlti, rules};
+use dialects::mpi::{Call, dlti, rules};
+use dialects::rule::Severity;
 use dialects::settings::{Given, Settings};
 use ir::Op;
 use ods::Trait;
@@ -123,7 +124,7 @@ fn named_library(op: &Op, request: &Request) -> Outcome<Option<MpiLibrary>> {
 
 /// Most `mpi` types become `i32`, so MLIR could no longer tell a wrong operand afterwards.
 fn read<'a>(op: &'a Op, settings: &Settings) -> Outcome<Call<'a>> {
-    if let Some(error) = Kind::of(op).and_then(|_| rules::first_error(op, settings)) {
+    if let Some(error) = rules::findings(op, settings).into_iter().find(|it| it.severity == Severity::Error) {
         return Err(Refusal::invalid(error.message, error.range));
     }
     Call::read(op).ok_or_else(|| unsupported(op, format!("`{}` is in no spelling of the `mpi` dialect", op.name())))

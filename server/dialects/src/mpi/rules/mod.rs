@@ -20,7 +20,7 @@ use ir::{Constant, Op, Operand};
 use super::abi::Abi;
 use super::{Call, Keyword};
 use crate::check::Context;
-use crate::rule::{Finding, Rule, Severity};
+use crate::rule::{Finding, Rule};
 use crate::settings::Settings;
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
@@ -53,8 +53,8 @@ enum Shape {
     Wrong,
 }
 
-/// The first error in an op, including those that an editor leaves to MLIR.
-pub fn first_error(op: &Op, settings: &Settings) -> Option<Finding> {
+/// All that is wrong with an op, including what an editor leaves to MLIR.
+pub fn findings(op: &Op, settings: &Settings) -> Vec<Finding> {
     let mut cx = Context::new(settings, &|| false);
     match Call::read(op) {
         Some(call) => {
@@ -63,7 +63,7 @@ pub fn first_error(op: &Op, settings: &Settings) -> Option<Finding> {
         }
         None => malformed_op::report(&mut cx, op),
     }
-    cx.take_findings().into_iter().find(|finding| finding.severity == Severity::Error)
+    cx.take_findings()
 }
 
 fn constant(call: &Call<'_>, operand: &Operand<'_>) -> Option<Constant> {

@@ -1,0 +1,29 @@
+//! The bound on the work of one check.
+
+use std::cell::Cell;
+
+const STEPS: usize = 3_000_000;
+const STEPS_BETWEEN_POLLS: usize = 1024;
+
+pub struct Budget<'a> {
+    left: Cell<usize>,
+    is_cancelled: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Budget<'a> {
+    pub fn new(is_cancelled: &'a dyn Fn() -> bool) -> Self {
+        Self { left: Cell::new(STEPS), is_cancelled }
+    }
+
+    pub fn left(&self) -> usize {
+        self.left.get()
+    }
+
+    /// Whether work may go on. Cancelling uses up the budget.
+    pub fn spend(&self, steps: usize) -> bool {
+        let (before, after) = (self.left(), self.left().saturating_sub(steps));
+        let polls = before / STEPS_BETWEEN_POLLS != after / STEPS_BETWEEN_POLLS;
+        self.left.set(if polls && (self.is_cancelled)() { 0 } else { after });
+        self.left() > 0
+    }
+}
