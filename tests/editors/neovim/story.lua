@@ -1,5 +1,5 @@
 -- One user's session. Each step builds on the one before, so the first failure ends it.
-local patience_ms = 90000
+local patience_ms = 15000
 
 local notices = {}
 vim.notify = function(message)

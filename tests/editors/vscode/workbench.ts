@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-export const patienceMs = 90_000;
+export const patienceMs = 30_000;
 const attemptMs = 10_000;
 
 /** Repeats `attempt` until it passes, and fails with its last error. */

@@ -6,7 +6,7 @@ local M = {}
 
 M.words = {
   view = { "inline", "split" },
-  target = { "mpi", "gpu", "sair", "sair-schedule", "mpi-timeline" },
+  target = { "mpi", "gpu", "sair", "sair-llvm", "sair-schedule", "mpi-timeline" },
   scope = { "op", "function", "file" },
   mpi = { "mpich", "openmpi", "standard" },
   api = { "vulkan", "opencl" },
@@ -106,6 +106,9 @@ function M.run(text, overwrite)
     local row, column = unpack(vim.api.nvim_win_get_cursor(0))
     preview = Preview.new(buffer, row - 1, column)
   end
+  if options.scope == "op" then
+    preview:move_to_cursor()
+  end
   preview:configure(arguments.view, options, function()
     act(preview, arguments, overwrite)
   end)
@@ -119,7 +122,7 @@ function M.run_from_server(buffer, params)
   local row = params.position.line
   local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1] or ""
   local column = vim.str_byteindex(line, client.offset_encoding, params.position.character, false)
-  Preview.new(buffer, row, column):configure("inline", options_in(params))
+  Preview.new(buffer, row, column):configure(nil, options_in(params))
 end
 
 ---@param lead string The word being typed.

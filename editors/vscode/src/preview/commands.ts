@@ -6,6 +6,7 @@ import { messageOf, plain } from "../plain-text";
 import type { Server } from "../server/server";
 import { showTimeline } from "../timeline/panel";
 import { PreviewDocuments } from "./documents";
+import { opensBeside } from "./middleware";
 import { Preview, requestPreview } from "./preview";
 import type { PreviewOptions, PreviewParams, Stage } from "./protocol";
 import { optionNames } from "./toolbar";
@@ -28,13 +29,10 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
   /** Menus pass the editor's URI; lenses and code actions pass the request's parameters. */
   async function open(view: "inline" | "beside", argument: unknown, given: PreviewOptions = {}): Promise<void> {
     const place = await placeOf(argument);
-    const options = { ...place?.options, ...given };
-    if (options.target === "pipeline") {
-      options.pipeline ??= await askForPipeline();
-    }
-    if (place === undefined || (options.target === "pipeline" && options.pipeline === undefined)) {
+    if (place === undefined) {
       return;
     }
+    const options = { ...place.options, ...given };
     // Inline and unless told otherwise, the op at the cursor is tried before its function.
     const attempts = view === "inline" && !options.scope ? [{ ...options, scope: "op" as const }, options] : [options];
     const preview = await vscode.window.withProgress(
@@ -47,8 +45,10 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
       );
     } else if (preview.result.target === "mpi-timeline") {
       showTimeline(preview, extension);
+    } else if (view === "beside" || opensBeside(preview.result.target)) {
+      await documents.showBeside(preview);
     } else {
-      await (view === "inline" ? documents.showInline(preview) : documents.showBeside(preview));
+      await documents.showInline(preview);
     }
   }
 
@@ -56,7 +56,12 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
     previewInline: (argument) => open("inline", argument),
     previewBeside: (argument) => open("beside", argument),
     previewTimeline: (argument) => open("beside", argument, { target: "mpi-timeline" }),
-    previewPipeline: (argument) => open("beside", argument, { target: "pipeline" }),
+    previewPipeline: async (argument) => {
+      const pipeline = await askForPipeline();
+      if (pipeline !== undefined) {
+        await open("beside", argument, { target: "pipeline", pipeline });
+      }
+    },
   };
   const acting: Record<string, (preview: Preview, option?: unknown) => unknown> = {
     previousStage: (preview) => {
@@ -64,6 +69,9 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
     },
     nextStage: (preview) => {
       preview.select(preview.neighbour(1) ?? preview.index);
+    },
+    showRefusal: (preview) => {
+      preview.select(preview.stages.length - 1);
     },
     chooseStage,
     chooseOptions,

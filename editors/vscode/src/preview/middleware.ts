@@ -7,9 +7,14 @@ import type { PreviewParams } from "./protocol";
 
 const serverCommand = "mlir-analyzer.preview";
 
+/** These are about a whole program, so there is no op to show them under. */
+export function opensBeside(target: PreviewParams["target"]): boolean {
+  return target === "mpi-timeline" || target === "pipeline";
+}
+
 function withBesideLens(lens: vscode.CodeLens): vscode.CodeLens[] {
   const params = lens.command?.arguments?.[0] as PreviewParams | undefined;
-  if (lens.command?.command !== serverCommand || params?.target === "mpi-timeline") {
+  if (lens.command?.command !== serverCommand || opensBeside(params?.target)) {
     return [lens];
   }
   const beside = {

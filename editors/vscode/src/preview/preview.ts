@@ -99,6 +99,10 @@ export class Preview {
   }
 
   configure(options: PreviewOptions): void {
+    const editor = vscode.window.visibleTextEditors.find(({ document }) => document === this.source);
+    if (options.scope === "op" && this.options.scope !== "op" && editor) {
+      this.anchor = this.anchorAt(editor.selection.active);
+    }
     this.options = { ...this.options, ...options };
     this.invalidate();
   }
@@ -168,7 +172,7 @@ export class Preview {
     }
     if (answer === null || typeof answer === "string") {
       this.stale = answer ?? "nothing to preview here any more";
-    } else if (answer.refusal?.broken && !this.result.refusal) {
+    } else if (answer.refusal?.broken && this.result.stages.length > 0) {
       this.stale = answer.refusal.message;
     } else {
       this.accept(answer);
@@ -192,6 +196,7 @@ export class Preview {
   }
 }
 
-function defaultIndex(result: PreviewResult): number {
-  return result.refusal ? result.stages.length : result.defaultStage;
+/** MPI calls are worth showing even when the code around them cannot be lowered further. */
+function defaultIndex({ refusal, target, stages, defaultStage }: PreviewResult): number {
+  return refusal && (target !== "mpi" || stages.length === 0) ? stages.length : defaultStage;
 }

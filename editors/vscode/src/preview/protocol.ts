@@ -5,7 +5,7 @@ import type { Position, Range } from "vscode-languageclient";
 import type { Timeline } from "../timeline/protocol";
 
 export interface PreviewOptions {
-  target?: "mpi" | "gpu" | "sair" | "sair-schedule" | "mpi-timeline" | "pipeline";
+  target?: "mpi" | "gpu" | "sair" | "sair-llvm" | "sair-schedule" | "mpi-timeline" | "pipeline";
   scope?: "op" | "function" | "file";
   mpi?: "mpich" | "openmpi" | "standard";
   api?: "vulkan" | "opencl";

@@ -21,6 +21,9 @@ export function toolbar(preview: Preview, uri: vscode.Uri, inline: boolean): vsc
   if (stale !== undefined) {
     links.push({ title: "$(warning)\u00a0Stale", tooltip: stale, command: "workbench.actions.view.problems" });
   }
+  if (result.refusal && !preview.refused) {
+    link("$(error)\u00a0A later stage is refused", "showRefusal", result.refusal.message);
+  }
   if (stages.length > 1) {
     link("$(arrow-left)", "previousStage", "Previous stage");
     link("$(arrow-right)", "nextStage", "Next stage");
@@ -34,8 +37,9 @@ export function toolbar(preview: Preview, uri: vscode.Uri, inline: boolean): vsc
   }
   if (result.target === "pipeline") {
     link("Edit passes", "editPipeline", "Change the pipeline");
+  } else {
+    link(optionNames.scope[result.scope], "chooseOptions", "Choose how much is shown", "scope");
   }
-  link(optionNames.scope[result.scope], "chooseOptions", "Choose how much is shown", "scope");
   if (!preview.refused) {
     link("Diff", "diffStage", "Compare with the stage before");
     link("Save", "savePreview", "Save this stage to a file");

@@ -100,6 +100,13 @@ function Preview:rows()
   return first, math.min(math.max(mark[3] and mark[3].end_row or first, first), bottom)
 end
 
+function Preview:move_to_cursor()
+  if vim.api.nvim_get_current_buf() == self.source then
+    local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+    vim.api.nvim_buf_set_extmark(self.source, anchors, row - 1, column, { id = self.anchor, right_gravity = false })
+  end
+end
+
 --- Opens the preview or changes it, and calls `done` once it shows the answer.
 ---@param kind? "inline"|"split"
 ---@param options mlir.PreviewOptions
@@ -118,7 +125,9 @@ end
 ---@private
 ---@param change mlir.Change
 function Preview:present(change)
-  self:show_in(change.kind or self.view and self.view.kind or "inline")
+  -- These are about a whole program, so there is no op to show them under.
+  local wide = self.result.target == "pipeline" or self.result.target == "mpi-timeline"
+  self:show_in(change.kind or wide and "split" or self.view and self.view.kind or "inline")
   if change.done then
     change.done()
   end
@@ -223,7 +232,7 @@ function Preview:follow_edit(result)
     return
   elseif not result then
     self.stale = "nothing to preview here any more"
-  elseif result.refusal and result.refusal.broken and not self.result.refusal then
+  elseif result.refusal and result.refusal.broken and #self.result.stages > 0 then
     self.stale = result.refusal.message
   else
     self:accept(result)
@@ -261,6 +270,7 @@ function Preview:accept(result)
   self.source_text = table.concat(lines, "\n")
   self.extent = vim.api.nvim_buf_set_extmark(self.source, anchors, first, 0, {
     id = self.extent,
+    right_gravity = false,
     end_row = last,
     end_col = #(lines[#lines] or ""),
     strict = false,

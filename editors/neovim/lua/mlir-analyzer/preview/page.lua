@@ -24,10 +24,12 @@ function M.count(result)
   return #result.stages + (result.refusal and 1 or 0)
 end
 
+--- MPI calls are worth showing even when the code around them cannot be lowered further.
 ---@param result mlir.PreviewResult
 ---@return integer
 function M.default_stage(result)
-  return result.refusal and M.count(result) or result.defaultStage + 1
+  local show_refusal = result.refusal and (result.target ~= "mpi" or #result.stages == 0)
+  return show_refusal and M.count(result) or result.defaultStage + 1
 end
 
 ---@param refusal mlir.Refusal
@@ -72,6 +74,9 @@ function M.of(preview)
     page.lines = refusal_lines(result.refusal)
   else
     note(("%d/%d %s"):format(preview.stage, #result.stages, stage.name), "MlirPreviewTitle")
+    if result.refusal then
+      note("a later stage is refused", "MlirPreviewRefusal")
+    end
     if preview.diff then
       note("changes from " .. (before and before.name or "the source"), "MlirPreviewHint")
       page.lines, page.syntax = diff_lines(before and before.text or preview.source_text, stage.text), "diff"
