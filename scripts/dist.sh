@@ -39,7 +39,7 @@ bundle=(esbuild --bundle --minify --log-level=warning --outbase="$sources" --out
 "${bundle[@]}" "$sources"/timeline/page.{ts,css}
 vsix="$PWD/dist/mlir-analyzer.vsix"
 (cd "$extension" && vsce package --no-dependencies --allow-missing-repository \
-  --target "$(node -p '`${process.platform}-${process.arch}`')" --out "$vsix" >"$stage/vsce.log" 2>&1) ||
+  --target "$(node -p 'process.platform + "-" + process.arch')" --out "$vsix" >"$stage/vsce.log" 2>&1) ||
   { cat "$stage/vsce.log" >&2 && exit 1; }
 
 wait "$archiving"

@@ -29,5 +29,5 @@ function startingAt(origins: Origin[], first: number): Match {
   const own = origins.filter(({ range }) => range.start.line === first);
   const last = own.reduce((end, { range }) => Math.max(end, range.end.line), first);
   const holdsOthers = origins.some(({ range }) => first < range.start.line && range.start.line <= last);
-  return { first, last: holdsOthers ? first : last, lines: own.map(({ line }) => line) };
+  return { first, last: holdsOthers ? first : last, lines: [...new Set(own.map(({ line }) => line))] };
 }
