@@ -169,7 +169,8 @@ impl Jobs {
         for batch in units::batches(tree, &due) {
             let range = units::range_of(&batch);
             if pace == Pace::AfterPause || !units::is_large(&batch) {
-                let headers = batch[0].ancestors().map(|outer| TextRange::empty(outer.range().start()));
+                let headers = batch[0].ancestors().flat_map(Item::segments);
+let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text.len())));
                 let scope = [range].into_iter().chain(headers).collect();
                 jobs.push(self.start(Kind::Units, scope, Task::Verify(subject(batch, false))));
                 continue;
@@ -210,7 +211,9 @@ impl Jobs {
         for edit in &job.edits {
             found.iter_mut().for_each(|diagnostic| diagnostic.apply(*edit));
         }
-        let in_scope = |owner: TextSize| job.scope.iter().any(|range| range.contains(owner) || range.start() == owner);
+        // An empty range stands for the header of one op.
+let holds = |range: &TextRange, owner| range.contains(owner) || range.start() == owner && job.kind == Kind::Slice;
+let in_scope = |owner: TextSize| job.scope.iter().any(|range| holds(range, owner));
         let is_replaced = |old: &mut Diagnostic| match job.kind {
             _ if !is_final => found.iter().any(|new| new.owner == old.owner),
             Kind::Slice => in_scope(old.owner) && verify::slice_would_find(old),

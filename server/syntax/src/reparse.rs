@@ -148,6 +148,10 @@ impl Edit<'_> {
             let old = items.nodes(replaced.clone()).fold(Totals::default(), |sum, (_, node)| sum + node.totals);
             let new = parsed.iter().fold(Totals::default(), |sum, node| sum + node.totals);
             let new_sign = (around.totals.balance - old.balance + new.balance).signum();
+            // In a dump, recovery also decides which lines are log text, whose braces don't count.
+            if around.in_dump && (around.totals.disputed > 0 || new.disputed > 0) {
+                return Attempt::MoveOut;
+            }
             if new_sign != old_sign && (around.totals.disputed > old.disputed || window.hidden_disputes > 0) {
                 return Attempt::MoveOut;
             }

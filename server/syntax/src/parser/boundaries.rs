@@ -205,7 +205,7 @@ pub(super) fn is_log_line(at: &Scanner<'_>, vocabulary: &dyn Vocabulary) -> bool
         MetadataOpen | RBrace => true,
         _ => false,
     };
-    at.next.indent != Some(0) || !is_ir
+    at.next.indent.is_some_and(|indent| indent > 0 || !is_ir)
 }
 
 fn looks_like_op(line: &str) -> bool {
