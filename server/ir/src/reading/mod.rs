@@ -79,10 +79,14 @@ impl Op {
     /// What MLIR 22's format, or else our first, allows after the tokens that end by `offset`.
     pub fn expected_at(&self, offset: TextSize) -> Vec<&'static Element> {
         let tokens: Vec<_> = self.body_tokens().take_while(|token| token.range.end() <= offset).collect();
-        let spellings =
-            self.def().filter(|_| !self.is_generic()).map_or(&[][..], |def| self.language().ops.spellings(&def.name));
-        let mut expectations = spellings.iter().map(|def| custom::expected_after(&tokens, def));
-        expectations.find(|expected| !expected.is_empty()).unwrap_or_default()
+        self.expected_after(&tokens).map(|(_, expected)| expected).unwrap_or_default()
+    }
+
+    /// The first spelling whose format can go on after these first body tokens, and how.
+    pub fn expected_after(&self, tokens: &[Token<'_>]) -> Option<(&'static OpDef, Vec<&'static Element>)> {
+        let spellings = self.language().ops.spellings(&self.def().filter(|_| !self.is_generic())?.name);
+        let mut expectations = spellings.iter().map(|def| (def, custom::expected_after(tokens, def)));
+        expectations.find(|(_, expected)| !expected.is_empty())
     }
 
     fn read_by_structure<'a>(&'a self, tokens: &[Token<'a>]) -> Reading<'a> {
