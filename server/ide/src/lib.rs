@@ -3,10 +3,22 @@
 //! Every feature works on broken text and on ops of unknown dialects, as far as structure allows. A request at a point
 //! or for a range never walks the whole tree, so it costs the same in a file of any size.
 
+pub mod call_hierarchy;
+pub mod code_lens;
+pub mod completion;
+pub mod folding;
+pub mod formatting;
 pub mod hover;
+pub mod inlay_hints;
+pub mod links;
 pub mod navigation;
 pub mod outline;
 pub mod previews;
+pub mod rename;
+pub mod selection;
+pub mod semantic_tokens;
+pub mod signature_help;
+pub mod workspace_symbols;
 
 mod comments;
 mod definition;
@@ -15,9 +27,11 @@ mod documentation;
 mod fixture;
 mod form;
 mod markup;
+mod matching;
 mod point;
 mod run_line;
 mod signature;
+mod typing;
 mod value_types;
 
 pub use markup::Markup;

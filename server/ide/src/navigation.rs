@@ -1,8 +1,11 @@
 //! Go to definition, find references and highlight.
 
+use dialects::mpi;
+use dialects::settings::Settings;
 use syntax::{TextRange, TextSize, Tree};
 
 use crate::definition::{Mention, sair_name_at};
+use crate::point;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Target {
@@ -41,6 +44,15 @@ pub fn references(tree: &Tree, offset: TextSize) -> Vec<Reference> {
         occurrence.range == defined || number.is_none_or(|number| occurrence.result_number.unwrap_or(0) == number)
     });
     wanted.map(|occurrence| Reference { range: occurrence.range, is_definition: occurrence.range == defined }).collect()
+}
+
+/// On the name of an MPI send, the receives that take its messages, and the reverse. This runs the program's analysis.
+pub fn partners(tree: &Tree, offset: TextSize, settings: &Settings) -> Vec<Target> {
+    let Some(op) = point::op_at(tree, offset).filter(|op| op.name_range().contains_inclusive(offset)) else {
+        return Vec::new();
+    };
+    let target = |name: TextRange| Target { origin: op.name_range(), name, whole: tree.item_at(name.start()).range() };
+    mpi::protocol::partners(&op, settings).into_iter().map(target).collect()
 }
 
 #[cfg(test)]
@@ -113,6 +125,28 @@ module {
         };
         check_references(&format!("sair.program {{\n{}{}}}", copy("d0", "«ro$0w»"), copy("d0", "«row»")));
         check_definition("%c = sair.copy[«d0»:%I] %v(d$00) : !sair.value<d0:static_range<8>, f32>");
+    }
+
+    #[test]
+    fn a_send_leads_to_its_receive() {
+        let fixture = "func.func @main() {
+  mpi.init
+  %comm = mpi.comm_world : !mpi.comm
+  %rank = mpi.comm_rank(%comm) : i32
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %b = memref.alloc() : memref<f32>
+  %first = arith.cmpi eq, %rank, %zero : i32
+  scf.if %first {
+    mpi.se$0nd(%b, %zero, %one, %comm) : memref<f32>, i32, i32
+  } else {
+    «mpi.recv»(%b, %zero, %zero, %comm) : memref<f32>, i32, i32
+  }
+  mpi.finalize
+  return
+}";
+        let names = |targets: Vec<super::Target>| targets.iter().map(|it| it.name).collect();
+        check_ranges(fixture, |tree, offset| names(super::partners(tree, offset, &Default::default())));
     }
 
     #[test]

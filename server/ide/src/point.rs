@@ -38,6 +38,12 @@ pub(crate) fn comment_at(tree: &Tree, offset: TextSize) -> Option<(TextSize, Str
     (token.kind == TokenKind::Comment).then(|| (token.range.start(), token.text.into()))
 }
 
+/// Splits the `x8xf32` of `memref<4x8xf32>`, which is one token, into the sizes and the element type.
+pub(crate) fn split_sizes(word: &str) -> (&str, &str) {
+    let element = word.trim_start_matches(|first: char| first == 'x' || first.is_ascii_digit());
+    word.split_at(word.len() - element.len())
+}
+
 /// The brackets that are open after these tokens, as indices into them, outermost first.
 pub(crate) fn open_brackets(tokens: &[Token<'_>]) -> Vec<usize> {
     use TokenKind::*;

@@ -32,6 +32,12 @@ fn an_op_shows_the_spelling_that_its_text_fits() {
 }
 
 #[test]
+fn a_gpu_op_shows_what_it_becomes() {
+    check("%i = gpu.thread$0_id x", "_Z12get_local_idj");
+    check("%i = gpu.thread$0_id x", "LocalInvocationId");
+}
+
+#[test]
 fn a_value_shows_its_type_its_constant_and_its_definition() {
     assert_snapshot!(hover(
         "// Marks *halo* messages.\n%t = arith.constant 0x10 : i32\nmpi.send(%b, %$0t, %t, %c) : memref<f32>, i32, i32"

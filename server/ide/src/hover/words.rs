@@ -1,6 +1,6 @@
 //! Hover on what the op table documents: ops, types, attributes and their keywords.
 
-use dialects::{language, mpi, sair};
+use dialects::{gpu, language, mpi, sair};
 use ir::Op;
 use syntax::{TextSize, Token, TokenKind};
 
@@ -34,7 +34,8 @@ fn describe_op(op: &Op) -> Markup {
             .code(op.name())
             .markdown(format!("{why}, so only its brackets and names are checked."));
     };
-    let lowered = mpi::hover::c_call(op).unwrap_or_default();
+    let in_kernel = || gpu::spirv::becomes(op).map(|it| format!("- {}\n- {}", it.opencl, it.vulkan));
+    let lowered = mpi::hover::c_call(op).or_else(in_kernel).unwrap_or_default();
     documentation::op_summary(def).markdown(lowered).section(documentation::op_details(def))
 }
 
@@ -66,8 +67,7 @@ fn keyword(op: &Op, token: Token<'_>) -> Option<Markup> {
 }
 
 fn builtin(token: Token<'_>) -> Option<Markup> {
-    // The lexer leaves the sizes of `4x8xf32` on the element type.
-    let word = token.text.trim_start_matches(|first: char| first == 'x' || first.is_ascii_digit());
+    let (_, word) = point::split_sizes(token.text);
     let attribute = || language().attributes.get(documentation::BUILTIN_ATTRIBUTES.iter().find(|it| it.0 == word)?.1);
     Some(documentation::record(word, documentation::builtin_type(word).or_else(attribute)?))
 }

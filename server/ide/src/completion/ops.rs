@@ -1,0 +1,41 @@
+use std::sync::LazyLock;
+
+use dialects::language;
+use ir::Prefix;
+use itertools::Itertools;
+use syntax::{TextRange, TextSize, TokenKind, Tree};
+
+use super::{Completion, Completions, Kind, snippet};
+use crate::documentation;
+use crate::typing::{Place, Typing};
+
+/// Their ops come before those of other dialects that match as well.
+const COMMON_DIALECTS: [&str; 8] = ["func", "mpi", "gpu", "sair", "scf", "arith", "memref", "cf"];
+
+/// How much of the line after the cursor is read to see whether the op already has a body.
+const LOOKAHEAD: u32 = 256;
+
+static NAMES: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
+    let rank = |name: &str| COMMON_DIALECTS.iter().position(|it| Some(*it) == ods::dialect_of(name));
+    language().ops.names().sorted_by_cached_key(|name| (rank(name).unwrap_or(usize::MAX), *name)).collect()
+});
+
+pub(super) fn complete(list: &mut Completions, tree: &Tree, typing: &Typing<'_>) {
+    let is_generic = typing.word.is_some_and(|word| word.kind != TokenKind::Ident);
+    let prefix = match typing.op.prefix() {
+        Prefix::Dialect(dialect) if !is_generic => Some(format!("{dialect}.")),
+        _ => None,
+    };
+    let bare = NAMES.iter().filter_map(|name| Some((name.strip_prefix(prefix.as_ref()?)?, *name)));
+    let after = tree.text(TextRange::at(list.range.end(), TextSize::new(LOOKAHEAD)));
+    let after = after.trim_start_matches([' ', '\t']);
+    let has_body = !after.is_empty() && !after.starts_with(['\n', '\r', '}', '/']);
+    let describe = |label: &str, name: &str| {
+        let def = language().ops.get(name).expect("the name is from this table");
+        let documentation = documentation::op_summary(def).section(documentation::op_details(def));
+        let snippet = (!is_generic && !has_body).then(|| snippet::of(label, def, typing.place == Place::Name));
+        let completion = Completion::new(label, Kind::Op).detail(def.summary.lines().next().unwrap_or_default());
+        Completion { snippet, ..completion.documentation(documentation) }
+    };
+    list.offer(bare.chain(NAMES.iter().map(|name| (*name, *name))), describe);
+}

@@ -1,0 +1,140 @@
+//! An op's format as a snippet: what is required, with a placeholder for each thing that only the user knows.
+
+use itertools::Itertools;
+use ods::{Arity, AttributeSyntax, Element, OpDef, Slot, Variable};
+
+use crate::form::{append, first_variable, name_of, slot_of};
+
+/// Longer enums are left to completion.
+const MAX_CHOICES: usize = 16;
+
+/// What follows the names of common ops whose syntax only MLIR's C++ knows.
+const WRITTEN_OUT: [(&str, &str); 16] = [
+    ("builtin.module", " {\n\t$0\n}"),
+    ("func.func", " @${1:name}($2) {\n\t$0\n\treturn\n}"),
+    ("llvm.func", " @${1:name}($2) {\n\t$0\n\tllvm.return\n}"),
+    ("gpu.func", " @${1:name}($2) kernel {\n\t$0\n\tgpu.return\n}"),
+    ("scf.for", " %${1:i} = %${2:lower} to %${3:upper} step %${4:step} {\n\t$0\n}"),
+    ("scf.parallel", " (%${1:i}) = (%${2:lower}) to (%${3:upper}) step (%${4:step}) {\n\t$0\n}"),
+    ("scf.forall", " (%${1:i}) in (${2:size}) {\n\t$0\n}"),
+    (
+        "scf.while",
+        " (%${1:x} = %${2:initial}) : (${3:type}) -> $3 {\n\t$0\n\tscf.condition(%${4:go_on}) %$1 : $3\n} do {\n\
+         ^bb0(%${5:y}: $3):\n\tscf.yield %$5 : $3\n}",
+    ),
+    ("affine.for", " %${1:i} = ${2:0} to ${3:upper} {\n\t$0\n}"),
+    ("affine.load", " %${1:memref}[${2:indices}] : ${3:type}"),
+    ("affine.store", " %${1:value}, %${2:memref}[${3:indices}] : ${4:type}"),
+    (
+        "gpu.launch",
+        " blocks(%bx, %by, %bz) in (%grid_x = %${1:blocks}, %grid_y = %${2:one}, %grid_z = %$2)\n\
+         \t\tthreads(%tx, %ty, %tz) in (%block_x = %${3:threads}, %block_y = %$2, %block_z = %$2) {\n\
+         \t$0\n\tgpu.terminator\n}",
+    ),
+    (
+        "gpu.launch_func",
+        " @${1:module}::@${2:kernel} blocks in (%${3:blocks}, %${4:one}, %$4) threads in (%${5:threads}, %$4, %$4) \
+         args($6)",
+    ),
+    ("sair.program", " {\n\t$0\n\tsair.exit\n}"),
+    ("sair.static_range", " : !sair.static_range<${1:size}>"),
+    ("sair.from_scalar", " %${1:value} : !sair.value<(), ${2:type}>"),
+];
+
+/// `has_results` says that the user has named results, so the optional ones are wanted.
+pub(super) fn of(label: &str, def: &OpDef, has_results: bool) -> String {
+    if let Some((_, rest)) = WRITTEN_OUT.iter().find(|(name, _)| *name == def.name) {
+        return format!("{label}{rest}");
+    }
+    let mut snippet = Snippet { def, has_results, text: label.into(), placeholders: 0 };
+    snippet.sequence(def.elements().unwrap_or_default());
+    snippet.text
+}
+
+struct Snippet<'a> {
+    def: &'a OpDef,
+    has_results: bool,
+    text: String,
+    placeholders: usize,
+}
+
+impl Snippet<'_> {
+    fn sequence(&mut self, elements: &[Element]) {
+        for element in elements {
+            let part = match element {
+                Element::Literal(literal) => literal.clone(),
+                Element::Optional { then, otherwise } => {
+                    let types_results =
+                        |it: &Element| matches!(it, Element::TypeOf(Variable::Result(_) | Variable::Results));
+                    self.sequence(if self.has_results && then.iter().any(types_results) { then } else { otherwise });
+                    continue;
+                }
+                Element::Attributes { .. } | Element::Properties | Element::Clauses(_) => continue,
+                Element::Variable(variable) => self.variable(*variable),
+                Element::TypeOf(variable) => self.types(*variable),
+                Element::FunctionalType(inputs, results) => {
+                    let (inputs, results) = (self.types(*inputs), self.types(*results));
+                    format!("({inputs}) -> ({results})")
+                }
+                Element::Custom(name, arguments) => match (name.as_str(), first_variable(arguments)) {
+                    ("AsyncDependencies", _) => continue,
+                    ("DynamicIndexList", Some(variable)) => {
+                        format!("[{}]", self.placeholder(name_of(self.def, variable)))
+                    }
+                    (_, Some(variable)) => self.variable(variable),
+                    (_, None) => self.placeholder("type"),
+                },
+            };
+            append(&mut self.text, &part);
+        }
+    }
+
+    fn placeholder(&mut self, text: &str) -> String {
+        self.placeholders += 1;
+        format!("${{{}:{text}}}", self.placeholders)
+    }
+
+    fn variable(&mut self, variable: Variable) -> String {
+        let (def, name) = (self.def, name_of(self.def, variable));
+        match variable {
+            Variable::Attribute(index) => {
+                let slot = &def.attributes[index];
+                let mut value = || match slot.cases.len() {
+                    1..=MAX_CHOICES => {
+                        self.placeholders += 1;
+                        format!("${{{}|{}|}}", self.placeholders, slot.cases.iter().map(|case| &case.0).join(","))
+                    }
+                    _ => self.placeholder(name),
+                };
+                match slot.syntax {
+                    AttributeSyntax::Unit => String::new(),
+                    AttributeSyntax::Symbol => format!("@{}", value()),
+                    AttributeSyntax::AngledKeyword => format!("<{}>", value()),
+                    AttributeSyntax::Typed => format!("{} : {}", value(), self.placeholder("type")),
+                    _ => value(),
+                }
+            }
+            Variable::Region(_) | Variable::Regions => format!("{{\n\t{}\n}}", self.placeholder("")),
+            Variable::Successor(_) | Variable::Successors => format!("^{}", self.placeholder(name)),
+            // Where there may be none, the sigil goes with the placeholder.
+            _ if slot_of(def, variable).is_none_or(|slot| slot.arity != Arity::One) => {
+                self.placeholder(&format!("%{name}"))
+            }
+            _ => format!("%{}", self.placeholder(name)),
+        }
+    }
+
+    fn types(&mut self, variable: Variable) -> String {
+        let def = self.def;
+        let slots: Vec<&Slot> = match variable {
+            Variable::Operands => def.operands.iter().collect(),
+            Variable::Results => def.results.iter().filter(|slot| slot.arity != Arity::Optional).collect(),
+            _ => slot_of(def, variable).into_iter().collect(),
+        };
+        let of_slot = |slot: &Slot| match &slot.fixed_type {
+            Some(fixed) if slot.arity != Arity::Variadic => fixed.clone(),
+            _ => self.placeholder(if slot.arity == Arity::Variadic { "types" } else { "type" }),
+        };
+        slots.into_iter().map(of_slot).join(", ")
+    }
+}

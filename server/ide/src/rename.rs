@@ -1,0 +1,235 @@
+//! Renames a value, block, symbol or alias, or one of Sair's loops or buffers. A rename never changes what any name
+//! stands for: where it would, it is refused.
+
+use dialects::sair;
+use ir::{Op, Origin, Value};
+use ods::Trait;
+use syntax::{Item, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, Tree, tokenize};
+
+use crate::definition::{Definition, Mention, Occurrence, sair_name_at};
+use crate::point;
+
+/// Why nothing is renamed, in words for the user.
+pub type Refusal = String;
+
+/// The name that would be renamed. `None` if the cursor is on none.
+pub fn prepare(tree: &Tree, offset: TextSize) -> Option<Result<TextRange, Refusal>> {
+    if let Some(mention) = Mention::at(tree, offset) {
+        return Some(Ok(point::word_at(&mention.op, offset)?.name_range()));
+    }
+    if let Some(found) = sair_name_at(tree, offset) {
+        let is_dimension = matches!(found.symbol, sair::read::Symbol::Dim { .. });
+        return Some(if is_dimension { Err("a dimension is named by its position".into()) } else { Ok(found.at) });
+    }
+    let op = point::op_at(tree, offset)?;
+    Some(Err(format!("`{}` is not defined here", point::word_at(&op, offset)?.name()?)))
+}
+
+/// The edits, in text order. `typed` may have the sigil or not.
+pub fn rename(tree: &Tree, offset: TextSize, typed: &str) -> Result<Vec<(TextRange, String)>, Refusal> {
+    let nothing = || Refusal::from("there is no name to rename here");
+    prepare(tree, offset).ok_or_else(nothing)??;
+    let Some(Mention { definition, .. }) = Mention::at(tree, offset) else {
+        let (found, text) = (sair_name_at(tree, offset).ok_or_else(nothing)?, string_contents(typed.trim())?);
+        if found.taken.contains(&text) {
+            return Err(format!("this program already uses the name `{text}`"));
+        }
+        return Ok(found.all.into_iter().map(|range| (range, text.clone())).collect());
+    };
+    let old = definition.name().ok_or_else(nothing)?;
+    let text = valid_name(old.namespace, typed.trim())?;
+    let new = Name::new(old.namespace, &text);
+    let occurrences = definition.occurrences();
+    if new != old && clashes(&definition, &occurrences, new) {
+        return Err(format!("`{new}` is already used in this scope"));
+    }
+    let spell =
+        |it: &Occurrence| if it.op.slice(it.range).starts_with('"') { format!("\"{text}\"") } else { new.to_string() };
+    Ok(occurrences.iter().map(|occurrence| (occurrence.range, spell(occurrence))).collect())
+}
+
+/// The name without its sigil or quotes.
+fn valid_name(namespace: Namespace, typed: &str) -> Result<String, Refusal> {
+    let bare = typed.strip_prefix(namespace.sigil()).unwrap_or(typed);
+    if namespace == Namespace::Symbol && !bare.starts_with(['%', '^', '#', '!']) {
+        return string_contents(bare);
+    }
+    let written = format!("{}{bare}", namespace.sigil());
+    let first = tokenize(&written, 0.into()).next().and_then(|token| token.name());
+    if bare.is_ascii() && first == Some(Name::new(namespace, bare)) {
+        return Ok(bare.into());
+    }
+    let marks = if namespace.is_local() { "`_`, `$`, `-` and `.`" } else { "`_`, `$` and `-`" };
+    Err(format!("`{typed}` cannot be this name: use a number, or ASCII letters, digits, {marks} with no digit first"))
+}
+
+/// What to put between quotes. The user may have typed the quotes too.
+fn string_contents(typed: &str) -> Result<String, Refusal> {
+    let quoted =
+        tokenize(typed, 0.into()).next().filter(|token| token.kind == TokenKind::String && token.text == typed);
+    let text = quoted.map_or_else(|| typed.replace('\\', "\\\\").replace('"', "\\\""), |it| it.unquoted().into());
+    if text.is_empty() || text.contains(char::is_control) {
+        return Err("a name cannot be empty or hold control characters".into());
+    }
+    Ok(text)
+}
+
+fn clashes(definition: &Definition, occurrences: &[Occurrence], new: Name<'_>) -> bool {
+    let owner = definition.owner();
+    let Some(region) = owner.parent_region() else { return false };
+    match definition {
+        Definition::Value(value) => value_clashes(value, occurrences, new),
+        Definition::Block(_) => any_mention(owner, region, new, |op, _| op.parent_region() == Some(region)),
+        Definition::Alias(_) => any_mention(owner, region, new, |_, _| true),
+        Definition::Symbol(_) => {
+            let defines = |item: Item| owner.other(&item).symbol().map(drop);
+            let has_symbol = |region: &Region| region.find_declaring(new, defines).is_some();
+            let is_hidden_from = |user: &Occurrence| {
+                let is_nested_reference = user
+                    .op
+                    .slice(TextRange::at(user.range.start().checked_sub(1.into()).unwrap_or_default(), 1.into()))
+                    == ":";
+                !is_nested_reference && regions_around(&user.op).take_while(|it| *it != region).any(has_symbol)
+            };
+            let would_capture = |op: &Op, token: Token<'_>| {
+                let starts_path = op.symbol_references().iter().any(|reference| reference.path[0] == token);
+                starts_path && !regions_around(op).take_while(|it| *it != region).any(has_symbol)
+            };
+            has_symbol(region)
+                || occurrences.iter().any(is_hidden_from)
+                || any_mention(owner, region, new, would_capture)
+        }
+    }
+}
+
+fn regions_around(item: &Item) -> impl Iterator<Item = &Region> {
+    std::iter::successors(item.parent_region(), |region| region.owner().parent_region())
+}
+
+/// Whether `name` is written anywhere in the region at a place that `matters`.
+fn any_mention(any_op: &Op, region: &Region, name: Name<'_>, matters: impl Fn(&Op, Token<'_>) -> bool) -> bool {
+    let mut found = false;
+    region.walk_mentioning(&[name], &mut |item| {
+        let op = any_op.other(item);
+        found = found || point::is_code(item) && op.tokens().any(|it| it.name() == Some(name) && matters(&op, it));
+    });
+    found
+}
+
+fn value_clashes(value: &Value, occurrences: &[Occurrence], new: Name<'_>) -> bool {
+    let (owner, is_in_header) = (&value.owner, matches!(value.origin, Origin::Header(_)));
+    let scopes: Vec<_> =
+        if is_in_header { owner.regions().collect() } else { owner.parent_region().cloned().into_iter().collect() };
+    let sees_outside = !(is_in_header && owner.has(Trait::IsolatedFromAbove));
+    if sees_outside && owner.sees_earlier(new) || is_in_header && owner.body_tokens().any(|it| it.name() == Some(new)) {
+        return true;
+    }
+    // MLIR forgets the names of a region at its end, and binds an op's results only after its regions.
+    let bound_at = if value.defining_op().is_some() { owner.range().end() } else { value.range.start() };
+    let is_forgotten_in_time = |other: &Value| {
+        let extent = match other.origin {
+            Origin::Header(_) => Some(other.owner.range()),
+            _ => other.owner.parent_region().map(Region::range),
+        };
+        extent.is_some_and(|extent| {
+            let uses_inside = occurrences.iter().any(|it| it.range != value.range && extent.contains_range(it.range));
+            extent.end() <= bound_at && !uses_inside && !scopes.iter().any(|scope| scope.range() == extent)
+        })
+    };
+    scopes.iter().any(|scope| {
+        any_mention(owner, scope, new, |op, token| {
+            let mut between = op.enclosing().take_while(|outer| outer.item() != scope.owner());
+            let other = op.value(token);
+            let is_isolated = between.any(|outer| outer.has(Trait::IsolatedFromAbove))
+                || op.has(Trait::IsolatedFromAbove)
+                    && other.as_ref().is_some_and(|it| it.owner == *op && it.defining_op().is_none());
+            !is_isolated && !other.as_ref().is_some_and(is_forgotten_in_time)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixture::{at_cursor, edited};
+
+    fn rename(fixture: &str, typed: &str) -> Result<String, String> {
+        let (tree, offset) = at_cursor(fixture);
+        super::rename(&tree, offset, typed).map(|edits| edited(&tree, edits))
+    }
+
+    /// In the fixture, `OLD` marks what must change and `old` what must not.
+    #[track_caller]
+    fn check(fixture: &str, typed: &str) {
+        assert_eq!(rename(&fixture.replace("OLD", "old"), typed), Ok(fixture.replace("$0", "").replace("OLD", "new")));
+    }
+
+    #[track_caller]
+    fn check_clash(fixture: &str) {
+        let refusal = rename(fixture, "new").unwrap_err();
+        assert!(refusal.contains("already use"), "{refusal}");
+    }
+
+    #[test]
+    fn a_name_changes_in_its_scope_with_or_without_the_sigil() {
+        check("func.func @f() {\n  %OLD:2 = acme.a\n  acme.b %$0OLD#1, %OLD\n}\nfunc.func @g(%old: i1) {}", "%new");
+        check("scf.for %$0OLD = %a to %b step %c {\n  acme.b %OLD\n}\nscf.for %old = %a to %b step %c {}", " new ");
+        check("acme.a {\n  cf.br ^$0OLD\n^OLD:\n  acme.b {\n  ^old:\n  ^new:\n  }\n}", "^new");
+        check("!OLD = i1\n#old = 1\nacme.a : !$0OLD\n// -----\n!old = i8\n!new = i8", "new");
+        check(
+            "gpu.module @m {\n  gpu.func @OLD() {}\n}\nfunc.func private @new()\n%r = acme.a @m::@$0OLD, @new",
+            "@new",
+        );
+        check("\"func.func\"() <{sym_name = \"OLD\"}> ({}) : () -> ()\n%r = acme.a @$0OLD", "\"new\"");
+    }
+
+    #[test]
+    fn a_symbol_gets_quotes_where_it_needs_them() {
+        assert_eq!(rename("func.func private @$0f()", "grö \"e\"").unwrap(), r#"func.func private @"grö \"e\""()"#);
+        assert_eq!(rename("func.func private @\"$0a b\"()", "@\"c\"").unwrap(), "func.func private @c()");
+    }
+
+    #[test]
+    fn a_name_that_mlir_cannot_read_is_refused() {
+        for typed in ["", "%", "1st", "a b", "@a", "größe", "a#1"] {
+            assert!(rename("%$0a = acme.a", typed).is_err(), "{typed}");
+        }
+        assert!(rename("#$0a = 1", "b.c").is_err());
+        assert_eq!(rename("acme.a %$0a", "b").unwrap_err(), "`%a` is not defined here");
+    }
+
+    #[test]
+    fn a_clash_is_refused() {
+        check_clash("%$0a = acme.a\n%new = acme.a");
+        check_clash("func.func @f(%$0a: i1, %new: i1) {}");
+        check_clash("func.func @f(%new: i1) {\n  scf.if %new {\n    %$0a = acme.a\n  }\n}");
+        check_clash("%$0a = acme.a\nscf.for %new = %b to %b step %b {}");
+        check_clash("scf.if %c {\n  %new = acme.a\n  acme.b %a\n}\n%$0a = acme.a");
+        check_clash("acme.a {\n^$0a:\n^new:\n}");
+        check_clash("#$0a = 1\n#new = 2");
+        check_clash("func.func private @$0a()\nfunc.func private @new()");
+        check_clash("func.func private @$0a()\nmodule {\n  func.func private @new()\n  %r = acme.a @a\n}");
+        check_clash("func.func private @new()\nmodule {\n  func.func private @$0a()\n  %r = acme.a @new\n}");
+    }
+
+    #[test]
+    fn a_name_that_is_out_of_scope_is_free() {
+        check("%$0OLD = scf.if %c -> i1 {\n  %new = acme.a\n  scf.yield %new : i1\n}\nacme.b %OLD", "new");
+        check("%$0OLD = acme.a\nfunc.func @f(%new: i1) {\n  acme.b %new\n}", "new");
+        check("scf.if %c {\n  %$0OLD = acme.a\n} else {\n  %new = acme.a\n}", "new");
+    }
+
+    #[test]
+    fn a_sair_loop_is_renamed_across_ops() {
+        let program = |names: [&str; 3]| {
+            let copy = |name| {
+                format!(
+                    "sair.copy[d0:%I] %v {{instances = [{{loop_nest = [{{name = \"{name}\", \
+                     iter = #sair.mapping_expr<d0>}}]}}]}} : !sair.value<d0:static_range<8>, f32>\n"
+                )
+            };
+            format!("sair.program {{\n{}}}", names.map(copy).concat())
+        };
+        check(&program(["$0OLD", "OLD", "other"]), "new");
+        check_clash(&program(["$0a", "a", "new"]));
+    }
+}
