@@ -3,6 +3,7 @@
 mod check;
 mod explain;
 mod files;
+mod fmt;
 mod lower;
 mod report;
 
@@ -34,6 +35,8 @@ enum Command {
     Check(check::Arguments),
     /// Lower MPI, GPU or Sair code, or run a pass pipeline
     Lower(lower::Arguments),
+    /// Set the indentation and spacing of files, as the editor's formatter does
+    Fmt(fmt::Arguments),
     /// Show a rule's documentation, or list all rules
     Explain(explain::Arguments),
     /// Print a script that completes this command in a shell
@@ -76,6 +79,7 @@ pub fn run() -> ExitCode {
         }
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Lower(arguments)) => lower::run(&arguments),
+        Some(Command::Fmt(arguments)) => fmt::run(&arguments),
         Some(Command::Explain(arguments)) => explain::run(&arguments),
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Arguments::command(), "mlir-analyzer", &mut io::stdout());

@@ -2,6 +2,7 @@
 
 use tower_lsp_server::ls_types::*;
 
+use super::features::semantic_tokens;
 use super::preview;
 use crate::lines::Encoding;
 
@@ -12,6 +13,20 @@ pub fn encoding(client: &ClientCapabilities) -> Encoding {
 
 pub fn of_server(client: &ClientCapabilities) -> ServerCapabilities {
     let is_utf8 = encoding(client) == Encoding::Utf8;
+    let characters = |characters: &str| Some(characters.chars().map(String::from).collect());
+    // LSP allows rename options only for a client that can prepare a rename.
+    let rename = match client.text_document.as_ref().and_then(|it| it.rename.as_ref()?.prepare_support) {
+        Some(true) => {
+            OneOf::Right(RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() })
+        }
+        _ => OneOf::Left(true),
+    };
+    let semantic_tokens = SemanticTokensOptions {
+        legend: semantic_tokens::legend(client),
+        range: Some(true),
+        full: Some(SemanticTokensFullOptions::Delta { delta: Some(true) }),
+        ..Default::default()
+    };
     ServerCapabilities {
         position_encoding: Some(if is_utf8 { PositionEncodingKind::UTF8 } else { PositionEncodingKind::UTF16 }),
         text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
@@ -25,6 +40,36 @@ pub fn of_server(client: &ClientCapabilities) -> ServerCapabilities {
         references_provider: Some(OneOf::Left(true)),
         document_highlight_provider: Some(OneOf::Left(true)),
         document_symbol_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        call_hierarchy_provider: Some(true.into()),
+        document_link_provider: Some(DocumentLinkOptions {
+            resolve_provider: None,
+            work_done_progress_options: Default::default(),
+        }),
+        folding_range_provider: Some(true.into()),
+        selection_range_provider: Some(true.into()),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: characters("%@^#!.<-"),
+            ..Default::default()
+        }),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: characters("([,"),
+            retrigger_characters: characters(" :"),
+            ..Default::default()
+        }),
+        rename_provider: Some(rename),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        document_range_formatting_provider: Some(OneOf::Left(true)),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
+        semantic_tokens_provider: Some(semantic_tokens.into()),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
+                supported: Some(true),
+                change_notifications: Some(OneOf::Left(true)),
+            }),
+            file_operations: None,
+        }),
         code_action_provider: Some(CodeActionProviderCapability::Simple(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: vec![preview::COMMAND.into()],

@@ -33,6 +33,8 @@ pub struct Shared {
     pub(super) output: Output,
     pub(super) workers: Workers,
     pub(super) runtime: tokio::runtime::Handle,
+    pub(super) workspace: features::workspace::Workspace,
+    pub(super) semantic_tokens: features::semantic_tokens::Sent,
     initialized_with: OnceLock<InitializeParams>,
 }
 
@@ -65,6 +67,8 @@ impl Server {
             output,
             workers: Workers::start(),
             runtime: tokio::runtime::Handle::current(),
+            workspace: Default::default(),
+            semantic_tokens: Default::default(),
             initialized_with: OnceLock::new(),
         };
         let (documents, editor_settings, last_complaint, preview_folder) = Default::default();
@@ -97,6 +101,7 @@ impl Server {
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         self.shared.children.start(workers::COUNT);
+        self.shared.workspace.start(&params);
         self.shared.initialized_with.get_or_init(|| params);
         Ok(InitializeResult {
             capabilities: capabilities::of_server(self.shared.capabilities()),
@@ -132,6 +137,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.shared.semantic_tokens.forget(&params.text_document.uri);
         self.documents.close(&params.text_document.uri, &self.shared);
     }
 
@@ -141,6 +147,10 @@ impl LanguageServer for Server {
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         self.reload_settings().await;
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.shared.workspace.change_folders(&params.event);
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -164,6 +174,100 @@ impl LanguageServer for Server {
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
         self.read(&params.text_document.uri, features::symbols::outline).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        let (shared, open) = (self.shared.clone(), self.documents.all());
+        Self::in_background(move || Some(features::workspace::search(&shared, &open, &params.query))).await
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        self.read_at(params.text_document_position_params, features::call_hierarchy::prepare).await
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        self.read(&params.item.uri.clone(), move |it| features::call_hierarchy::incoming(it, &params.item)).await
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        self.read(&params.item.uri.clone(), move |it| features::call_hierarchy::outgoing(it, &params.item)).await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.read(&params.text_document.uri, features::links::links).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.read(&params.text_document.uri, features::structure::folding_ranges).await
+    }
+
+    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+        self.read(&params.text_document.uri, move |it| features::structure::selection_ranges(it, &params.positions))
+            .await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        self.read_at(params.text_document_position, features::completion::completion).await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.read_at(params.text_document_position_params, features::completion::signature_help).await
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.read_at(params, features::edits::prepare_rename).await?.transpose().map_err(failed)
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let rename = move |it: &Snapshot, offset| Some(features::edits::rename(it, offset, &params.new_name));
+        self.read_at(params.text_document_position, rename).await?.transpose().map_err(failed)
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.read(&params.text_document.uri, features::edits::format).await
+    }
+
+    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.read(&params.text_document.uri, move |it| features::edits::format_range(it, params.range)).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.read(&params.text_document.uri, move |it| features::decorations::inlay_hints(it, params.range)).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.read(&params.text_document.uri, features::decorations::code_lenses).await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        self.read(&params.text_document.uri, |it| features::semantic_tokens::full(it).map(Into::into)).await
+    }
+
+    async fn semantic_tokens_full_delta(
+        &self,
+        params: SemanticTokensDeltaParams,
+    ) -> Result<Option<SemanticTokensFullDeltaResult>> {
+        self.read(&params.text_document.uri, move |it| features::semantic_tokens::delta(it, &params.previous_result_id))
+            .await
+    }
+
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokensRangeResult>> {
+        self.read(&params.text_document.uri, move |it| {
+            Some(features::semantic_tokens::of_range(it, params.range).into())
+        })
+        .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {

@@ -1,11 +1,21 @@
 //! The features of the `ide` crate as LSP answers, in the forms that the client says it supports.
 
+pub mod call_hierarchy;
+pub mod completion;
+pub mod decorations;
+pub mod edits;
 pub mod hover;
+pub mod links;
 pub mod navigation;
+pub mod semantic_tokens;
+pub mod structure;
 pub mod symbols;
+pub mod workspace;
+
+use std::path::PathBuf;
 
 use ide::Markup;
-use tower_lsp_server::ls_types::{Location, MarkupContent, MarkupKind, TextDocumentClientCapabilities};
+use tower_lsp_server::ls_types::{Location, MarkupContent, MarkupKind, TextDocumentClientCapabilities, Uri};
 
 use super::documents::Snapshot;
 
@@ -22,6 +32,10 @@ impl Snapshot {
     fn location(&self, range: syntax::TextRange) -> Location {
         Location::new(self.uri.clone(), self.lines.range(range))
     }
+}
+
+fn path_of(uri: &Uri) -> Option<PathBuf> {
+    uri.to_file_path().filter(|_| uri.scheme().as_str() == "file").map(PathBuf::from)
 }
 
 /// `formats` are the client's, in the order of its preference.

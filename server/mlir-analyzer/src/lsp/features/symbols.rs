@@ -12,7 +12,9 @@ pub fn outline(document: &Snapshot) -> Option<DocumentSymbolResponse> {
     }
     let entries = outline::flatten(&symbols, None).into_iter();
     Some(DocumentSymbolResponse::Flat(
-        entries.map(|(it, parent)| flat(it, parent, document.location(it.range))).collect(),
+        entries
+            .map(|(it, parent)| flat(it, parent.map(|parent| parent.name.clone()), document.location(it.range)))
+            .collect(),
     ))
 }
 
@@ -46,13 +48,13 @@ fn nested(document: &Snapshot, symbol: Symbol) -> DocumentSymbol {
 }
 
 #[expect(deprecated, reason = "the struct cannot be made without its `deprecated` field")]
-pub(super) fn flat(symbol: &Symbol, parent: Option<&Symbol>, location: Location) -> SymbolInformation {
+pub(super) fn flat(symbol: &Symbol, container_name: Option<String>, location: Location) -> SymbolInformation {
     SymbolInformation {
         name: symbol.name.clone(),
         kind: kind(symbol.kind),
         tags: None,
         deprecated: None,
         location,
-        container_name: parent.map(|parent| parent.name.clone()),
+        container_name,
     }
 }

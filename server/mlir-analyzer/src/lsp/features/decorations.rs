@@ -1,0 +1,35 @@
+//! Inlay hints and code lenses.
+
+use ide::inlay_hints::{self, Hint, HintKind, Wanted};
+use tower_lsp_server::ls_types::{CodeLens, InlayHint, InlayHintKind, InlayHintTooltip, Range};
+
+use super::Snapshot;
+use crate::lsp::preview;
+
+pub fn inlay_hints(document: &Snapshot, range: Range) -> Option<Vec<InlayHint>> {
+    let settings = document.settings.inlay_hints.clone().unwrap_or_default();
+    let wanted = Wanted { types: settings.types != Some(false), operand_names: settings.operand_names != Some(false) };
+    let hints = inlay_hints::hints(&document.tree, document.lines.text_range(range), wanted, &document.shared.children);
+    let convert = |hint: Hint| InlayHint {
+        position: document.lines.position(hint.offset),
+        label: hint.label.into(),
+        kind: Some(if hint.kind == HintKind::Type { InlayHintKind::TYPE } else { InlayHintKind::PARAMETER }),
+        text_edits: None,
+        tooltip: hint.tooltip.map(InlayHintTooltip::String),
+        padding_left: None,
+        padding_right: (hint.kind == HintKind::OperandName).then_some(true),
+        data: None,
+    };
+    Some(hints.into_iter().map(convert).collect())
+}
+
+pub fn code_lenses(document: &Snapshot) -> Option<Vec<CodeLens>> {
+    let is_wanted = document.settings.code_lens != Some(false);
+    let lenses = if is_wanted { ide::code_lens::lenses(&document.tree) } else { Vec::new() };
+    let convert = |lens: ide::code_lens::Lens| {
+        let range = document.lines.range(lens.range);
+        let commands = preview::commands(document, lens.range.start(), &lens.targets).into_iter();
+        commands.map(move |command| CodeLens { range, command: Some(command), data: None })
+    };
+    Some(lenses.into_iter().flat_map(convert).collect())
+}

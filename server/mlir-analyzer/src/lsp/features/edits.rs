@@ -1,0 +1,44 @@
+//! Rename and formatting.
+
+use std::collections::HashMap;
+
+use ide::rename::Refusal;
+use syntax::{TextRange, TextSize};
+use tower_lsp_server::ls_types::{
+    DocumentChanges, OneOf, OptionalVersionedTextDocumentIdentifier, Position, PrepareRenameResponse, Range,
+    TextDocumentEdit, TextEdit, WorkspaceEdit,
+};
+
+use super::Snapshot;
+
+fn text_edits(document: &Snapshot, edits: Vec<(TextRange, String)>) -> Vec<TextEdit> {
+    edits.into_iter().map(|(range, text)| TextEdit::new(document.lines.range(range), text)).collect()
+}
+
+pub fn prepare_rename(document: &Snapshot, offset: TextSize) -> Option<Result<PrepareRenameResponse, Refusal>> {
+    Some(ide::rename::prepare(&document.tree, offset)?.map(|it| PrepareRenameResponse::Range(document.lines.range(it))))
+}
+
+pub fn rename(document: &Snapshot, offset: TextSize, name: &str) -> Result<WorkspaceEdit, Refusal> {
+    let edits = text_edits(document, ide::rename::rename(&document.tree, offset, name)?);
+    let workspace = document.shared.capabilities().workspace.as_ref();
+    if workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) != Some(true) {
+        return Ok(WorkspaceEdit::new(HashMap::from([(document.uri.clone(), edits)])));
+    }
+    // With the version, the client can refuse an edit that typing has overtaken.
+    let text_document = OptionalVersionedTextDocumentIdentifier::new(document.uri.clone(), document.version);
+    let change = TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() };
+    Ok(WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![change])), ..WorkspaceEdit::default() })
+}
+
+/// The client's options are ignored, so that the editor and `mlir-analyzer fmt` agree.
+pub fn format(document: &Snapshot) -> Option<Vec<TextEdit>> {
+    Some(text_edits(document, ide::formatting::format(&document.tree, document.tree.range())))
+}
+
+/// Formats every line that the range has a part of.
+pub fn format_range(document: &Snapshot, Range { start, end }: Range) -> Option<Vec<TextEdit>> {
+    let end = if end.character == 0 && end.line > start.line { end } else { Position::new(end.line, u32::MAX) };
+    let lines = document.lines.text_range(Range::new(Position::new(start.line, 0), end));
+    Some(text_edits(document, ide::formatting::format(&document.tree, lines)))
+}

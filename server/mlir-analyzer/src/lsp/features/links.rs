@@ -1,0 +1,35 @@
+//! Links from `loc("file":line:column)` to the file, where it can be found.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use ide::links::Link;
+use syntax::TextSize;
+use tower_lsp_server::ls_types::{DocumentLink, Location, Position, Range, Uri};
+
+use super::{Snapshot, path_of};
+
+pub fn links(document: &Snapshot) -> Option<Vec<DocumentLink>> {
+    let mut files = HashMap::new();
+    let convert = |link: Link| {
+        let file = files.entry(link.path).or_insert_with_key(|path| find(document, path)).as_ref()?;
+        let target = format!("{}#L{},{}", file.as_str(), link.line.max(1), link.column.max(1)).parse().ok();
+        Some(DocumentLink { range: document.lines.range(link.range), target, tooltip: None, data: None })
+    };
+    Some(ide::links::links(&document.tree).into_iter().filter_map(convert).collect())
+}
+
+/// Many clients have no links, so "go to definition" follows a location too.
+pub fn target_at(document: &Snapshot, offset: TextSize) -> Option<Location> {
+    let link = ide::links::link_at(&document.tree, offset)?;
+    let position = Position::new(link.line.saturating_sub(1), link.column.saturating_sub(1));
+    Some(Location::new(find(document, &link.path)?, Range::new(position, position)))
+}
+
+/// A relative path starts wherever the compiler ran: most likely at or above the document, or in a workspace folder.
+fn find(document: &Snapshot, path: &str) -> Option<Uri> {
+    let own = path_of(&document.uri);
+    let above = own.iter().flat_map(|own| own.ancestors().skip(1)).map(Path::to_path_buf);
+    let mut folders = above.chain(document.shared.workspace.folders()).chain([PathBuf::from("/")]);
+    folders.find_map(|folder| Some(folder.join(path)).filter(|file| file.is_file())).and_then(Uri::from_file_path)
+}

@@ -1,0 +1,97 @@
+//! The workspace's folders, and the search for symbols in its files.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use ide::workspace_symbols::{self, Entry};
+use itertools::Itertools;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use tower_lsp_server::ls_types::{
+    InitializeParams, Location, SymbolInformation, Uri, WorkspaceFoldersChangeEvent, WorkspaceSymbolResponse,
+};
+
+use super::{Snapshot, path_of, symbols};
+use crate::lines::{Encoding, Lines};
+use crate::lsp::server::Shared;
+
+const MAX_RESULTS: usize = 256;
+
+/// Larger files are dumps and models. They are searched only while they are open.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Default)]
+pub struct Workspace {
+    folders: Mutex<Vec<PathBuf>>,
+    /// Files are read at the first search, not when the server starts.
+    files: Mutex<HashMap<PathBuf, Arc<File>>>,
+}
+
+struct File {
+    stamp: (SystemTime, u64),
+    symbols: Vec<SymbolInformation>,
+}
+
+impl Workspace {
+    #[expect(deprecated, reason = "clients without workspace folders still send `rootUri`")]
+    pub fn start(&self, params: &InitializeParams) {
+        let folders = params.workspace_folders.iter().flatten().map(|folder| &folder.uri);
+        *self.folders.lock() = folders.chain(&params.root_uri).filter_map(path_of).unique().collect();
+    }
+
+    pub fn change_folders(&self, event: &WorkspaceFoldersChangeEvent) {
+        let mut folders = self.folders.lock();
+        folders.retain(|folder| !event.removed.iter().any(|removed| path_of(&removed.uri).as_ref() == Some(folder)));
+        folders.extend(event.added.iter().filter_map(|added| path_of(&added.uri)));
+    }
+
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.folders.lock().clone()
+    }
+
+    /// The `.mlir` files that no `.gitignore` excludes, read again where they have changed.
+    fn refresh(&self, encoding: Encoding) -> HashMap<PathBuf, Arc<File>> {
+        let mut files = self.files.lock();
+        let entries = self.folders().into_iter().flat_map(|it| ignore::WalkBuilder::new(it).require_git(false).build());
+        let paths = entries.flatten().map(ignore::DirEntry::into_path);
+        let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "mlir")).collect_vec();
+        let read = |path: PathBuf| {
+            let metadata = fs::metadata(&path).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
+            let stamp = (metadata.modified().ok()?, metadata.len());
+            if let Some(known) = files.get(&path).filter(|known| known.stamp == stamp) {
+                return Some((path, known.clone()));
+            }
+            let (uri, text) = (Uri::from_file_path(&path)?, fs::read_to_string(&path).ok()?);
+            let text = text.trim_start_matches('\u{feff}');
+            let (entries, lines) = (workspace_symbols::entries(&analysis::parse(text)), Lines::new(text, encoding));
+            let symbols = entries.iter().map(|entry| convert(entry, &uri, &lines)).collect();
+            Some((path, Arc::new(File { stamp, symbols })))
+        };
+        *files = paths.into_par_iter().filter_map(read).collect();
+        files.clone()
+    }
+}
+
+fn convert(entry: &Entry, uri: &Uri, lines: &Lines) -> SymbolInformation {
+    let location = Location::new(uri.clone(), lines.range(entry.symbol.name_range));
+    symbols::flat(&entry.symbol, entry.container.clone(), location)
+}
+
+/// Open documents count as they are in the editor, and come first among equals.
+pub fn search(shared: &Shared, open: &[Snapshot], query: &str) -> WorkspaceSymbolResponse {
+    let _progress = shared.progress("Searching symbols");
+    let of_document = |it: &Snapshot| {
+        workspace_symbols::entries(&it.tree).iter().map(|entry| convert(entry, &it.uri, &it.lines)).collect_vec()
+    };
+    let in_editor = open.iter().flat_map(of_document).collect_vec();
+    let open_paths: HashSet<_> = open.iter().filter_map(|document| path_of(&document.uri)).collect();
+    let files = shared.workspace.refresh(shared.encoding());
+    let closed = files.iter().filter(|(path, _)| !open_paths.contains(*path)).sorted_by_key(|(path, _)| *path);
+    let all = in_editor.iter().chain(closed.flat_map(|(_, file)| &file.symbols));
+    let ranked = all.filter_map(|symbol| Some((workspace_symbols::rank(query.trim(), &symbol.name)?, symbol)));
+    let best = ranked.sorted_by(|left, right| left.0.cmp(&right.0)).take(MAX_RESULTS);
+    WorkspaceSymbolResponse::Flat(best.map(|(_, symbol)| symbol.clone()).collect())
+}
