@@ -4,4 +4,8 @@ mod cli;
 mod client;
 mod command;
 mod diagnostics;
+mod mpi_buffers;
+mod mpi_libraries;
+mod mpi_programs;
+mod mpi_protocol;
 mod server;

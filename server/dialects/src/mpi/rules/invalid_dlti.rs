@@ -25,7 +25,7 @@ pub(in crate::mpi) fn check(cx: &mut Context<'_>, module: &Op) {
         let value = &entry.value;
         match entry.key.as_str() {
             IMPLEMENTATION if entry.library().is_none() => {
-                let message = format!("`{value}` names no MPI library; the names are `\"MPICH\"` and `\"OpenMPI\"`");
+                let message = format!("`{value}` is neither `\"MPICH\"` nor `\"OpenMPI\"`");
                 let near = nearest(value, LIBRARIES.map(|(name, _)| name));
                 cx.report(&INVALID_DLTI, entry.range(), message).suggest(near.filter(|_| entry.ranges.is_some()));
             }
@@ -66,7 +66,7 @@ mod tests {
 module attributes {mpi.dlti = #dlti.map<"MPI:implementation" = "MPICH", "MPI:comm_world_size" = 4 : i32>} {
   //                                    ^^^^^^^^^^^^^^^^^^^^ warning[mpi-invalid-dlti]: MLIR reads no key
   module attributes {dlti.dl_spec = #target} {
-//^^^^^^ warning[mpi-invalid-dlti]: `"mpich"` names no MPI library
+//^^^^^^ warning[mpi-invalid-dlti]: `"mpich"` is neither
   }
 }"#,
         );

@@ -3,6 +3,7 @@
 mod file;
 mod protocol;
 mod stages;
+mod timeline;
 
 pub use file::PreviewFolder;
 use ide::previews::Target;

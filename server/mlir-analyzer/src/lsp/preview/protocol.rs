@@ -39,7 +39,7 @@ pub struct Preview {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub timeline: Option<serde_json::Value>,
+    pub timeline: Option<super::timeline::Timeline>,
 }
 
 #[derive(Serialize)]

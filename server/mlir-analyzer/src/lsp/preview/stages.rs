@@ -38,7 +38,7 @@ pub fn preview(document: &Snapshot, params: &Params) -> Option<Preview> {
             params.pipeline.clone().or_else(|| previews::run_line_at(&document.tree, offset))?,
         ),
         Target::SairSchedule => return Some(schedule(document, &subject, preview)),
-        Target::MpiTimeline => return None,
+        Target::MpiTimeline => return Some(super::timeline::preview(document, &subject, preview)),
     };
     let mut request = Request::new(engine_target);
     (request.explicit.mpi, request.explicit.api) = (params.mpi, params.api);

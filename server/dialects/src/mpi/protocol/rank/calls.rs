@@ -38,11 +38,14 @@ impl<'s> Site<'s> {
         self.frame.int(self.step, self.call.operand(operand)?)
     }
 
-    /// Whether the op gives a request that nothing uses.
+    /// `None` if the op lacks this result.
+    fn is_used(&self, result: &str) -> Option<bool> {
+        Some(self.step.results.get(self.call.result(result)?).is_some_and(|slot| self.frame.function.is_used[*slot]))
+    }
+
+    /// Whether the op gives a request that nothing uses. An op that we could not read may have been meant to.
     pub fn drops_request(&self) -> bool {
-        let is_used =
-            |index| self.step.results.get(index).is_some_and(|slot: &usize| self.frame.function.is_used[*slot]);
-        self.call.result("req").is_some_and(|index| !is_used(index))
+        self.is_used("req") == Some(false) && !self.frame.function.effects.is_opaque
     }
 
     fn data(&self, side: Option<&Side>) -> Data {
@@ -212,9 +215,11 @@ impl<'a> Rank<'a> {
         known
     }
 
-    /// Whether what is computed about this call is worth a report.
-    pub(super) fn is_certain(&self) -> bool {
-        self.world.is_whole_program && self.guesses == 0
+    /// Whether an invalid argument that was computed for this call is a mistake for certain.
+    pub(super) fn is_certain(&self, site: Site<'_>) -> bool {
+        // Code that we cannot see may have told MPI to return errors, and this call's is looked at.
+        let may_be_handled = !self.phase.is_running() && site.is_used("retval") == Some(true);
+        self.world.is_whole_program && self.guesses == 0 && !may_be_handled
     }
 
     /// Whether the buffer may hold `blocks` times the count.
@@ -229,7 +234,7 @@ impl<'a> Rank<'a> {
             }
             _ => return true,
         };
-        if self.is_certain() {
+        if self.is_certain(site) {
             self.report(&INVALID_COUNT, &site.step.op, format!("{} {problem}", self.who()));
         }
         false
@@ -243,7 +248,7 @@ impl<'a> Rank<'a> {
         ranks: Option<i64>,
     ) -> Option<()> {
         let (block, whole) = (block?, whole?);
-        let needed = block.checked_mul(ranks?).filter(|needed| *needed != whole && self.is_certain())?;
+        let needed = block.checked_mul(ranks?).filter(|needed| *needed != whole && self.is_certain(site))?;
         self.outcome.better_size = whole.checked_div(block).and_then(|size| size.try_into().ok());
         let message =
             format!("{} has {whole} elements for {} blocks of {block}, which make {needed}", self.who(), ranks?);

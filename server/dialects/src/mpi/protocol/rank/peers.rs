@@ -112,7 +112,7 @@ impl Rank<'_> {
     /// `None` if it is unknown or null.
     pub(super) fn comm(&mut self, site: Site<'_>) -> Option<CommId> {
         let Value::Comm(comm) = site.value("comm").unwrap_or(&Value::Comm(Some(0))) else { return None };
-        if comm.is_none() && self.is_certain() {
+        if comm.is_none() && self.is_certain(site) {
             let message = format!("{} passes `MPI_COMM_NULL` here, since its colour was `MPI_UNDEFINED`", self.who());
             self.report(&NULL_COMMUNICATOR, &site.step.op, message);
             self.end_trace(End::Unknown);
@@ -158,7 +158,7 @@ impl Rank<'_> {
             return Some(*member);
         }
         self.end_trace(End::Unknown);
-        if self.is_certain() || site.call.has_constant_peer && rank > 0 {
+        if self.is_certain(site) || site.call.has_constant_peer && rank > 0 {
             let kind = site.call.kind;
             let role = if kind.is_send() {
                 "sends to"
@@ -186,7 +186,7 @@ impl Rank<'_> {
         if tag == self.world.abi.any_tag && site.call.kind.is_receive() {
             return Some(None);
         }
-        if self.is_certain() {
+        if self.is_certain(site) {
             self.report(&INVALID_TAG, &site.step.op, format!("{} passes {tag} as a tag", self.who()));
         }
         None

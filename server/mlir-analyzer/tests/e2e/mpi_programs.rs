@@ -1,0 +1,54 @@
+//! Whole programs, lowered and launched on each library. Their headers say how many ranks print which numbers.
+
+use std::fs;
+
+use crate::command::in_repository;
+use crate::mpi_libraries::Library;
+
+/// The name and the text of each file in a folder of `tests/cases`.
+pub fn cases(folder: &str) -> Vec<(String, String)> {
+    let entries = fs::read_dir(in_repository("tests/cases").join(folder)).unwrap().map(Result::unwrap);
+    let mut cases: Vec<_> =
+        entries.map(|it| (it.file_name().display().to_string(), fs::read_to_string(it.path()).unwrap())).collect();
+    cases.sort();
+    assert!(!cases.is_empty(), "{folder}");
+    cases
+}
+
+pub fn header<'t>(text: &'t str, key: &str) -> Vec<&'t str> {
+    text.lines().filter_map(|line| line.strip_prefix("// ")?.strip_prefix(key)?.strip_prefix(": ")).collect()
+}
+
+fn every_program_prints_its_numbers(library: &Library) {
+    for (name, text) in cases("run/mpi") {
+        let mut printed = library.lines(&text, header(&text, "RANKS")[0].parse().unwrap());
+        let mut expected = header(&text, "OUTPUT");
+        printed.sort();
+        expected.sort();
+        assert_eq!(printed, expected, "{name}");
+    }
+}
+
+#[test]
+fn programs_run_on_mpich() {
+    every_program_prints_its_numbers(&Library::mpich());
+}
+
+#[test]
+fn programs_run_on_open_mpi() {
+    every_program_prints_its_numbers(&Library::open_mpi());
+}
+
+#[test]
+fn programs_run_on_the_standard_abi() {
+    every_program_prints_its_numbers(&Library::standard());
+}
+
+#[test]
+fn the_example_runs_on_any_number_of_ranks() {
+    let text = fs::read_to_string(in_repository("examples/ring.mlir")).unwrap();
+    assert_eq!(
+        [1, 4].map(|ranks| Library::mpich().lines(&text, ranks).join(" ")),
+        ["sum of ranks: 0", "sum of ranks: 6"]
+    );
+}
