@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use syntax::TextRange;
 
 use super::analysis::{Analysis, Buffer, BufferId, Home, Storage, ValueStorage};
 use super::fault::Fault;
-use super::graph::{Access, Graph, NodeId, ValueId};
+use super::graph::{Graph, NodeId, ValueId};
 use super::mapping::{Expr, Mapping};
 use super::model::{Loop, Spanned};
 use super::rules;
@@ -74,7 +75,7 @@ struct DefaultStorage<'d, 'a> {
 struct Read {
     user: NodeId,
     value: ValueId,
-    access: Access,
+    range: TextRange,
     common: usize,
 }
 
@@ -84,8 +85,8 @@ impl DefaultStorage<'_, '_> {
         let mut reads = self.reads();
         let mut names = fresh_names("buffer", self.storage.buffers.iter().map(|buffer| buffer.name.clone()).collect());
         for read in &reads {
-            let translated = analysis.translate(read.user, read.value.node, &read.access.mapping);
-            if self.storage[read.value].home.is_none() && translated.is_ok_and(|map| map.uses(|dim| dim >= read.common))
+            if self.storage[read.value].home.is_none()
+                && !analysis.volume(read.value.node, read.common).outputs.is_empty()
             {
                 self.give_buffer(read, names.next().unwrap_or_default())?;
             }
@@ -125,7 +126,7 @@ impl DefaultStorage<'_, '_> {
             let count = if graph[user].kind.is_compute() { usize::MAX } else { graph[user].operands.len() };
             graph.reads(user).take(count).filter_map(move |access| {
                 let value = access.value?;
-                Some(Read { user, value, access, common: self.analysis.common_loops(user, value.node) })
+                Some(Read { user, value, range: access.range, common: self.analysis.common_loops(user, value.node) })
             })
         };
         graph.ids().filter(|&node| !graph[node].kind.is_dimension()).flat_map(of_node).collect_vec()
@@ -140,7 +141,7 @@ impl DefaultStorage<'_, '_> {
                  run it in the same loops as the ops that use it",
                 graph.describe(read.value)
             );
-            return Err(Box::new(producer.refusal(message).related(read.access.range, "it is used here")));
+            return Err(Box::new(producer.refusal(message).related(read.range, "it is used here")));
         }
         self.storage.buffers.push(Buffer::new(name, element.clone(), read.value.node, producer.op.name));
         self.spread(read.value, ValueStorage::new(Home::Memory(self.storage.buffers.len() - 1), None, producer.op.name))

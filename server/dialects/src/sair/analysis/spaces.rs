@@ -99,7 +99,12 @@ impl Analysis<'_> {
     /// time. It is a mapping from the producer's domain.
     pub fn volume(&self, producer: NodeId, common: usize) -> Mapping {
         let (node, space) = (&self.graph[producer], &self.spaces[producer]);
-        space.mapping.with_outputs(common).with_inputs(node.result_rank()).remainder().with_inputs(node.shape.rank())
+        let mut volume = space.mapping.with_outputs(common).with_inputs(node.result_rank()).remainder();
+        // A projection is the same all along a dimension that its operand lacks.
+        if node.kind.is_projection() {
+            volume.outputs.retain(|part| part.uses(|dim| node.operands[0].mapping.uses(|used| used == dim)));
+        }
+        volume.with_inputs(node.shape.rank())
     }
 
     /// The parts of `volume` that a layout of the producer's value does not tell apart, as a mapping from its domain.

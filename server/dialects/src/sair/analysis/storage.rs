@@ -141,6 +141,14 @@ impl Storage {
             _ => "a register".to_owned(),
         };
         let (message, first, second) = match (&old.layout, &new.layout) {
+            (Some(first), Some(second)) if old.home == new.home && first.is_concrete() != second.is_concrete() => {
+                let place = place(old.home);
+                let message = format!(
+                    "{name} shares its cells in {place} with a value that lacks one of the buffer's dimensions; \
+                     broadcast an init with a `sair.copy`, or store a copy of this value instead"
+                );
+                (message, place.clone(), place)
+            }
             (Some(first), Some(second)) if old.home == new.home => {
                 let in_domain = |layout| analysis.spaces[value.node].mapping.then(layout);
                 let (first, second) = (format!("`{}`", in_domain(first)), format!("`{}`", in_domain(second)));

@@ -188,6 +188,13 @@ fn simplify_stripe(operand: Expr, factors: &[i64]) -> Expr {
     if factors == [1] {
         return operand;
     }
+    // Tiling the points of a tile adds levels to the first tiling.
+    if let Expr::Stripe(tiled, outer) = &operand
+        && let [.., tile, 1] = outer[..]
+        && factors[0] < tile
+    {
+        return simplify_stripe((**tiled).clone(), &[&outer[..outer.len() - 1], factors].concat());
+    }
     if let Expr::Unstripe(levels, level_factors) = &operand {
         let shared = factors.iter().zip(level_factors).take_while(|(left, right)| left == right).count();
         if shared == factors.len() {

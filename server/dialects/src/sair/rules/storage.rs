@@ -95,7 +95,7 @@ fn too_small_for(
         }
         _ if cause == Some(Kind::FromScalar) => (
             "the register to which an init from `sair.from_scalar` pins it".to_owned(),
-            "put a `sair.copy` on the init",
+            "broadcast the init with a `sair.copy`",
         ),
         _ if graph.element(value).is_index() || graph.element(value).is_memref() => ("a register".to_owned(), ""),
         _ => ("a register".to_owned(), "store it in memory"),
