@@ -116,18 +116,11 @@ impl Place<'_, '_> {
     /// The loops or the buffers that the program names elsewhere.
     fn names(&self, of_loops: bool) -> Choices {
         let mentions = program_around(self.item).map(|program| read::program(&program).mentions).unwrap_or_default();
-        let in_nest =
-            self.inside("loop_nest").map(|nest| TextRange::new(self.before[nest.index].range.start(), self.offset));
-        let in_this_nest = mentions
-            .iter()
-            .filter(|mention| in_nest.is_some_and(|nest| nest.contains_range(mention.range)))
-            .collect_vec();
-        let elsewhere = mentions.iter().filter(|mention| {
-            !mention.range.contains_inclusive(self.offset)
-                && in_this_nest.iter().all(|outer| outer.symbol != mention.symbol)
-        });
+        let in_nest = self.inside("loop_nest").map_or(&[][..], |nest| &self.before[nest.index..]);
+        let outer_loops = self.item.expand(&in_nest.iter().map(|token| token.text).join(" ")).unwrap_or_default();
+        let elsewhere = mentions.iter().filter(|mention| !mention.range.contains_inclusive(self.offset));
         let names = elsewhere.filter_map(|mention| match &mention.symbol {
-            Symbol::Loop(name) if of_loops => Some((name.clone(), "fuse with this loop".to_owned())),
+            Symbol::Loop(name) if of_loops && !outer_loops.contains(&format!("\"{name}\"")) => Some((name.clone(), "fuse with this loop".to_owned())),
             Symbol::Buffer(name) if !of_loops => Some((name.clone(), "buffer".to_owned())),
             _ => None,
         });
