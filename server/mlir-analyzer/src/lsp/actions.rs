@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use dialects::rule::Fix;
-use dialects::{language, mpi};
+use dialects::{language, mpi, sair};
 use ide::previews;
 use syntax::TextSize;
 use tower_lsp_server::ls_types::{
-    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, TextEdit, WorkspaceEdit,
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, TextEdit, WorkspaceEdit,
 };
 
 use super::documents::Snapshot;
@@ -47,6 +47,7 @@ pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCom
     }));
     let rewrites = rewrites(document, range.start()).into_iter();
     actions.extend(rewrites.map(|fix| edit_action(document, fix, CodeActionKind::REFACTOR_REWRITE)));
+    actions.extend(sair_rewrites(document, range.start()));
 
     let is_wanted = |action: &CodeAction| {
         let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
@@ -62,6 +63,22 @@ fn rewrites(document: &Snapshot, offset: TextSize) -> Vec<Fix> {
         fixes.extend(mpi::upgrade::all_in(&op.other(op.piece())).filter(|all| all.edits != fixes[0].edits));
     }
     fixes
+}
+
+/// A rewrite that cannot be made is listed with its reason, for clients that can show one.
+fn sair_rewrites(document: &Snapshot, offset: TextSize) -> impl Iterator<Item = CodeAction> {
+    let text_document = document.shared.capabilities().text_document.as_ref();
+    let shows_reasons = text_document.and_then(|it| it.code_action.as_ref()?.disabled_support) == Some(true);
+    let rewrites = sair::edit::rewrites(&language().op(&document.tree.item_at(offset)));
+    rewrites.into_iter().filter_map(move |rewrite| match rewrite {
+        Ok(fix) => Some(edit_action(document, fix, CodeActionKind::REFACTOR_REWRITE)),
+        Err((title, reason)) => shows_reasons.then(|| CodeAction {
+            title,
+            kind: Some(CodeActionKind::REFACTOR_REWRITE),
+            disabled: Some(CodeActionDisabled { reason }),
+            ..CodeAction::default()
+        }),
+    })
 }
 
 fn edit_action(document: &Snapshot, fix: Fix, kind: CodeActionKind) -> CodeAction {

@@ -8,4 +8,6 @@ mod mpi_buffers;
 mod mpi_libraries;
 mod mpi_programs;
 mod mpi_protocol;
+mod sair;
+mod sair_schedules;
 mod server;

@@ -120,7 +120,9 @@ impl Place<'_, '_> {
         let outer_loops = self.item.expand(&in_nest.iter().map(|token| token.text).join(" ")).unwrap_or_default();
         let elsewhere = mentions.iter().filter(|mention| !mention.range.contains_inclusive(self.offset));
         let names = elsewhere.filter_map(|mention| match &mention.symbol {
-            Symbol::Loop(name) if of_loops && !outer_loops.contains(&format!("\"{name}\"")) => Some((name.clone(), "fuse with this loop".to_owned())),
+            Symbol::Loop(name) if of_loops && !outer_loops.contains(&format!("\"{name}\"")) => {
+                Some((name.clone(), "fuse with this loop".to_owned()))
+            }
             Symbol::Buffer(name) if !of_loops => Some((name.clone(), "buffer".to_owned())),
             _ => None,
         });

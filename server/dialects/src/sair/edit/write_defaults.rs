@@ -5,31 +5,16 @@ use syntax::TextRange;
 
 use crate::sair::analysis::Home;
 use crate::sair::defaults::Decided;
-use crate::sair::fault::Fault;
 use crate::sair::graph::{NodeId, ValueId};
 use crate::sair::mapping::{Expr, Mapping};
-use crate::sair::model::{AttributeSlot, Choice, Decisions, Kind, Loop, Role};
+use crate::sair::model::{AttributeSlot, Choice, Decisions, Kind, Loop, Program, Role};
 use crate::sair::read;
 
-/// Whether some op of the program leaves a decision to the defaults.
-pub fn has_open_decisions(program: &ir::Op) -> bool {
-    let is_open = |decisions: &Decisions, results: usize| {
-        let has_storage = |result: usize| decisions.storage_of(result).is_some();
-        decisions.sequence.is_none() || decisions.loop_nest.is_none() || !(0..results).all(has_storage)
-    };
-    read::program(program).program.ops.iter().any(|op| {
-        let has_open_entry = op.decisions().any(|(role, decisions)| match role {
-            Role::Copy { .. } => is_open(decisions, 1),
-            _ => op.kind.is_compute() && is_open(decisions, op.results.len()),
-        });
-        has_open_entry || (op.kind.is_compute() && op.instances.is_none())
-    })
-}
-
-/// The edits that spell out every decision. Entries that would not change are left as they are written.
-pub fn write_defaults(program: &ir::Op) -> Result<Vec<(TextRange, String)>, Box<Fault>> {
-    let reading = read::program(program);
-    let decided = crate::sair::decide(&reading)?;
+/// The edits that spell out every decision, if any is left open and the program has valid defaults. Entries that
+/// would not change stay as they are written.
+pub(super) fn write_defaults(program: &ir::Op) -> Option<Vec<(TextRange, String)>> {
+    let reading = Some(read::program(program)).filter(|reading| has_open_decisions(&reading.program))?;
+    let decided = crate::sair::decide(&reading).ok()?;
     let (graph, region) = (&decided.analysis.graph, program.regions().max_by_key(|region| region.item_count()));
     let mut edits = Vec::new();
     for (_, nodes) in &graph.compute_ids().chunk_by(|&node| graph[node].op_id) {
@@ -59,7 +44,22 @@ pub fn write_defaults(program: &ir::Op) -> Result<Vec<(TextRange, String)>, Box<
             edits.push((given.range, format!("[{}]", (0..op.results.len()).map(of_result).join(", "))));
         }
     }
-    Ok(edits)
+    Some(edits)
+}
+
+/// Whether some op of the program leaves a decision to the defaults.
+fn has_open_decisions(program: &Program) -> bool {
+    let is_open = |decisions: &Decisions, results: usize| {
+        let has_storage = |result: usize| decisions.storage_of(result).is_some();
+        decisions.sequence.is_none() || decisions.loop_nest.is_none() || !(0..results).all(has_storage)
+    };
+    program.ops.iter().any(|op| {
+        let has_open_entry = op.decisions().any(|(role, decisions)| match role {
+            Role::Copy { .. } => is_open(decisions, 1),
+            _ => op.kind.is_compute() && is_open(decisions, op.results.len()),
+        });
+        has_open_entry || (op.kind.is_compute() && op.instances.is_none())
+    })
 }
 
 /// What follows a new attribute: a comma before further ones, or the end of the dictionary on a line of its own.

@@ -73,6 +73,12 @@ impl Mapping {
         Mapping::new(self.outputs.len(), inputs)
     }
 
+    /// What the outputs tell about the first `count` inputs. Two layouts for which this is equal give each iteration
+    /// of that many outer loops the same cells, however they tile the loops inside.
+    pub fn outer_inverse(&self, count: usize) -> Mapping {
+        self.inverse().then(&Mapping::identity(count))
+    }
+
     /// The further outputs that it takes to tell all points of the input apart.
     pub fn remainder(&self) -> Mapping {
         let mut size = self.outputs.len();

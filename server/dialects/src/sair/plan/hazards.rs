@@ -136,9 +136,8 @@ impl Hazards<'_, '_> {
         let writes = buffer.writes[later..].iter().map(|write| (write, analysis.common_loops(id, write.node)));
         let rewrites_the_same = |write: &ValueId| write.node == id && graph[id].kind == Kind::Copy;
         writes.take_while(|&(_, shared)| shared > outermost).find_map(|(write, shared)| {
-            let (read, written) = (read.with_inputs(shared), self.storage[*write].layout.as_ref()?.with_inputs(shared));
-            let loops = read.inverse();
-            let clashes = |&&depth: &&usize| depth < shared && (read != written || loops.outputs[depth].has_none());
+            let (read, written) = (read.outer_inverse(shared), self.storage[*write].layout.as_ref()?.outer_inverse(shared));
+            let clashes = |&&depth: &&usize| depth < shared && (read != written || read.outputs[depth].has_none());
             let depth = *stale.iter().find(clashes).filter(|_| !rewrites_the_same(write))?;
             let message = format!(
                 "this op overwrites {} in buffer `{}`, but later iterations of loop `{}` still read it; use another buffer",

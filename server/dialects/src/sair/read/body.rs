@@ -18,11 +18,13 @@ pub(super) fn read(op: &ir::Op, region: &Region, faults: &mut Vec<Fault>) -> Opt
     };
     // The faults in the label and in `sair.return` themselves are found by the checks of those items.
     let arguments = match &block.label {
+        Some(label) if label.error().is_some() => return None,
         Some(label) => parse(&op.other(label), &mut Vec::new(), &mut Vec::new(), arguments)?,
         None => Vec::new(),
     };
     let (terminator, ops) = match block.ops.split_last() {
         Some((last, ops)) if last.name() == "sair.return" => (Some(op.other(last)), ops),
+        Some((last, _)) if last.error().is_some() || super::is_unknown(&op.other(last)) => return None,
         last => {
             let fault = fault("the body must end with `sair.return`");
             faults.push(
@@ -99,7 +101,7 @@ fn use_before_definition(owner: &ir::Op, ops: &[syntax::Item]) -> Vec<Fault> {
     let mut faults = Vec::new();
     for top in ops {
         owner.other(top).walk_ops(&mut |op| {
-            let suspects = op.body_tokens().filter(|token| token.kind == TokenKind::Value);
+            let suspects = op.body_tokens().filter(|token| token.kind == TokenKind::Value && op.error().is_none());
             for token in suspects.filter(|token| undefined.contains(op.slice(token.name_range()))) {
                 let is_later = |value: &ir::Value| {
                     let is_sibling = value.defining_op().is_some() && value.owner.parent() == Some(owner.item());

@@ -115,6 +115,11 @@ fn result_count(op: &Item, results: usize) -> Option<Fault> {
     Some(Fault::at_token(&codes::MALFORMED_OP, first.token.range, message))
 }
 
+/// Whether the op's name is misspelled or half typed, which is reported for all dialects alike.
+fn is_unknown(op: &ir::Op) -> bool {
+    op.def().is_none() && op.dialect().map_or(!op.is_generic(), |dialect| dialect == "sair")
+}
+
 struct Reader<'r> {
     owner: &'r ir::Op,
     reading: &'r mut Reading,
@@ -133,7 +138,8 @@ impl Reader<'_> {
             let mut first = 0_usize;
             for result in item.results() {
                 let id = op.is_some().then_some((self.reading.program.ops.len(), first, result.count));
-                definitions.entry(result.token.text).or_insert(id);
+                // A name that is defined twice leads nowhere, since either could be meant.
+                definitions.entry(result.token.text).and_modify(|first| *first = None).or_insert(id);
                 first = first.saturating_add(result.count);
             }
             let program = &mut self.reading.program;
@@ -174,6 +180,10 @@ impl Reader<'_> {
     }
 
     fn structure(&mut self, region: &Region, items: &[ir::Op]) {
+        // Where brackets do not pair, the ops may not be where their author meant them.
+        if items.iter().any(|item| item.error().is_some()) {
+            return;
+        }
         let faults = &mut self.reading.faults;
         let fault = |message: &str| Fault::of_op(&codes::PROGRAM_STRUCTURE, self.owner.name_range(), message);
         let labels = region.items().filter(|item| item.kind() == syntax::ItemKind::Label);
@@ -184,8 +194,6 @@ impl Reader<'_> {
                 fault("a program is one block without arguments").related(label.name_range(), "remove this label"),
             );
         }
-        // A misspelled or half-typed name is reported for all dialects alike.
-        let is_unknown = |item: &ir::Op| item.def().is_none() && item.dialect().is_none_or(|dialect| dialect == "sair");
         let intruders: Vec<_> =
             items.iter().filter(|item| Kind::named(item.name()).is_none() && !is_unknown(item)).collect();
         if let Some(first) = intruders.first() {

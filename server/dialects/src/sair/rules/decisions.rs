@@ -24,7 +24,9 @@ pub(super) fn check(program: &Program, op: &Op, faults: &mut Vec<Fault>) -> Vec<
         if let Some(fault) = checker.misplaced_key() {
             faults.push(fault);
         } else {
-            faults.extend(checker.loop_nest().into_iter().chain(checker.storage()).chain(checker.sources()));
+            // Layouts name loops, so they can be judged only once the nest is right.
+            faults.extend(checker.loop_nest().map_or_else(|| checker.storage(), |fault| vec![fault]));
+            faults.extend(checker.sources());
         }
         if faults.len() > before {
             unfit.push(role);

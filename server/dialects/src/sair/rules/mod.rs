@@ -18,11 +18,12 @@ pub(super) use overwrites::check_read as check_overwrites_of_read;
 
 /// Adds the faults of a program that has been read, and gives what is known about its loops.
 pub fn verify<'a>(program: &'a Program, faults: &mut Vec<Fault>) -> Analysis<'a> {
-    let mut unfit = Unfit::default();
+    let (mut unfit, mut of_ops) = (Unfit::default(), Vec::new());
     for (id, op) in program.ops.iter().enumerate() {
-        unfit.ops.push(!ops::check(program, id, faults));
+        unfit.ops.push(!ops::check(program, id, &mut of_ops));
         unfit.decisions.extend(decisions::check(program, op, faults).into_iter().map(|role| (id, role)));
     }
+    faults.extend(ops::without_repeats(of_ops));
     let mut analysis = Analysis::of_given(Graph::new(program, &unfit), faults);
     check_loops(&mut analysis, faults);
     let mut storage = Storage::new(&analysis, faults);

@@ -1,5 +1,6 @@
 //! The rules that one op must obey by itself.
 
+use rustc_hash::FxHashMap;
 use syntax::TextRange;
 
 use crate::rule::Rule;
@@ -24,6 +25,22 @@ pub(super) fn check(program: &Program, id: OpId, faults: &mut Vec<Fault>) -> boo
         faults.extend(checker.body_arguments(body).into_iter().chain(checker.body_results(body)));
     }
     is_fit
+}
+
+/// When several uses of a value disagree with its type in the same way, the mistake is likely the definition's. The
+/// first use keeps its fault, and the others become places related to it.
+pub(super) fn without_repeats(faults: Vec<Fault>) -> Vec<Fault> {
+    let (mut kept, mut first_of) = (Vec::<Fault>::new(), FxHashMap::default());
+    for fault in faults {
+        let types = fault.message.split_once(" needs the type ").filter(|_| *fault.rule == codes::OPERAND_TYPE);
+        match types.map(|(_, types)| *first_of.entry(types.to_owned()).or_insert(kept.len())) {
+            Some(first) if first < kept.len() => {
+                kept[first].related.push((fault.at, "this use needs that type too".to_owned()))
+            }
+            _ => kept.push(fault),
+        }
+    }
+    kept
 }
 
 /// Says what is wrong with the order of a mapping's outputs. `name` tells what to call an output.

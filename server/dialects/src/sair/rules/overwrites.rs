@@ -107,7 +107,7 @@ impl Window<'_, '_> {
         let shared = |write: &ValueId, point: &Point<'_>| common_loops(analysis.loops_of(write.node), point.loops);
         let is_other = |write: &&ValueId| write.node != self.reader && write.node != self.value.node;
         let hits_other_cells = |write: &&ValueId| {
-            let cut = |value: ValueId| Some(self.storage[value].layout.as_ref()?.with_inputs(shared(write, from)));
+            let cut = |value: ValueId| Some(self.storage[value].layout.as_ref()?.outer_inverse(shared(write, from)));
             cut(**write).zip(cut(self.value)).is_some_and(|(written, kept)| written != kept)
         };
         // The ops of a loop are adjacent, so those that share more loops with one end lie right next to it.

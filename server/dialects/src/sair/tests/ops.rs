@@ -87,6 +87,19 @@ fn a_forward_reference_of_the_wrong_type_blames_the_definition() {
 }
 
 #[test]
+fn a_wrong_definition_is_reported_at_its_first_use_only() {
+    let ops = "%a = sair.copy[d0:%J] %x : !row\n%b = sair.copy[d0:%I, d1:%J] %x : !square";
+    check(
+        ops,
+        &[(
+            "%J = sair.static_range : !range",
+            "%J = sair.static_range : !sair.static_range<9>",
+            "sair-operand-type at %J: `d0`",
+        )],
+    );
+}
+
+#[test]
 fn a_static_range_can_be_read_through_stripes() {
     let ops = "%O = sair.static_range : !sair.static_range<8, 2>
     %P = sair.dyn_range[d0:%O] %n : !sair.dyn_range<d0:static_range<8, 2>>
@@ -146,6 +159,7 @@ fn bodies_fit_their_op() {
             ("%sum, %sum", "%sum, %float", "undefined-value at %float"),
             ("%sum, %sum", "%sum, %next", "sair-use-before-definition at %next"),
             ("%n {", "%n {instances = []} {", "sair-syntax at {: expected a region"),
+            ("sair.return %next : f32", "sair.ret", "unknown-op"),
             ("%n {", "%missing {", "undefined-value at %missing"),
         ],
     );

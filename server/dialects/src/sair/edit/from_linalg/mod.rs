@@ -12,7 +12,7 @@ use crate::sair::names::Names;
 use crate::sair::types::{Element, Type};
 
 /// The text to put in place of the op, or why it cannot be converted.
-pub fn from_linalg(op: &ir::Op) -> Result<String, String> {
+pub(super) fn from_linalg(op: &ir::Op) -> Result<String, String> {
     let generic = generic::read(op)?;
     let block = op
         .region(0)
