@@ -4,7 +4,6 @@ use dialects::language;
 use dialects::rule::Severity;
 use dialects::settings::Settings;
 use itertools::Itertools;
-use memchr::memmem;
 use syntax::{DEFAULT_MARKER, TextRange, Tree};
 
 use crate::affected::Affected;
@@ -23,6 +22,9 @@ pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
 pub fn too_large() -> String {
     format!("this file is larger than {} MiB, so it is not checked", MAX_DOCUMENT_BYTES >> 20)
 }
+
+/// Below this, our own checks take too little time for MLIR to gain by starting first.
+const HEAD_START_BYTES: u32 = if cfg!(test) { 0 } else { 256 << 10 };
 
 /// RUN lines name another marker than `// -----` only within this many bytes from the top.
 const PREAMBLE: u32 = 4096;
@@ -52,18 +54,14 @@ pub struct Analysis {
     config: Arc<Config>,
     own: OwnFindings,
     jobs: Jobs,
-    /// Whether the text has had an `expected-` annotation, which spares most files the search for them.
-    has_expectations: bool,
+    /// Whether MLIR was asked before our own checks had said which ops to hide from it.
+    mlir_is_ahead: bool,
 }
 
 impl Analysis {
     pub fn new(tree: Tree, config: Config) -> Self {
-        let mut has_expectations = false;
-        for piece in tree.pieces() {
-            has_expectations |= mentions_expectation(&piece.text());
-        }
         let (own, jobs) = Default::default();
-        let mut analysis = Self { tree, config: Arc::new(config), own, jobs, has_expectations };
+        let mut analysis = Self { tree, config: Arc::new(config), own, jobs, mlir_is_ahead: false };
         analysis.invalidate_all();
         analysis
     }
@@ -116,26 +114,40 @@ impl Analysis {
         let affected = Affected::between(&self.tree, &tree, edit);
         self.own.apply(edit, &affected);
         self.jobs.apply(edit, &affected);
-        let margin = syntax::size(comments::EXPECTED.len());
-        let start = edit.removed.start().checked_sub(margin).unwrap_or_default();
-        self.has_expectations |=
-            mentions_expectation(&tree.text(TextRange::new(start, edit.inserted().end() + margin)));
         self.tree = tree;
     }
 
     /// Runs our own checks where they are stale, and returns on how many items.
     pub fn refresh(&mut self) -> usize {
-        self.own.refresh(&self.tree, &self.config.settings)
+        let checked = self.own.refresh(&self.tree, &self.config.settings);
+        if std::mem::take(&mut self.mlir_is_ahead) {
+            self.own.broken(&self.tree).iter().for_each(|start| self.jobs.invalidate(TextRange::empty(*start)));
+        }
+        checked
+    }
+
+    /// For a large document that has just opened: its verification, to run while [`Self::refresh`] does. Where that
+    /// finds an error, the unit is asked about again.
+    pub fn take_head_start(&mut self) -> Vec<(Pace, Job)> {
+        self.mlir_is_ahead = self.tree.range().len() > HEAD_START_BYTES.into();
+        let paces = [Pace::Immediate, Pace::AfterPause].into_iter().filter(|_| self.mlir_is_ahead);
+        let take =
+            |pace| self.jobs.take_verification(pace, &self.tree, &self.own).into_iter().map(move |job| (pace, job));
+        paces.flat_map(take).collect()
     }
 
     /// The work that is due at this pace and not yet handed out.
     pub fn take_jobs(&mut self, pace: Pace) -> Vec<Job> {
-        self.jobs.take(pace, &self.tree, &self.config, &self.own)
+        let mut jobs = self.jobs.take_verification(pace, &self.tree, &self.own);
+        if pace == Pace::AfterPause {
+            jobs.extend(self.jobs.take_analyses(&self.tree, &self.config));
+        }
+        jobs
     }
 
     /// Takes in what a job found, and tells whether that may have changed the diagnostics.
     pub fn accept(&mut self, done: Done) -> bool {
-        self.jobs.accept(done) || self.has_expectations && self.is_settled()
+        self.jobs.accept(done) || self.own.has_expectations() && self.is_settled()
     }
 
     /// Whether no job is due or running.
@@ -151,7 +163,7 @@ impl Analysis {
         all.extend(self.jobs.verified().iter().filter(|found| !broken.contains(&found.owner)).cloned());
         all.extend(self.jobs.analyzed().iter().cloned());
         cascades::remove(&self.tree, &mut all);
-        if self.has_expectations {
+        if self.own.has_expectations() {
             comments::apply_expectations(&self.tree, &mut all, &|range| self.jobs.is_verified(range));
         }
         all.retain_mut(|diagnostic| {
@@ -164,8 +176,4 @@ impl Analysis {
         all.dedup_by(|a, b| a.range == b.range && a.message == b.message);
         all
     }
-}
-
-fn mentions_expectation(text: &str) -> bool {
-    memmem::find(text.as_bytes(), comments::EXPECTED.as_bytes()).is_some()
 }

@@ -160,8 +160,11 @@ impl Jobs {
         }
     }
 
-    pub fn take(&mut self, pace: Pace, tree: &Tree, config: &Arc<Config>, own: &OwnFindings) -> Vec<Job> {
+    pub fn take_verification(&mut self, pace: Pace, tree: &Tree, own: &OwnFindings) -> Vec<Job> {
         let due = if pace == Pace::Immediate { self.unverified.take() } else { self.deferred.take() };
+        if due.is_empty() {
+            return Vec::new();
+        }
         let (broken, memory) = (own.broken(tree), self.memory.clone());
         let subject = |targets, is_slice| Subject { targets, is_slice, broken: broken.clone(), memory: memory.clone() };
         let mut jobs = Vec::new();
@@ -170,7 +173,7 @@ impl Jobs {
             let range = units::range_of(&batch);
             if pace == Pace::AfterPause || !units::is_large(&batch) {
                 let headers = batch[0].ancestors().flat_map(Item::segments);
-let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text.len())));
+                let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text.len())));
                 let scope = [range].into_iter().chain(headers).collect();
                 jobs.push(self.start(Kind::Units, scope, Task::Verify(subject(batch, false))));
                 continue;
@@ -184,18 +187,14 @@ let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text
                 jobs.push(self.start(Kind::Slice, scope, Task::Verify(subject(items, true))));
             }
         }
-        if pace == Pace::AfterPause {
-            for piece in units::pieces(tree, &self.unanalyzed.take()) {
-                self.cancel(Kind::Analysis, piece.full_range());
-                jobs.push(self.start(Kind::Analysis, vec![piece.full_range()], Task::Analyze(piece, config.clone())));
-            }
-        }
         jobs
     }
 
-    fn cancel(&mut self, kind: Kind, range: TextRange) {
-        let covered = self.running.extract_if(.., |job| job.kind == kind && range.contains_range(job.scope[0]));
-        covered.for_each(|job| job.cancelled.store(true, Ordering::Relaxed));
+    pub fn take_analyses(&mut self, tree: &Tree, config: &Arc<Config>) -> Vec<Job> {
+        let pieces = units::pieces(tree, &self.unanalyzed.take()).into_iter();
+        pieces
+            .map(|piece| self.start(Kind::Analysis, vec![piece.full_range()], Task::Analyze(piece, config.clone())))
+            .collect()
     }
 
     fn start(&mut self, kind: Kind, scope: Vec<TextRange>, task: Task) -> Job {
@@ -212,8 +211,9 @@ let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text
             found.iter_mut().for_each(|diagnostic| diagnostic.apply(*edit));
         }
         // An empty range stands for the header of one op.
-let holds = |range: &TextRange, owner| range.contains(owner) || range.start() == owner && job.kind == Kind::Slice;
-let in_scope = |owner: TextSize| job.scope.iter().any(|range| holds(range, owner));
+        let holds =
+            |range: &TextRange, owner| range.contains(owner) || range.start() == owner && job.kind == Kind::Slice;
+        let in_scope = |owner: TextSize| job.scope.iter().any(|range| holds(range, owner));
         let is_replaced = |old: &mut Diagnostic| match job.kind {
             _ if !is_final => found.iter().any(|new| new.owner == old.owner),
             Kind::Slice => in_scope(old.owner) && verify::slice_would_find(old),

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use syntax::{Item, TextRange, TextSize, Tree};
 
 use crate::affected::Affected;
+use crate::comments::EXPECTED;
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
 use crate::ranges::Ranges;
@@ -27,6 +28,14 @@ pub(crate) struct OwnFindings {
     stale: Ranges,
     /// Notices whose op has changed. If it no longer gives them, another op may.
     lost_notices: Vec<String>,
+    has_expectations: bool,
+}
+
+#[derive(Default)]
+struct Checked {
+    found: Vec<Diagnostic>,
+    count: usize,
+    has_expectations: bool,
 }
 
 fn is_notice(diagnostic: &Diagnostic) -> bool {
@@ -36,6 +45,11 @@ fn is_notice(diagnostic: &Diagnostic) -> bool {
 impl OwnFindings {
     pub fn all(&self) -> &[Diagnostic] {
         &self.found
+    }
+
+    /// Whether the text has had an `expected-` annotation, which spares most files the search for them.
+    pub fn has_expectations(&self) -> bool {
+        self.has_expectations
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
@@ -64,8 +78,9 @@ impl OwnFindings {
         let is_much = strides.iter().map(|range| u32::from(range.len())).sum::<u32>() > 2 * STRIDE;
         let results: Vec<_> =
             if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() };
-        let checked = results.iter().map(|result| result.1).sum();
-        let new: Vec<_> = results.into_iter().flat_map(|result| result.0).collect();
+        let checked = results.iter().map(|result| result.count).sum();
+        self.has_expectations |= results.iter().any(|result| result.has_expectations);
+        let new: Vec<_> = results.into_iter().flat_map(|result| result.found).collect();
         // A notice that moved down may have passed another op of its dialect.
         let lost = std::mem::take(&mut self.lost_notices);
         self.found.extend(new);
@@ -93,17 +108,22 @@ fn strides(range: TextRange) -> impl Iterator<Item = TextRange> {
         .map(move |from| TextRange::new(from.into(), end.min(from + STRIDE - 1).into()))
 }
 
-fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> (Vec<Diagnostic>, usize) {
+fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> Checked {
     let mut context = Context::new(settings, &|| false);
-    let (mut found, mut checked, mut said) = (Vec::new(), 0, FxHashSet::default());
+    let (mut checked, mut said) = (Checked::default(), FxHashSet::default());
+    let expectation = memchr::memmem::Finder::new(EXPECTED);
     tree.walk_range(range, &mut |item| {
         if range.contains_inclusive(item.range().start()) {
-            checked += 1;
+            checked.count += 1;
+            checked.has_expectations |=
+                [item.leading_trivia(), item.own_text()].iter().any(|text| expectation.find(text.as_bytes()).is_some());
             let new = check_item(item, &mut context);
-            found.extend(new.filter(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone())));
+            checked
+                .found
+                .extend(new.filter(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone())));
         }
     });
-    (found, checked)
+    checked
 }
 
 fn check_item(item: &Item, context: &mut Context<'_>) -> impl Iterator<Item = Diagnostic> + use<> {

@@ -187,6 +187,11 @@ proptest! {
     ) {
         let mut session = Session::open(SAMPLE);
         let mut running = Vec::new();
+        if edits.len() % 2 == 0 {
+            session.analysis = Analysis::new(parse(SAMPLE), Config::default());
+            running.extend(session.analysis.take_head_start().into_iter().map(|(_, job)| job.run(&session.mlir, &|_| {})));
+            session.analysis.refresh();
+        }
         for (place, length, typed, pace) in edits {
             let start = place.index(session.text.len() + 1);
             session.edit(start, session.text.len().min(start + length), typed);

@@ -42,7 +42,9 @@ impl Op {
     /// The type written in a range of this op's own text. `None` if it is an alias that resolves to nothing.
     pub fn type_at(&self, range: TextRange) -> Option<Type> {
         let text = self.slice(range);
-        let is_plain = !text.bytes().any(|byte| matches!(byte, b'!' | b'#' | b'\n' | b'\r'));
+        let is_dialect_type = text.starts_with('!') && text.contains('.');
+        let is_plain =
+            !text.bytes().skip(is_dialect_type.into()).any(|byte| matches!(byte, b'!' | b'#' | b'\n' | b'\r'));
         let expanded = if is_plain { Type::new(text) } else { Type::new(&self.expand(text)?) };
         let is_alias = expanded.as_str().starts_with('!') && !expanded.as_str().contains(['.', '<']);
         (!is_alias).then_some(expanded)

@@ -28,6 +28,19 @@ pub(crate) enum Header {
     Unknown,
 }
 
+/// What every op in a region asks about its header.
+struct Summary {
+    header: Header,
+    by_name: Vec<Entry>,
+}
+
+pub(crate) struct Entry {
+    name: Box<str>,
+    pub index: usize,
+    pub range: TextRange,
+    written_type: Option<TextRange>,
+}
+
 fn has_custom_part(elements: &[Element]) -> bool {
     elements.iter().any(|element| match element {
         Element::Custom(name, _) => !matches!(name.as_str(), "DynamicIndexList" | "AsyncDependencies" | "SwitchCases"),
@@ -47,6 +60,34 @@ fn is_parallel_loop(def: &OpDef) -> bool {
 
 impl Op {
     pub(crate) fn header(&self) -> Header {
+        if self.region_count() == 0 { self.classify_header() } else { self.header_summary().header }
+    }
+
+    fn header_summary(&self) -> &Summary {
+        self.memo(|| {
+            let header = self.classify_header();
+            let arguments = self.arguments_of(header).into_iter().enumerate();
+            let entry = |(index, it): (usize, HeaderArgument<'_>)| {
+                Some(Entry {
+                    name: it.token.name()?.text.into(),
+                    index,
+                    range: it.token.name_range(),
+                    written_type: it.written_type,
+                })
+            };
+            let mut by_name: Vec<_> = arguments.filter_map(entry).collect();
+            by_name.sort_by(|a, b| a.name.cmp(&b.name));
+            Summary { header, by_name }
+        })
+    }
+
+    /// The first of the header's arguments that has this name.
+    pub(crate) fn header_entry(&self, name: &str) -> Option<&Entry> {
+        let entries = &self.header_summary().by_name;
+        entries.get(entries.partition_point(|entry| *entry.name < *name)).filter(|entry| *entry.name == *name)
+    }
+
+    fn classify_header(&self) -> Header {
         if !self.is_op() || self.is_generic() {
             return Header::DefinesNothing;
         }
@@ -109,7 +150,12 @@ impl Op {
         arguments
     }
 
-    pub(crate) fn header_argument_type(&self, index: usize) -> Option<Type> {
+    pub(crate) fn header_argument_type(&self, name: &str, index: usize) -> Option<Type> {
+        if let Some(range) =
+            self.header_entry(name).filter(|entry| entry.index == index).and_then(|entry| entry.written_type)
+        {
+            return self.type_at(range);
+        }
         let arguments = self.header_arguments();
         let argument = arguments.get(index)?;
         if let Some(range) = argument.written_type {

@@ -39,6 +39,23 @@ impl Op {
         self.resolve_within(token, CHECKED_LEVELS)
     }
 
+    /// A quick test that settles most uses. If it fails, [`Self::resolve`] has the last word.
+    pub fn surely_resolves(&self, token: Token<'_>) -> bool {
+        let Some(name) = value_name(&token).filter(|_| token.result_number().is_none()) else { return false };
+        let regions = std::iter::successors(self.parent_region(), |region| region.owner().parent_region());
+        for region in regions.take(CHECKED_LEVELS) {
+            let owner = self.other(region.owner());
+            let in_header = || owner.may_mention(name) && owner.header_entry(name.text).is_some();
+            if in_header() || region.first_declaring(name).is_some() {
+                return true;
+            }
+            if owner.has(Trait::IsolatedFromAbove) {
+                break;
+            }
+        }
+        false
+    }
+
     fn resolve_within(&self, token: Token<'_>, levels: usize) -> Resolution {
         let Some(name) = value_name(&token) else { return Resolution::Unknown };
         let is_result = self.name_token().is_none_or(|op_name| token.range.end() <= op_name.range.start());
@@ -113,9 +130,8 @@ impl Op {
     }
 
     fn header_value(&self, name: Name<'_>, header: Header) -> Option<Value> {
-        let mut arguments = self.arguments_of(header).into_iter().enumerate();
-        let (index, argument) = arguments.find(|(_, argument)| argument.token.name() == Some(name))?;
-        Some(Value { owner: self.clone(), range: argument.token.name_range(), origin: Origin::Header(index) })
+        let entry = (header != Header::DefinesNothing).then(|| self.header_entry(name.text))??;
+        Some(Value { owner: self.clone(), range: entry.range, origin: Origin::Header(entry.index) })
     }
 
     /// The definition of `name` that this op's header makes.
@@ -144,7 +160,8 @@ impl Op {
         if !self.is_op() {
             return Vec::new();
         }
-        let mut tokens: Vec<_> = self.body_tokens().filter(|token| value_name(token).is_some()).collect();
+        let is_named = |token: &Token<'_>| token.kind == TokenKind::Value && value_name(token).is_some();
+        let mut tokens: Vec<_> = self.body_tokens().filter(is_named).collect();
         match self.header() {
             Header::DefinesNothing => {}
             Header::Known => {
@@ -183,7 +200,9 @@ impl Op {
         let mut inner = self.item();
         for _ in 0..CHECKED_LEVELS {
             let region = inner.parent_region()?;
-            let earlier = self.declared_in(region, name, 0).filter(|value| {
+            let is_first = inner == self.item() && token.range.start() == self.range().start();
+            let other = region.first_declaring(name).filter(|position| !is_first || *position != self.position());
+            let earlier = other.and_then(|_| self.declared_in(region, name, 0)).filter(|value| {
                 value.range.start() < token.range.start() && (inner == self.item() || value.owner.item() != inner)
             });
             let owner = self.other(region.owner());

@@ -1,8 +1,9 @@
 //! A node together with its place in one tree.
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use text_size::{TextRange, TextSize};
 
@@ -21,6 +22,7 @@ struct Placed {
     offset: u32,
     parent: Option<Region>,
     position: u32,
+    memo: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 /// `%name`, or `%name:3` for three results.
@@ -32,11 +34,17 @@ pub struct ResultName<'a> {
 
 impl Item {
     pub(crate) fn new(node: Arc<Node>, offset: u32, parent: Option<Region>, position: usize) -> Self {
-        Self(Arc::new(Placed { node, offset, parent, position: position as u32 }))
+        Self(Arc::new(Placed { node, offset, parent, position: position as u32, memo: OnceLock::new() }))
     }
 
     pub(crate) fn node(&self) -> &Node {
         &self.0.node
+    }
+
+    /// A value that lives as long as this handle. The items of a region share the handle of its owner, so what each of
+    /// them needs to know about the owner is worked out once. There is room for one type.
+    pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
+        self.0.memo.get_or_init(|| Box::new(make())).downcast_ref().expect("every caller stores the same type")
     }
 
     pub fn kind(&self) -> ItemKind {
@@ -137,29 +145,34 @@ impl Item {
 
     /// The item's own tokens with its leading trivia, white space and comments, but none from inside its regions.
     pub fn tokens_with_trivia(&self) -> impl Iterator<Item = Token<'_>> + Clone {
-        self.tokens_from(0)
+        self.tokens_from::<true>(0)
     }
 
     /// The item's own tokens. A region shows as `RegionOpen` directly followed by `RegionClose`.
     pub fn tokens(&self) -> impl Iterator<Item = Token<'_>> + Clone {
-        self.tokens_from(self.node().head.start as usize).filter(|token| !token.kind.is_trivia())
+        self.tokens_from::<false>(self.node().head.start as usize)
     }
 
     /// The own tokens after the name.
     pub fn body_tokens(&self) -> impl Iterator<Item = Token<'_>> + Clone {
         let name = self.node().head.name;
         let start = if name.is_empty() { self.node().results_end() } else { name.end as usize };
-        self.tokens_from(start).filter(|token| !token.kind.is_trivia())
+        self.tokens_from::<false>(start)
     }
 
-    fn tokens_from(&self, mut at: usize) -> impl Iterator<Item = Token<'_>> + Clone {
+    fn tokens_from<const TRIVIA: bool>(&self, mut at: usize) -> impl Iterator<Item = Token<'_>> + Clone {
         let node = self.node();
         let (mut regions, mut shift) = (&node.regions[..], self.0.offset);
         let braced = node.head.kind == ItemKind::Op;
         std::iter::from_fn(move || {
-            let start = at;
-            let (mut kind, end) = scan(node.text.as_bytes(), start)?;
-            at = end;
+            let (start, mut kind, end) = loop {
+                let start = at;
+                let (kind, end) = scan(node.text.as_bytes(), start)?;
+                at = end;
+                if TRIVIA || !kind.is_trivia() {
+                    break (start, kind, end);
+                }
+            };
             if let Some(slot) = regions.first().filter(|slot| slot.at as usize == start) {
                 (kind, regions) = (TokenKind::RegionClose, &regions[1..]);
                 shift += slot.items.totals().len;

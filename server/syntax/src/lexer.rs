@@ -121,7 +121,7 @@ fn skip(bytes: &[u8], mut at: usize, class: u8) -> usize {
 }
 
 /// The kind and end of the token that starts at `at`.
-#[inline]
+#[inline(always)]
 pub(crate) fn scan(bytes: &[u8], at: usize) -> Option<(TokenKind, usize)> {
     use TokenKind::*;
     let next = at + 1;

@@ -106,6 +106,13 @@ impl Region {
         })
     }
 
+    /// The position of the first item that [`Self::find_declaring`] would offer.
+    pub fn first_declaring(&self, name: Name<'_>) -> Option<usize> {
+        let declares =
+            |position: &usize| self.siblings().get(*position).is_some_and(|it| it.1.declared().any(|it| it == name));
+        self.siblings().find_declaring(name, |position| Some(position as usize).filter(declares))
+    }
+
     /// Visits in text order the items, at any depth, that may have one of `names` among their own tokens. It passes
     /// over most others without reading them.
     pub fn walk_mentioning(&self, names: &[Name<'_>], visit: &mut impl FnMut(&Item)) {

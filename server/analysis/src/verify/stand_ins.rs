@@ -93,7 +93,7 @@ impl<'a> StandIns<'a> {
         };
         self.is_wrong(op)
             || op.is_op() && !op.is_generic() && op.def().is_none_or(is_ours)
-            || op.own_text().contains(['!', '#']) && has_unknown_parameter(op)
+            || may_name_other_types(op) && has_unknown_parameter(op)
     }
 
     fn names_what_is_missing(&self, op: &Op) -> bool {
@@ -126,6 +126,18 @@ pub(super) fn takes_any_ops(op: &Op) -> bool {
 fn uses_undefined_value(op: &Op) -> bool {
     !op.enclosing().any(|outer| outer.has(Trait::IsolatedFromAbove))
         && op.used_values().into_iter().any(|token| op.resolve(token) == ir::Resolution::Undefined)
+}
+
+/// False if every `!type` and `#attribute` in the op's text is an alias or one of MLIR 22's. Quicker than lexing.
+pub(super) fn may_name_other_types(op: &Op) -> bool {
+    let text = op.own_text();
+    memchr::memchr2_iter(b'!', b'#', text.as_bytes()).any(|at| {
+        let rest = &text[at + 1..];
+        let length = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !b"_.$".contains(&byte));
+        let (name, after) = rest.split_at(length.unwrap_or(rest.len()));
+        let is_alias = !name.contains('.') && !after.starts_with('<');
+        !is_alias && !language().types.is_upstream(name) && !language().attributes.is_upstream(name)
+    })
 }
 
 /// Whether a `!dialect.type` or `#dialect.attribute` belongs to a dialect that MLIR 22 lacks.

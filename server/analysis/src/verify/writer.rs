@@ -10,7 +10,7 @@ use itertools::Itertools;
 use ods::Trait;
 use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, size};
 
-use super::stand_ins::StandIns;
+use super::stand_ins::{StandIns, may_name_other_types};
 use crate::excerpt::{Excerpt, Extent, Selection};
 
 const STAND_IN: &str = "\"stand.in\"";
@@ -205,7 +205,7 @@ fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
     } else if place.under_stand_in && op.name().len() > op.item().name().len() {
         changes.push((name, op.name().into()));
     }
-    if op.own_text().contains(['!', '#']) {
+    if may_name_other_types(op) {
         for token in op.tokens() {
             let catalog = match token.kind {
                 TokenKind::Type => &language().types,

@@ -39,7 +39,7 @@ crate::rule! {
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     let mut reported = Vec::new();
-    for token in op.used_values() {
+    for token in op.used_values().into_iter().filter(|token| !op.surely_resolves(*token)) {
         match op.resolve(token) {
             Resolution::Undefined if !reported.contains(&token.name()) && !is_part_of_dumped_op(op) => {
                 reported.push(token.name());

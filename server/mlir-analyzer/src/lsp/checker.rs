@@ -79,6 +79,11 @@ impl State {
     }
 
     fn run(mut self, events: &Receiver<Event>) {
+        self.guarded(|state| {
+            for (pace, job) in state.analysis.take_head_start() {
+                state.submit(if pace == Pace::Immediate { Urgency::Bulk } else { Urgency::Slow }, job);
+            }
+        });
         loop {
             if !self.is_mid_version {
                 self.guarded(Self::advance);
