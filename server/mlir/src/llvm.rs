@@ -9,9 +9,10 @@ use mlir_sys::*;
 
 use crate::{Error, Listing, Module, Position};
 
-// mlir-sys binds only `Core.h`. These are from `DebugInfo.h`, `Target.h` and `TargetMachine.h`.
+// mlir-sys binds only `Core.h`. These are from `DebugInfo.h`, `Support.h`, `Target.h` and `TargetMachine.h`.
 unsafe extern "C" {
     fn LLVMStripModuleDebugInfo(module: LLVMModuleRef) -> c_int;
+    fn LLVMParseCommandLineOptions(count: c_int, arguments: *const *const c_char, overview: *const c_char);
     safe fn LLVMInitializeSPIRVTargetInfo();
     safe fn LLVMInitializeSPIRVTarget();
     safe fn LLVMInitializeSPIRVTargetMC();
@@ -123,6 +124,9 @@ impl LlvmModule {
             LLVMInitializeSPIRVTarget();
             LLVMInitializeSPIRVTargetMC();
             LLVMInitializeSPIRVAsmPrinter();
+            let arguments = [c"mlir-analyzer".as_ptr(), c"-spirv-emit-op-names".as_ptr()];
+            // SAFETY: The strings are static, and the count is that of the array.
+            unsafe { LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()) };
         });
         self.name_values_by_position();
         let triple = CString::new(triple).map_err(|error| Error::unplaced(error.to_string()))?;

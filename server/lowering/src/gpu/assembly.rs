@@ -54,14 +54,30 @@ impl Spirv {
         }
     }
 
+    /// rspirv's disassembly, without its double spaces and with floats as `spirv-as` reads them.
+    fn text(&self) -> String {
+        let globals = &self.module.types_global_values;
+        let float_constant = |constant: &Instruction| {
+            let ty =
+                globals.iter().find(|ty| ty.result_id == constant.result_type && ty.class.opcode == Op::TypeFloat)?;
+            let literal = match (ty.operands.first()?, constant.operands.first()?) {
+                (&Operand::LiteralBit32(width), &Operand::LiteralBit32(bits)) => float_literal(width, bits.into()),
+                (_, &Operand::LiteralBit64(bits)) => float_literal(64, bits),
+                _ => return None,
+            };
+            Some((format!("%{} = OpConstant %{} ", constant.result_id?, ty.result_id?), literal))
+        };
+        let floats: HashMap<_, _> = globals.iter().filter_map(float_constant).collect();
+        let tidy = |line: &str| {
+            let line = if line.contains('"') { line.to_owned() } else { line.replace("  ", " ") };
+            let start = line.trim_end_matches(|c| c != ' ');
+            floats.get(start).map_or_else(|| line.clone(), |literal| format!("{start}{literal}"))
+        };
+        self.module.disassemble().lines().filter(|line| !line.is_empty()).map(tidy).join("\n")
+    }
+
     fn listing(&self) -> Listing {
-        let text = self
-            .module
-            .disassemble()
-            .lines()
-            .filter(|line| !line.is_empty())
-            .map(|line| if line.contains('"') { line.to_owned() } else { line.replace("  ", " ") })
-            .join("\n");
+        let text = self.text();
         let code = self.module.functions.iter().flat_map(|function| function.all_inst_iter()).collect_vec();
         let counts = code.iter().counts_by(|instruction| instruction.class.opname);
         let mut by_opcode =
@@ -86,5 +102,25 @@ impl Spirv {
             positions.push(counted.or_else(|| self.results.get(&named?).copied()).or(function));
         }
         Listing { text, positions }
+    }
+}
+
+/// Infinities and NaNs are written in hexadecimal, with an exponent one past the largest.
+fn float_literal(width: u32, bits: u64) -> String {
+    let (fraction_bits, bias) = match width {
+        16 => (10, 15),
+        32 => (23, 127),
+        _ => (52, 1023),
+    };
+    let sign = if bits >> (width - 1) & 1 == 1 { "-" } else { "" };
+    let (exponent, fraction) = ((bits >> fraction_bits) as i32 & (2 * bias + 1), bits & ((1 << fraction_bits) - 1));
+    match width {
+        _ if exponent == 2 * bias + 1 => format!("{sign}0x1{}p+{}", if fraction == 0 { "" } else { ".8" }, bias + 1),
+        16 => format!(
+            "{sign}{:?}",
+            (fraction as f64 + if exponent == 0 { 0.0 } else { 1024.0 }) * 2f64.powi(exponent.max(1) - 25)
+        ),
+        32 => format!("{:?}", f32::from_bits(bits as u32)),
+        _ => format!("{:?}", f64::from_bits(bits)),
     }
 }

@@ -46,7 +46,6 @@ pub(super) fn lower(
         "gpu.module(convert-func-to-spirv),convert-gpu-to-spirv{{use-64bit-index={is_wide}}},{FINISH},gpu.module({FINISH})"
     );
     module.run(&passes).map_err(|error| source.failure("conversion to the `spirv` dialect", &error))?;
-    super::erase_unused_ops(&module);
     let root = module.root();
     let spirv_module = root.find_all("spirv.module")[0];
     if let Some(op) = leftovers::first(spirv_module, |op| op.dialect() == "spirv") {

@@ -29,7 +29,6 @@ pub(super) fn lower(
     if let Some(op) = leftovers::first(root, |op| op.dialect() == "llvm") {
         return Err(source.refuse(op, format!("`{}` was not converted to the LLVM dialect", source.user_name(op))));
     }
-    super::erase_unused_ops(&module);
     mark_device_functions(root, plan);
     locate_unplaced_ops(root);
     lowering.push_default(source.listed_stage("LLVM dialect", Language::Mlir, root.listing()));

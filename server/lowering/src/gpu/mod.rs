@@ -12,8 +12,7 @@ mod kernels;
 mod llvm_route;
 mod plan;
 mod target_env;
-
-use mlir::{Module, Value};
+mod unused;
 
 use self::kernels::Selection;
 use self::plan::Plan;
@@ -31,7 +30,7 @@ enum Route {
 
 /// Upstream's passes that reduce the dialects of a kernel to those that `flatten` reads.
 const SIMPLIFY: &str = "convert-linalg-to-loops,gpu.module(func.func(lower-vector-mask)),convert-complex-to-standard,\
-    scf-forall-to-for,affine-expand-index-ops,lower-affine,expand-strided-metadata,lower-affine,lift-cf-to-scf";
+    scf-forall-to-for,affine-expand-index-ops,lower-affine,lift-cf-to-scf";
 
 const OUTLINE: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining";
 
@@ -50,6 +49,7 @@ fn lower_selection(source: &Source, selection: &Selection, request: &Request) ->
     let device_module = module.root().find_all("gpu.module")[0];
     let plan = Plan::new(&source, device_module, selection, request)?;
     isolate::isolate(device_module, &plan);
+    unused::keep_all(device_module);
     module.run(SIMPLIFY).map_err(|error| source.failure("simplifying the kernel", &error))?;
 
     let device_module = module.root().children()[0];
@@ -63,7 +63,7 @@ fn lower_selection(source: &Source, selection: &Selection, request: &Request) ->
     let module = flat.parse().map_err(|refusal| {
         Refusal::unsupported(format!("rewriting the kernel failed: {}", refusal.message), refusal.range)
     })?;
-    erase_unused_ops(&module);
+    unused::erase(&module);
 
     let mut lowering = Lowering {
         api: Some(if plan.route == Route::Vulkan { Api::Vulkan } else { Api::OpenCl }),
@@ -79,16 +79,4 @@ fn lower_selection(source: &Source, selection: &Selection, request: &Request) ->
         _ => dialect_route::lower(&flat, module, &plan, &flattened.capabilities, request, &mut lowering)?,
     }
     Ok(lowering)
-}
-
-/// Rewrites compute more than is used, such as the `valid` of every shuffle.
-fn erase_unused_ops(module: &Module) {
-    for op in module.root().walk().into_iter().rev() {
-        let is_pure = matches!(op.dialect(), "arith" | "gpu")
-            || op.name() == "llvm.mlir.constant"
-            || op.name() == "spirv.Constant";
-        if is_pure && !op.results().is_empty() && !op.results().into_iter().any(Value::is_used) {
-            op.erase();
-        }
-    }
 }

@@ -45,7 +45,18 @@ fn run_step(step: &Step, passes: &str, source: &Source, module: &mut Module) -> 
     if step.pass.contains("transform-interpreter") {
         refuse_forbidden(&module.root().to_string())?;
     }
-    module.run(passes).map_err(|error| source.failure(&format!("`{}`", step.name()), &error))
+    // A pass for an interface, such as any function, says only now that it cannot run on the module.
+    let retry = |module: &mut Module, error: mlir::Error| {
+        if error.message.starts_with("unable to schedule") {
+            module.run(&step.nested(&format!("any({})", step.pass)))
+        } else {
+            Err(error)
+        }
+    };
+    module
+        .run(passes)
+        .or_else(|error| retry(module, error))
+        .map_err(|error| source.failure(&format!("`{}`", step.name()), &error))
 }
 
 /// Searches all of `text`, because options such as `inline{default-pipeline=...}` name passes too.
@@ -62,13 +73,12 @@ fn refuse_forbidden(text: &str) -> Result<(), Refusal> {
 
 /// The step as passes of the module. Like `mlir-opt`'s flags, a pass for another op is nested in that op.
 fn nest(step: &Step, module: &Module) -> Result<String, Refusal> {
-    let wrap = |pass: String| step.anchors.iter().rev().fold(pass, |inner, anchor| format!("{anchor}({inner})"));
-    let mut passes = wrap(step.pass.clone());
+    let mut passes = step.nested(&step.pass);
     let mut checked = module.check_passes(&passes);
     if let Some(anchor) =
         checked.as_ref().err().and_then(|error| error.message.split("restricted to '").nth(1)?.split('\'').next())
     {
-        passes = wrap(format!("{anchor}({})", step.pass));
+        passes = step.nested(&format!("{anchor}({})", step.pass));
         checked = module.check_passes(&passes);
     }
     let Err(error) = checked else { return Ok(passes) };

@@ -9,6 +9,11 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// `passes`, inside the ops that this step is nested in.
+    pub(super) fn nested(&self, passes: &str) -> String {
+        self.anchors.iter().rev().fold(passes.to_owned(), |inner, anchor| format!("{anchor}({inner})"))
+    }
+
     pub(super) fn name(&self) -> &str {
         self.pass.split('{').next().unwrap_or_default().trim_end()
     }

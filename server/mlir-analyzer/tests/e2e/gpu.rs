@@ -48,19 +48,23 @@ fn each_fault_is_reported_on_its_line_and_correct_kernels_are_quiet() {
 
 #[test]
 fn what_cannot_be_lowered_is_refused_at_its_op_with_the_cause() {
+    let bytes = "memref<?xi8, #gpu.address_space<workgroup>>";
     let matrix = "!gpu.mma_matrix<16x16xf16, \"COp\">";
     for (op, cause) in [
         ("%x = gpu.cluster_id x", "needs thread block clusters"),
-        ("gpu.warp_execute_on_lane_0(%n)[32] {}", "must be distributed over the lanes first"),
+        ("gpu.warp_execute_on_lane_0(%n)[32] { gpu.barrier }", "must be distributed over the lanes first"),
         (&format!("%x = gpu.subgroup_mma_constant_matrix %half : {matrix}"), "needs cooperative matrices"),
-        ("%x = arith.constant 1 : i128", "uses `i128`, which SPIR-V lacks"),
+        ("%x = arith.index_cast %n : index to i128", "uses `i128`, which SPIR-V lacks"),
         ("%x = arith.truncf %half : f16 to f8E5M2", "uses `f8E5M2`, which SPIR-V lacks"),
-        ("%x = memref.alloca(%n) : memref<?xf32>", "give it a static shape"),
+        ("%x = memref.alloca(%n) : memref<?xf16> memref.store %half, %x[%n] : memref<?xf16>", "give it a static shape"),
         ("%x = memref.atomic_rmw addf %half, %halves[] : (f16, memref<f16>) -> f16", "SPIR-V's atomics need 32 or 64"),
-        ("%x = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>", "has no known size"),
+        (&format!("%x = gpu.dynamic_shared_memory : {bytes} %y = memref.load %x[%n] : {bytes}"), "has no known size"),
         ("%x = memref.extract_aligned_pointer_as_index %out : memref<i32> -> index", "turns a memref into an address"),
         ("%x, %valid = gpu.rotate %half, 1, 256 : f16", "spans 256 lanes"),
-        ("%x = arith.constant dense<1> : tensor<4xi32>", "bufferize it first"),
+        (
+            "%x = arith.constant dense<[1, 2]> : tensor<2xi32> %y = tensor.extract %x[%n] : tensor<2xi32>",
+            "bufferize it first",
+        ),
         ("vector.print %n : index", "use `gpu.printf`"),
         ("nvvm.barrier0", "`nvvm.barrier0` has no lowering to SPIR-V"),
         ("\"acme.spin\"() : () -> ()", "`acme.spin` has no lowering to SPIR-V"),
@@ -191,6 +195,30 @@ fn a_module_of_several_kernels_with_odd_names_is_valid() {
 }
 
 #[test]
+fn assembly_spells_floats_as_the_assembler_reads_them() {
+    for (ty, value, literal) in [
+        ("f16", "-1.5", "-1.5"),
+        ("f16", "0xFC00", "-0x1p+16"),
+        ("f32", "0x7FC00000", "0x1.8p+128"),
+        ("f64", "1.0e300", "1e300"),
+    ] {
+        let body = format!("%c = arith.constant {value} : {ty}\nmemref.store %c, %out[] : memref<{ty}>");
+        let text = module("", &format!("(%out: memref<{ty}>) kernel {BLOCK}"), &body);
+        APIS.into_iter().for_each(|api| {
+            assert_has(&lowered(&text, &format!("--to spirv-asm --api {api}")), &[&format!(" {literal}\n")])
+        });
+    }
+}
+
+#[test]
+fn ops_whose_results_are_unused_still_show() {
+    let text = kernel("%lane = gpu.lane_id\n%square = arith.muli %n, %n : index");
+    assert_has(&lowered(&text, "--to llvm-spv"), &["llvm.call spir_funccc @_Z22get_sub_group_local_id", "llvm.mul"]);
+    assert_has(&lowered(&text, "--to spirv"), &["SubgroupLocalInvocationId", "spirv.IMul"]);
+    assert_valid(&text, "vulkan", "");
+}
+
+#[test]
 fn the_hover_table_names_what_the_output_has() {
     let cases = cases_in("tests/cases/run/gpu");
     for row in dialects::gpu::spirv::TABLE {
@@ -219,10 +247,7 @@ fn the_hover_table_names_what_the_output_has() {
 fn a_preview_maps_every_stage_to_the_source_and_says_what_it_assumed() {
     let body = "%t = gpu.thread_id x\n%square = arith.muli %t, %t : index loc(\"other\":1:1)\ngpu.barrier\nmemref.store %square, %out[%t] : memref<?xindex>";
     let mut client = Client::start();
-    client.open(
-        &module("", "(%out: memref<?xindex>) kernel", body)
-            .replace("}\n}", "}\ngpu.func @broken() kernel { %x = arith.addi }\n}"),
-    );
+    client.open(&module("", "(%out: memref<?xindex>) kernel", body));
     for (api, assumed, stages) in [
         ("vulkan", "block size of @k: assumed 64x1x1", &["arith.muli", "spirv.IMul", "OpIMul"][..]),
         ("opencl", "API: OpenCL", &["arith.muli", "llvm.mul", "= mul", "OpIMul"]),

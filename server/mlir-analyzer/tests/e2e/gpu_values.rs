@@ -254,7 +254,7 @@ fn float_ops_and_math_functions() {
     ];
     let special: [&[f64]; 2] = [&[0.0, 0.5, -0.5, 1.5, 2.5, -2.75, f64::INFINITY, f64::NAN], &[2.0, -0.5, f64::NAN]];
     let ordinary: [&[f64]; 2] =
-        [&[-3.0, -0.75, -0.001953125, 0.0, 0.0546875, 0.4375, 0.96875, 1.0, 2.25, 10.5], &[-2.0, 0.5, 3.0]];
+        [&[-3.0, -0.75, -0.0078125, 0.0, 0.0546875, 0.4375, 0.96875, 1.0, 2.25, 10.5], &[-2.0, 0.5, 3.0]];
     let mut cases =
         Vec::from(["f16", "f32", "f64"].map(|ty| float_table("exact", ty, "", special, &[EXACT, TESTS].concat())));
     cases.push(float_table("functions", "f16", "// TOLERANCE: 2e-3", ordinary, APPROXIMATE));

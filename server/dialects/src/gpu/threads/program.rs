@@ -255,6 +255,7 @@ impl Compiler {
             return self.declare(value, input.unwrap_or(if is_argument { Input::Argument } else { Input::Computed }));
         }
         let slot = self.define(vec![value])[0];
+        // The parameters of a `gpu.launch` come first, so each has the same number as an input and as a slot.
         if let Some((_, Input::Id(Id::Thread, axis))) = self.program.inputs.get(slot).filter(|(own, _)| *own == slot) {
             self.program.thread_axes[*axis] = true;
         }

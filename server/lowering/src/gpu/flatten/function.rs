@@ -9,6 +9,7 @@ use super::element::vector_shape;
 use super::storage::Space;
 use super::{Flattener, Item, Result, body};
 use crate::gpu::Route;
+use crate::gpu::unused::KEEP;
 
 /// Calls nest no deeper than this.
 const MAX_CALL_DEPTH: usize = 64;
@@ -242,11 +243,9 @@ impl<'m> Flattener<'_, 'm> {
         let is_scalar = |ty: Type<'m>| ty.is_index() || ty.bits().is_some() && ty.to_string() != "bf16";
         let is_plain =
             op.results().len() <= 1 && op.operands().into_iter().chain(op.results()).all(|value| is_scalar(value.ty()));
-        let only_computes = callee
-            .walk()
-            .iter()
-            .skip(1)
-            .all(|op| matches!(op.dialect(), "arith" | "math" | "index" | "scf") || op.name() == "func.return");
+        let only_computes = callee.walk().iter().skip(1).all(|op| {
+            matches!(op.dialect(), "arith" | "math" | "index" | "scf") || matches!(op.name(), "func.return" | KEEP)
+        });
         let is_entry = self.plan.entries.iter().any(|entry| entry.name == name);
         let arguments = self.items_of(&op.operands());
         match callee.body() {

@@ -217,7 +217,7 @@ impl<'m> Flattener<'_, 'm> {
         Ok(totals[0])
     }
 
-    fn identity(&mut self, combine: &str, ty: Ty) -> Scalar {
+    pub(super) fn identity(&mut self, combine: &str, ty: Ty) -> Scalar {
         let sign = 1_i64 << (ty.bits() - 1);
         match combine {
             "muli" | "mulf" => self.code.number(ty, 1),

@@ -29,7 +29,13 @@ const FUNCTIONS: &[Function] = &[
     exact("absf", ["fabs", "FAbs", "fabs"], ""),
     exact("ceil", ["ceil", "Ceil", "ceil"], ""),
     exact("floor", ["floor", "Floor", "floor"], ""),
-    exact("roundeven", ["rint", "RoundEven", "rint"], ""),
+    // Some Vulkan drivers get `RoundEven` wrong for `f64`.
+    exact(
+        "roundeven",
+        ["rint", "", "rint"],
+        "f = floor(x); rest = subf(x, f); half = mulf(f, 0.5); odd = one(floor(half), half);
+         copysign(select(ori(ogt(rest, 0.5), andi(oeq(rest, 0.5), odd)), addf(f, 1), f), x)",
+    ),
     exact("sqrt", ["sqrt", "Sqrt", "sqrt"], ""),
     exact("rsqrt", ["rsqrt", "InverseSqrt", "rsqrt"], ""),
     exact("fma", ["fma", "Fma", "fma"], ""),

@@ -4,6 +4,7 @@
 //! accesses and group operations in the route's own dialect. Vectors become their lanes, memrefs become a pointer and
 //! index arithmetic, and calls are inlined. Each op is either known here or refused, so none reaches a back end by luck.
 
+mod allocation;
 mod arithmetic;
 mod atomics;
 mod buffer;
@@ -17,6 +18,7 @@ mod math;
 mod storage;
 mod vector;
 mod vector_memory;
+mod views;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -27,6 +29,7 @@ use self::code::{Code, Scalar, Ty};
 use self::storage::{Storage, StorageId};
 use super::Route;
 use super::plan::{Entry, Plan};
+use super::unused::KEEP;
 use crate::{Refusal, Source};
 
 type Result<T> = std::result::Result<T, Refusal>;
@@ -133,7 +136,7 @@ impl<'m> Flattener<'_, 'm> {
         self.enter(terminator);
         if !matches!(
             terminator.name(),
-            "func.return" | "gpu.yield" | "memref.atomic_yield" | "memref.alloca_scope.return" | "vector.yield"
+            "func.return" | "gpu.yield" | "memref.atomic_yield" | "memref.alloca_scope.return"
         ) && terminator.dialect() != "scf"
         {
             return Err(self.refuse("cannot be turned into structured control flow, which SPIR-V needs; use `scf` ops"));
@@ -165,6 +168,11 @@ impl<'m> Flattener<'_, 'm> {
             ("vector", _) => self.vector(op),
             ("gpu", _) => self.gpu(op),
             (_, "func.call") => self.call(op),
+            (_, KEEP) => {
+                let lanes = self.lanes(op.operand(0));
+                self.code.line(format!("\"{KEEP}\"({}) : ({}) -> ()", code::names(&lanes), code::types(&lanes)));
+                Ok(Vec::new())
+            }
             (_, "cf.assert") => {
                 self.assumptions.insert("`cf.assert` is not checked".to_owned());
                 Ok(Vec::new())

@@ -127,10 +127,8 @@ impl<'m> Flattener<'_, 'm> {
                     .map(|lane| if element.is_bfloat() { self.decode(element, lane) } else { lane })
                     .collect()
             }
-            _ => {
-                let lanes = self.combine_lanes(op, &inputs, &shapes)?;
-                self.rounded(element, lanes)
-            }
+            "mask" => return self.masked(op),
+            _ => return self.combine_lanes(op, None),
         };
         Ok(vec![Item::Lanes(lanes)])
     }
@@ -145,48 +143,54 @@ impl<'m> Flattener<'_, 'm> {
         })
     }
 
-    fn combine_lanes(&mut self, op: Op<'m>, inputs: &[Vec<Scalar>], shapes: &[Vec<i64>]) -> Result<Vec<Scalar>> {
-        let result = op.result(0).ty();
-        let (shape, ty) = (vector_shape(result), self.element(result)?.ty);
-        let combine = combiner(&keyword(op, "kind").unwrap_or_default(), ty);
-        let multiply = combiner("mul", ty);
-        Ok(match mnemonic(op) {
-            "fma" => (0..inputs[0].len())
-                .map(|lane| self.apply("fma", &[0, 1, 2].map(|input| inputs[input][lane])))
-                .collect(),
-            "reduction" => inputs
+    /// Reductions and products. With a mask, only the steps that it enables count.
+    fn combine_lanes(&mut self, op: Op<'m>, mask: Option<&[Scalar]>) -> Result<Vec<Item>> {
+        let (result, operands) = (op.result(0).ty(), op.operands());
+        let inputs = operands.iter().map(|operand| self.lanes(*operand)).collect_vec();
+        let shapes = operands.iter().map(|operand| vector_shape(operand.ty())).collect_vec();
+        let (shape, element) = (vector_shape(result), self.element(result)?);
+        let (combine, multiply) =
+            (combiner(&keyword(op, "kind").unwrap_or_default(), element.ty), combiner("mul", element.ty));
+        let accumulate = |this: &mut Self, total: Scalar, value: Scalar, step: usize| {
+            let combined = this.apply(&combine, &[total, value]);
+            mask.map_or(combined, |mask| this.apply("select", &[mask[step], combined, total]))
+        };
+        let start = |this: &mut Self, operand: usize| {
+            inputs.get(operand).cloned().unwrap_or_else(|| vec![this.identity(&combine, element.ty); element.lanes])
+        };
+        let totals = match mnemonic(op) {
+            "fma" => {
+                (0..element.lanes).map(|lane| self.apply("fma", &[0, 1, 2].map(|input| inputs[input][lane]))).collect()
+            }
+            "reduction" if mask.is_none() => inputs
                 .iter()
                 .rev()
                 .flatten()
                 .copied()
-                .reduce(|a, b| self.apply(&combine, &[a, b]))
+                .reduce(|total, lane| accumulate(self, total, lane, 0))
                 .into_iter()
                 .collect(),
-            "multi_reduction" => {
-                let (reduced, mut totals) = (integers(op, "reduction_dims"), inputs[1].clone());
-                for (at, lane) in positions(&shapes[0]).zip(&inputs[0]) {
+            "reduction" | "multi_reduction" => {
+                let (reduced, mut totals) = (integers(op, "reduction_dims"), start(self, 1));
+                for (step, at) in positions(&shapes[0]).enumerate() {
                     let kept =
                         (0..).zip(at).filter(|(dimension, _)| !reduced.contains(dimension)).map(|(_, index)| index);
                     let total = &mut totals[lane_at(&shape, kept)];
-                    *total = self.apply(&combine, &[*total, *lane]);
+                    *total = accumulate(self, *total, inputs[0][step], step);
                 }
                 totals
             }
             "outerproduct" => {
-                let products = inputs[0]
-                    .iter()
-                    .cartesian_product(&inputs[1])
-                    .map(|(a, b)| self.apply(&multiply, &[*a, *b]))
-                    .collect_vec();
-                let Some(start) = inputs.get(2) else { return Ok(products) };
-                start.iter().zip(products).map(|(total, product)| self.apply(&combine, &[*total, product])).collect()
+                let pairs = inputs[0].iter().cartesian_product(&inputs[1]);
+                let products = pairs.map(|(a, b)| self.apply(&multiply, &[*a, *b])).collect_vec();
+                let add = |(step, product): (usize, Scalar)| {
+                    inputs.get(2).map_or(product, |totals| accumulate(self, totals[step], product, step))
+                };
+                products.into_iter().enumerate().map(add).collect()
             }
             "contract" => {
                 let maps = op.attribute("indexing_maps").map(Attribute::elements).unwrap_or_default();
-                let maps: Vec<Vec<_>> = maps
-                    .into_iter()
-                    .map(|map| Ok(self.dimensions_of(Some(map))?.into_iter().flatten().collect()))
-                    .collect::<Result<_>>()?;
+                let maps: Vec<_> = maps.into_iter().map(|map| self.dimensions_of(Some(map))).try_collect()?;
                 let sizes = maps
                     .iter()
                     .flatten()
@@ -199,18 +203,31 @@ impl<'m> Flattener<'_, 'm> {
                     return Err(self.refuse("is too large to unroll in one thread; tile it first"));
                 }
                 let mut totals = inputs[2].clone();
-                for at in positions(&sizes) {
+                for (step, at) in positions(&sizes).enumerate() {
                     let lane = |operand: usize| {
-                        lane_at(&shapes[operand], maps[operand].iter().map(|dimension| at[*dimension]))
+                        lane_at(&shapes[operand], maps[operand].iter().flatten().map(|dimension| at[*dimension]))
                     };
-                    let factors = [0, 1].map(|operand| self.resize(inputs[operand][lane(operand)], ty, true));
+                    let factors = [0, 1].map(|operand| self.resize(inputs[operand][lane(operand)], element.ty, true));
                     let product = self.apply(&multiply, &factors);
-                    totals[lane(2)] = self.apply(&combine, &[totals[lane(2)], product]);
+                    totals[lane(2)] = accumulate(self, totals[lane(2)], product, step);
                 }
                 totals
             }
             _ => return Err(self.unknown()),
-        })
+        };
+        Ok(vec![Item::Lanes(self.rounded(element, totals))])
+    }
+
+    /// Upstream has moved the masks of memory accesses into those ops already.
+    fn masked(&mut self, op: Op<'m>) -> Result<Vec<Item>> {
+        let (mask, inner) = (self.lanes(op.operand(0)), op.children()[0]);
+        self.enter(inner);
+        if op.operands().len() > 1
+            || !matches!(mnemonic(inner), "reduction" | "multi_reduction" | "outerproduct" | "contract")
+        {
+            return Err(self.refuse("is not lowered under a `vector.mask`; use `arith.select` on its result"));
+        }
+        self.combine_lanes(inner, Some(&mask))
     }
 
     /// The dimension in each result of a map such as `(d0, d1) -> (d1, 0)`, with `None` for a broadcast.
