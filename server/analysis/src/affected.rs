@@ -12,9 +12,15 @@ use crate::edit::Edit;
 /// Past these, checking everything around the change is quicker than following each name.
 const MAX_CHANGED_ITEMS: usize = 5000;
 const MAX_NAMES_PER_REGION: usize = 64;
+const MAX_USERS: usize = if cfg!(test) { 4 } else { 64 };
 
 /// How far [`ir::Value::constant`] and the mpi rules look through definitions.
 const MAX_HOPS: usize = 4;
+
+/// A longer range waits until typing pauses.
+pub(crate) fn is_long(range: TextRange) -> bool {
+    range.len() > (if cfg!(test) { 600 } else { 64 << 10 }).into()
+}
 
 #[derive(Default)]
 pub(crate) struct Affected {
@@ -42,7 +48,7 @@ impl Affected {
         {
             let ends = diff.inserted.iter().map(Item::full_range).fold(edit.inserted(), TextRange::cover);
             let first = new.piece_at(ends.start().checked_sub(1.into()).unwrap_or_default());
-            affected.ranges.push(first.full_range().cover(new.piece_at(ends.end()).full_range()));
+            affected.ranges.extend([edit.inserted(), first.full_range().cover(new.piece_at(ends.end()).full_range())]);
             return affected;
         }
         let mut names = Names::default();
@@ -74,6 +80,11 @@ impl Affected {
         {
             self.add_containers(parent);
         }
+    }
+
+    fn add_region(&mut self, region: &Region) {
+        self.ranges.push(region.range());
+        self.add_containers(region.owner());
     }
 
     /// Adds the ops from `innermost` outwards that have a check of their contents.
@@ -115,16 +126,16 @@ impl Affected {
         let mut passed_on = Names::default();
         for (region, names) in &names {
             if names.len() > MAX_NAMES_PER_REGION {
-                self.ranges.push(region.range());
-                self.add_containers(region.owner());
+                self.add_region(region);
                 continue;
             }
             let names: Vec<_> = names.iter().map(|(namespace, text)| Name::new(*namespace, text)).collect();
-            region.walk_mentioning(&names, &mut |item| {
+            let limit = self.items.len() + MAX_USERS;
+            let is_complete = region.walk_mentioning_while(&names, &mut |item| {
                 let mut mentioned =
                     item.tokens().filter_map(|token| token.name()).chain(item.leading_symbol().map(|it| it.0));
                 if self.items.contains(item) || !mentioned.any(|name| names.contains(&name)) {
-                    return;
+                    return true;
                 }
                 self.add(item);
                 let op = language().op(item);
@@ -133,7 +144,11 @@ impl Affected {
                 {
                     add_declared(&op, region, &mut passed_on);
                 }
+                self.items.len() < limit
             });
+            if !is_complete {
+                self.add_region(region);
+            }
         }
         passed_on
     }

@@ -23,8 +23,7 @@ pub fn too_large() -> String {
     format!("this file is larger than {} MiB, so it is not checked", MAX_DOCUMENT_BYTES >> 20)
 }
 
-/// Below this, our own checks take too little time for MLIR to gain by starting first.
-const HEAD_START_BYTES: u32 = if cfg!(test) { 0 } else { 256 << 10 };
+const BACKLOG_STEP: u32 = if cfg!(test) { 300 } else { 256 << 10 };
 
 /// RUN lines name another marker than `// -----` only within this many bytes from the top.
 const PREAMBLE: u32 = 4096;
@@ -54,14 +53,12 @@ pub struct Analysis {
     config: Arc<Config>,
     own: OwnFindings,
     jobs: Jobs,
-    /// Whether MLIR was asked before our own checks had said which ops to hide from it.
-    mlir_is_ahead: bool,
 }
 
 impl Analysis {
     pub fn new(tree: Tree, config: Config) -> Self {
         let (own, jobs) = Default::default();
-        let mut analysis = Self { tree, config: Arc::new(config), own, jobs, mlir_is_ahead: false };
+        let mut analysis = Self { tree, config: Arc::new(config), own, jobs };
         analysis.invalidate_all();
         analysis
     }
@@ -87,6 +84,9 @@ impl Analysis {
     pub(crate) fn finish(&mut self, mlir: &dyn Mlir) {
         use rayon::prelude::*;
         self.refresh();
+        while self.has_backlog() {
+            self.work_off(u32::MAX);
+        }
         for pace in [Pace::Immediate, Pace::AfterPause] {
             let done: Vec<_> = self.take_jobs(pace).into_par_iter().map(|job| job.run(mlir, &|_| {})).collect();
             done.into_iter().for_each(|done| _ = self.accept(done));
@@ -119,27 +119,30 @@ impl Analysis {
 
     /// Runs our own checks where they are stale, and returns on how many items.
     pub fn refresh(&mut self) -> usize {
-        let checked = self.own.refresh(&self.tree, &self.config.settings);
-        if std::mem::take(&mut self.mlir_is_ahead) {
-            self.own.broken(&self.tree).iter().for_each(|start| self.jobs.invalidate(TextRange::empty(*start)));
-        }
-        checked
+        self.own.refresh(&self.tree, &self.config.settings)
     }
 
-    /// For a large document that has just opened: its verification, to run while [`Self::refresh`] does. Where that
-    /// finds an error, the unit is asked about again.
-    pub fn take_head_start(&mut self) -> Vec<(Pace, Job)> {
-        self.mlir_is_ahead = self.tree.range().len() > HEAD_START_BYTES.into();
-        let paces = [Pace::Immediate, Pace::AfterPause].into_iter().filter(|_| self.mlir_is_ahead);
-        let take =
-            |pace| self.jobs.take_verification(pace, &self.tree, &self.own).into_iter().map(move |job| (pace, job));
-        paces.flat_map(take).collect()
+    /// Whether some of our own checks were put off, because a file has just opened or an edit reached far.
+    pub fn has_backlog(&self) -> bool {
+        self.own.has_backlog()
+    }
+
+    /// Does a few milliseconds of those checks.
+    pub fn work_off_backlog(&mut self) {
+        self.work_off(BACKLOG_STEP);
+    }
+
+    fn work_off(&mut self, bytes: u32) {
+        // MLIR doesn't wait for the backlog, so it may have been shown an op that we now know to be wrong.
+        for start in self.own.work_off(&self.tree, &self.config.settings, bytes) {
+            self.jobs.invalidate(TextRange::empty(start));
+        }
     }
 
     /// The work that is due at this pace and not yet handed out.
     pub fn take_jobs(&mut self, pace: Pace) -> Vec<Job> {
         let mut jobs = self.jobs.take_verification(pace, &self.tree, &self.own);
-        if pace == Pace::AfterPause {
+        if pace == Pace::AfterPause && !self.has_backlog() {
             jobs.extend(self.jobs.take_analyses(&self.tree, &self.config));
         }
         jobs
@@ -152,7 +155,7 @@ impl Analysis {
 
     /// Whether no job is due or running.
     pub fn is_settled(&self) -> bool {
-        self.jobs.is_settled()
+        self.jobs.is_settled() && !self.has_backlog()
     }
 
     /// What the user should see, in text order.
@@ -164,7 +167,9 @@ impl Analysis {
         all.extend(self.jobs.analyzed().iter().cloned());
         cascades::remove(&self.tree, &mut all);
         if self.own.has_expectations() {
-            comments::apply_expectations(&self.tree, &mut all, &|range| self.jobs.is_verified(range));
+            comments::apply_expectations(&self.tree, &mut all, &|range| {
+                !self.has_backlog() && self.jobs.is_verified(range)
+            });
         }
         all.retain_mut(|diagnostic| {
             let level = self.config.levels.get(diagnostic.rule.code);

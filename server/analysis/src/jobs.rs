@@ -7,7 +7,7 @@ use dialects::check::Context;
 use dialects::language;
 use syntax::{Item, TextRange, TextSize, Tree};
 
-use crate::affected::Affected;
+use crate::affected::{Affected, is_long};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
@@ -22,7 +22,7 @@ const MAX_SLICE_ITEMS: usize = 400;
 pub enum Pace {
     /// Small units and slices of large ones, which keep up with typing.
     Immediate,
-    /// Large units and whole-program analyses.
+    /// Large units, long stretches of small ones, and whole-program analyses.
     AfterPause,
 }
 
@@ -44,7 +44,26 @@ pub struct Done {
     is_final: bool,
 }
 
+/// So that the first edit in a huge function is as quick as the next.
+fn prepare_searches(piece: &Item) {
+    piece.walk(&mut |item| {
+        let is_huge = is_long(item.range());
+        if is_huge && !language().op(item).holds_symbols() {
+            item.regions().for_each(|region| region.prepare_searches());
+        }
+        is_huge
+    });
+}
+
 impl Job {
+    /// Whether it may take long enough to hold up others.
+    pub fn is_slow(&self) -> bool {
+        match &self.task {
+            Task::Verify(subject) => !subject.is_slice && units::is_large(&subject.targets),
+            Task::Analyze(..) => true,
+        }
+    }
+
     pub fn run(self, mlir: &dyn Mlir, report_early: &dyn Fn(Done)) -> Done {
         let is_cancelled = || self.cancelled.load(Ordering::Relaxed);
         let found = match &self.task {
@@ -55,6 +74,7 @@ impl Job {
                 verify::verify(subject, mlir, &is_cancelled, &progress)
             }
             Task::Analyze(piece, config) => {
+                prepare_searches(piece);
                 let findings = Context::new(&config.settings, &is_cancelled).check_piece(&language().op(piece));
                 findings.into_iter().map(|finding| Diagnostic::own(finding.range.start(), finding)).collect()
             }
@@ -124,7 +144,7 @@ impl Jobs {
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
-        self.unverified.insert(range);
+        if is_long(range) { &mut self.deferred } else { &mut self.unverified }.insert(range);
         self.unanalyzed.insert(range);
         // What a job is working on is out of date, so all of it is due again.
         let overtaken = |job: &mut Running| job.kind == Kind::Slice || job.scope[0].intersect(range).is_some();

@@ -11,14 +11,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use syntax::{Item, TextRange, TextSize, Tree};
 
-use crate::affected::Affected;
+use crate::affected::{Affected, is_long};
 use crate::comments::EXPECTED;
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
 use crate::ranges::Ranges;
 
 /// How much text one thread checks at a time.
-const STRIDE: u32 = 64 << 10;
+const STRIDE: u32 = 32 << 10;
 
 #[derive(Default)]
 pub(crate) struct OwnFindings {
@@ -26,6 +26,8 @@ pub(crate) struct OwnFindings {
     found: Vec<Diagnostic>,
     /// Items that start in these ranges await a check.
     stale: Ranges,
+    /// The same for long ranges, which are worked off a part at a time between edits.
+    backlog: Ranges,
     /// Notices whose op has changed. If it no longer gives them, another op may.
     lost_notices: Vec<String>,
     has_expectations: bool,
@@ -53,15 +55,28 @@ impl OwnFindings {
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
-        self.stale.insert(range);
+        if is_long(range) { &mut self.backlog } else { &mut self.stale }.insert(range);
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.backlog.is_empty()
+    }
+
+    /// Checks the next part of the backlog, and returns where items have begun or ceased to be [`Self::broken`].
+    pub fn work_off(&mut self, tree: &Tree, settings: &Settings, bytes: u32) -> Vec<TextSize> {
+        let before = self.broken(tree);
+        self.backlog.take_first(bytes.into()).into_iter().for_each(|part| self.stale.insert(part));
+        self.refresh(tree, settings);
+        before.symmetric_difference(&self.broken(tree)).copied().collect()
     }
 
     pub fn apply(&mut self, edit: Edit, affected: &Affected) {
         self.discard(|diagnostic| affected.removed.contains(&diagnostic.owner));
         self.found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
         self.stale.apply(edit);
+        self.backlog.apply(edit);
         let starts = affected.items.iter().map(|item| TextRange::empty(item.range().start()));
-        starts.chain(affected.ranges.iter().copied()).for_each(|range| self.stale.insert(range));
+        starts.chain(affected.ranges.iter().copied()).for_each(|range| self.invalidate(range));
     }
 
     fn discard(&mut self, is_stale: impl Fn(&Diagnostic) -> bool) {

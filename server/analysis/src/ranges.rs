@@ -1,6 +1,6 @@
 //! The parts of a document that still await some work.
 
-use syntax::TextRange;
+use syntax::{TextRange, TextSize};
 
 use crate::edit::Edit;
 
@@ -24,6 +24,17 @@ impl Ranges {
 
     pub fn take(&mut self) -> Vec<TextRange> {
         std::mem::take(&mut self.0)
+    }
+
+    /// Takes at most `len` bytes from the start of the first range.
+    pub fn take_first(&mut self, len: TextSize) -> Option<TextRange> {
+        let first = self.0.first_mut()?;
+        if first.len() <= len {
+            return Some(self.0.remove(0));
+        }
+        let taken = TextRange::at(first.start(), len);
+        *first = TextRange::new(taken.end(), first.end());
+        Some(taken)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -188,9 +188,11 @@ proptest! {
         let mut session = Session::open(SAMPLE);
         let mut running = Vec::new();
         if edits.len() % 2 == 0 {
+            // The first edit comes while the file is still opening.
             session.analysis = Analysis::new(parse(SAMPLE), Config::default());
-            running.extend(session.analysis.take_head_start().into_iter().map(|(_, job)| job.run(&session.mlir, &|_| {})));
-            session.analysis.refresh();
+            let jobs = session.analysis.take_jobs(Pace::AfterPause).into_iter();
+            running.extend(jobs.map(|job| job.run(&session.mlir, &|_| {})));
+            session.analysis.work_off_backlog();
         }
         for (place, length, typed, pace) in edits {
             let start = place.index(session.text.len() + 1);

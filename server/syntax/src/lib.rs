@@ -5,6 +5,7 @@
 //! through [`Vocabulary`].
 
 mod diff;
+mod index;
 mod item;
 mod lexer;
 mod name;

@@ -178,6 +178,18 @@ impl Node {
         write_own(&self.text[own..], offset, out);
     }
 
+    /// Visits every value and block name, in the regions too.
+    pub fn visit_local_names(&self, visit: &mut impl FnMut(Name<'_>)) {
+        // A sigil in a string or a comment only adds a name that isn't there.
+        for start in memchr::memchr2_iter(b'%', b'^', self.text.as_bytes()) {
+            let name = scan(self.text.as_bytes(), start).and_then(|(kind, end)| Name::of(kind, &self.text[start..end]));
+            name.into_iter().for_each(&mut *visit);
+        }
+        for items in self.regions.iter().map(|slot| &slot.items) {
+            crate::descend(|| items.nodes(0..items.count()).for_each(|(_, node)| node.visit_local_names(visit)));
+        }
+    }
+
     pub fn symbol(&self) -> Option<Name<'_>> {
         let text = &self.text[self.head.symbol.bytes()];
         (!text.is_empty()).then(|| Name::new(Namespace::Symbol, unquote(text.strip_prefix('@').unwrap_or(text))))

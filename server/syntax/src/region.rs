@@ -2,6 +2,7 @@
 
 use text_size::{TextRange, TextSize};
 
+use crate::index::Sought;
 use crate::item::Item;
 use crate::name::Name;
 use crate::node::ItemKind;
@@ -116,18 +117,26 @@ impl Region {
     /// Visits in text order the items, at any depth, that may have one of `names` among their own tokens. It passes
     /// over most others without reading them.
     pub fn walk_mentioning(&self, names: &[Name<'_>], visit: &mut impl FnMut(&Item)) {
-        let filters: Vec<_> = names.iter().map(|name| (usize::from(name.namespace.is_local()), name.bits())).collect();
-        self.walk_filtered(&filters, visit);
+        self.walk_mentioning_while(names, &mut |item| {
+            visit(item);
+            true
+        });
     }
 
-    fn walk_filtered(&self, filters: &[(usize, u64)], visit: &mut impl FnMut(&Item)) {
-        for item in self.siblings().mentioning(filters).into_iter().filter_map(|position| self.item(position)) {
-            if filters.iter().any(|&(kind, bits)| item.node().head.mentions[kind] & bits == bits) {
-                visit(&item);
-            }
-            for region in item.regions() {
-                crate::descend(|| region.walk_filtered(filters, visit));
-            }
-        }
+    /// Like [`Self::walk_mentioning`], until `visit` returns false. Tells whether it got to the end.
+    pub fn walk_mentioning_while(&self, names: &[Name<'_>], visit: &mut impl FnMut(&Item) -> bool) -> bool {
+        self.walk_sought(&names.iter().map(Sought::new).collect::<Vec<_>>(), visit)
+    }
+
+    fn walk_sought(&self, names: &[Sought], visit: &mut impl FnMut(&Item) -> bool) -> bool {
+        self.siblings().mentioning(names).filter_map(|position| self.item(position)).all(|item| {
+            (!names.iter().any(|name| name.may_be_in(item.node().head.mentions)) || visit(&item))
+                && item.regions().all(|region| crate::descend(|| region.walk_sought(names, visit)))
+        })
+    }
+
+    /// Builds ahead of time what searching a long region for values needs.
+    pub fn prepare_searches(&self) {
+        self.siblings().prepare_searches();
     }
 }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::lexer::{Token, TokenKind, tokenize};
 use crate::node::{Node, Opener, Slot, Totals};
 use crate::parser::{Grammar, Mode, Parser, Stop};
 use crate::siblings::Siblings;
@@ -34,6 +35,8 @@ struct Window {
     holes: VecDeque<(usize, Slot)>,
     /// The disputes inside the holes.
     hidden_disputes: u32,
+    /// What the edit does to the balance of braces.
+    balance_change: i32,
     /// Where the edit starts in `text`.
     edit_start: usize,
 }
@@ -105,9 +108,10 @@ impl Edit<'_> {
     ) -> Attempt {
         let (at_start, at_end) = (positions.start == 0, positions.end == items.count());
         let old_sign = around.totals.balance.signum();
-        let (mut sign, mut hole) = (old_sign, HOLE);
+        let mut hole = HOLE;
         loop {
             let window = self.window(items, positions.clone(), range.clone(), hole, at_end && opener.depth > 0);
+            let sign = (around.totals.balance + window.balance_change).signum();
             let starts_line = at_start && opener.depth == 0 && around.starts_text;
             let mode = Mode { balance_sign: sign, in_dump: around.in_dump };
             let parser = Parser::new(&window.text, self.grammar, mode, starts_line);
@@ -155,13 +159,7 @@ impl Edit<'_> {
             if new_sign != old_sign && (around.totals.disputed > old.disputed || window.hidden_disputes > 0) {
                 return Attempt::MoveOut;
             }
-            if new_sign == sign {
-                return Attempt::Done(items.splice(replaced, parsed));
-            }
-            if sign != old_sign {
-                return Attempt::MoveOut;
-            }
-            sign = new_sign;
+            return if new_sign == sign { Attempt::Done(items.splice(replaced, parsed)) } else { Attempt::MoveOut };
         }
     }
 
@@ -204,12 +202,20 @@ impl Edit<'_> {
         for (at, _) in window.holes.iter_mut().filter(|(at, _)| *at > edit.start) {
             *at = *at - edit.len() + self.text.len();
         }
+        let balance_before = balance(&window.text);
         window.text.replace_range(edit, self.text);
+        window.balance_change = balance(&window.text) - balance_before;
         if close {
             window.text.push('}');
         }
         window
     }
+}
+
+fn balance(text: &str) -> i32 {
+    let step =
+        |token: Token<'_>| i32::from(token.kind == TokenKind::LBrace) - i32::from(token.kind == TokenKind::RBrace);
+    tokenize(text, 0.into()).map(step).sum()
 }
 
 fn same_extent(old: &Node, new: &Node) -> bool {

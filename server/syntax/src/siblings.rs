@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use crate::index::{Filter, Index, Sought};
 use crate::name::Name;
 use crate::node::{Mentions, Node, Totals, union};
 
@@ -34,6 +35,8 @@ struct Chunk {
     totals: Totals,
     mentions: Mentions,
     index: OnceLock<Index>,
+    /// Finer than `mentions`, which a few dozen names fill up.
+    local_names: OnceLock<Box<Filter<128>>>,
 }
 
 #[derive(Debug)]
@@ -41,38 +44,6 @@ struct Entry {
     node: Arc<Node>,
     offset: u32,
     mentions: Mentions,
-}
-
-/// Which items may declare a name, as sorted pairs of the name's key and the item's position.
-#[derive(Debug)]
-struct Index {
-    pairs: Box<[(u32, u32)]>,
-    /// Spares most chunks the search.
-    filter: [u64; 16],
-}
-
-impl Index {
-    fn new(mut pairs: Vec<(u32, u32)>) -> Self {
-        pairs.sort_unstable();
-        pairs.dedup();
-        let mut filter = [0; 16];
-        for &(key, _) in &pairs {
-            let (word, bits) = Self::place(key);
-            filter[word] |= bits;
-        }
-        Self { pairs: pairs.into(), filter }
-    }
-
-    fn place(key: u32) -> (usize, u64) {
-        (key as usize >> 12 & 15, 1 << (key & 63) | 1 << (key >> 6 & 63))
-    }
-
-    fn get(&self, key: u32) -> impl Iterator<Item = u32> {
-        let (word, bits) = Self::place(key);
-        let pairs = if self.filter[word] & bits == bits { &self.pairs[..] } else { &[] };
-        let first = pairs.partition_point(|pair| pair.0 < key);
-        pairs[first..].iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
-    }
 }
 
 impl Chunk {
@@ -85,7 +56,15 @@ impl Chunk {
             entry
         };
         let entries = nodes.map(entry).collect();
-        Arc::new(Self { entries, totals, mentions, index: OnceLock::new() })
+        Arc::new(Self { entries, totals, mentions, index: OnceLock::new(), local_names: OnceLock::new() })
+    }
+
+    fn local_names(&self) -> &Filter<128> {
+        self.local_names.get_or_init(|| {
+            let mut filter = Box::new(Filter::default());
+            self.entries.iter().for_each(|entry| entry.node.visit_local_names(&mut |name| filter.insert(name.key())));
+            filter
+        })
     }
 
     fn index(&self) -> &Index {
@@ -202,50 +181,64 @@ impl Siblings {
     fn merge_indexes(&self) -> Index {
         let mut pairs = Vec::with_capacity(self.count());
         for placed in &self.chunks {
-            pairs.extend(placed.chunk.index().pairs.iter().map(|&(key, position)| (key, placed.first + position)));
+            pairs.extend(placed.chunk.index().pairs().iter().map(|&(key, position)| (key, placed.first + position)));
         }
         Index::new(pairs)
     }
 
     /// The positions of items that may mention one of `names`, in themselves or in their regions.
-    pub fn mentioning(&self, names: &[(usize, u64)]) -> Vec<usize> {
-        let mut positions = Vec::new();
-        for placed in &self.chunks {
-            for &(kind, bits) in names.iter().filter(|&&(kind, bits)| placed.chunk.mentions[kind] & bits == bits) {
-                let entries = placed.chunk.entries.iter().zip(placed.first as usize..);
-                positions.extend(entries.filter(|(entry, _)| entry.mentions[kind] & bits == bits).map(|found| found.1));
-            }
+    pub fn mentioning<'a>(&'a self, names: &'a [Sought]) -> impl Iterator<Item = usize> + 'a {
+        let is_long = self.is_long();
+        let may_hold = move |placed: &&Placed| {
+            let by_filter = |name: &Sought| !is_long || !name.is_local || placed.chunk.local_names().may_hold(name.key);
+            names.iter().any(|name| name.may_be_in(placed.chunk.mentions) && by_filter(name))
+        };
+        self.chunks.iter().filter(may_hold).flat_map(|placed| {
+            let entries = placed.chunk.entries.iter().zip(placed.first as usize..);
+            entries.filter(|(entry, _)| names.iter().any(|name| name.may_be_in(entry.mentions))).map(|found| found.1)
+        })
+    }
+
+    fn is_long(&self) -> bool {
+        self.chunks.len() > 8
+    }
+
+    /// Builds the tables that the first search for a value would otherwise wait for.
+    pub fn prepare_searches(&self) {
+        for placed in self.chunks.iter().filter(|_| self.is_long()) {
+            placed.chunk.index();
+            placed.chunk.local_names();
         }
-        positions.sort_unstable();
-        positions.dedup();
-        positions
+    }
+
+    fn common_start(&self, other: &Self) -> usize {
+        let mut head: usize = self.chunks.iter().zip(&other.chunks).map_while(shared_count).sum();
+        while self.get(head).is_some_and(|ours| other.get(head).is_some_and(|theirs| ours.1 == theirs.1)) {
+            head += 1;
+        }
+        head
     }
 
     /// How many items at the start, and then how many at the end, the two lists have in common.
     pub fn common_ends(&self, other: &Self) -> (usize, usize) {
-        let limit = self.count().min(other.count());
-        let shared = |(ours, theirs): (&Placed, &Placed)| {
-            Arc::ptr_eq(&ours.chunk, &theirs.chunk).then(|| ours.chunk.entries.len())
-        };
-        let same = |ours: usize, theirs: usize| self.get(ours).map(|it| it.1) == other.get(theirs).map(|it| it.1);
-        let mut head: usize = self.chunks.iter().zip(&other.chunks).map_while(shared).sum();
-        while head < limit && same(head, head) {
-            head += 1;
-        }
-        let shared_tail: usize = self.chunks.iter().rev().zip(other.chunks.iter().rev()).map_while(shared).sum();
-        let mut tail = shared_tail.min(limit - head);
-        while head + tail < limit && same(self.count() - 1 - tail, other.count() - 1 - tail) {
+        let (head, limit) = (self.common_start(other), self.count().min(other.count()));
+        let from_end = |list: &Self, back: usize| list.get(list.count() - 1 - back).map(|it| it.1.clone());
+        let shared: usize = self.chunks.iter().rev().zip(other.chunks.iter().rev()).map_while(shared_count).sum();
+        let mut tail = shared.min(limit - head);
+        while head + tail < limit && from_end(self, tail) == from_end(other, tail) {
             tail += 1;
         }
         (head, tail)
     }
 }
 
+fn shared_count((ours, theirs): (&Placed, &Placed)) -> Option<usize> {
+    Arc::ptr_eq(&ours.chunk, &theirs.chunk).then(|| ours.chunk.entries.len())
+}
+
 impl PartialEq for Siblings {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
-            || self.totals == other.totals
-                && self.count() == other.count()
-                && self.nodes(0..self.count()).eq(other.nodes(0..other.count()))
+            || self.totals == other.totals && self.count() == other.count() && self.common_start(other) == self.count()
     }
 }

@@ -16,6 +16,9 @@ use super::workers::Urgency;
 /// How long typing must rest before large units and whole programs are looked at.
 const PAUSE: Duration = Duration::from_millis(250);
 
+/// If the same text panics again, that costs little.
+const AFTER_PANIC: Duration = Duration::from_secs(10);
+
 /// An edit that makes more jobs than this must not hold up the next one.
 const MAX_TYPING_JOBS: usize = 4;
 
@@ -56,7 +59,7 @@ struct State {
     document: Snapshot,
     analysis: Analysis,
     sender: Sender<Event>,
-    /// When the deferred jobs are due.
+    /// When typing will have rested long enough for the deferred work. `None` once it has.
     pause_ends: Option<Instant>,
     is_mid_version: bool,
     is_unpublished: bool,
@@ -67,28 +70,16 @@ impl State {
     fn new(document: Snapshot, sender: Sender<Event>) -> Self {
         let progress = Some(document.shared.progress("Verifying"));
         let analysis = Analysis::new(document.tree.clone(), document.settings.config());
-        Self {
-            document,
-            analysis,
-            sender,
-            pause_ends: Some(Instant::now()),
-            is_mid_version: false,
-            is_unpublished: true,
-            progress,
-        }
+        Self { document, analysis, sender, pause_ends: None, is_mid_version: false, is_unpublished: true, progress }
     }
 
     fn run(mut self, events: &Receiver<Event>) {
-        self.guarded(|state| {
-            for (pace, job) in state.analysis.take_head_start() {
-                state.submit(if pace == Pace::Immediate { Urgency::Bulk } else { Urgency::Slow }, job);
-            }
-        });
         loop {
             if !self.is_mid_version {
                 self.guarded(Self::advance);
             }
-            let first = match self.pause_ends.filter(|_| !self.is_mid_version) {
+            let wake = self.pause_ends.or_else(|| self.is_catching_up().then(Instant::now));
+            let first = match wake.filter(|_| !self.is_mid_version) {
                 Some(end) => events.recv_deadline(end),
                 None => events.recv().map_err(Into::into),
             };
@@ -104,11 +95,11 @@ impl State {
         }
     }
 
-    /// After a panic the bookkeeping cannot be trusted, so it starts over with the next event.
+    /// After a panic the bookkeeping cannot be trusted, so it starts over.
     fn guarded(&mut self, step: impl FnOnce(&mut Self)) {
         if catch_unwind(AssertUnwindSafe(|| step(self))).is_err() {
             self.analysis = Analysis::new(self.document.tree.clone(), self.document.settings.config());
-            self.pause_ends = None;
+            self.pause_ends = Some(Instant::now() + AFTER_PANIC);
         }
     }
 
@@ -131,17 +122,32 @@ impl State {
     }
 
     fn advance(&mut self) {
+        self.pause_ends.take_if(|end| *end <= Instant::now());
         self.analysis.refresh();
-        let jobs = self.analysis.take_jobs(Pace::Immediate);
-        let urgency = if jobs.len() <= MAX_TYPING_JOBS { Urgency::Typing } else { Urgency::Bulk };
-        jobs.into_iter().for_each(|job| self.submit(urgency, job));
-        if self.pause_ends.take_if(|end| *end <= Instant::now()).is_some() {
-            self.analysis.take_jobs(Pace::AfterPause).into_iter().for_each(|job| self.submit(Urgency::Slow, job));
+        self.hand_out_jobs();
+        if self.is_catching_up() {
+            self.analysis.work_off_backlog();
+            self.hand_out_jobs();
+            self.is_unpublished |= !self.analysis.has_backlog();
         }
         if std::mem::take(&mut self.is_unpublished) {
             diagnostics::publish(&self.document, Arc::from(self.analysis.diagnostics()));
         }
         self.progress.take_if(|_| self.analysis.is_settled());
+    }
+
+    fn is_catching_up(&self) -> bool {
+        self.pause_ends.is_none() && self.analysis.has_backlog()
+    }
+
+    fn hand_out_jobs(&mut self) {
+        let mut jobs = self.analysis.take_jobs(Pace::Immediate);
+        let urgency = if jobs.len() <= MAX_TYPING_JOBS { Urgency::Typing } else { Urgency::Bulk };
+        jobs.drain(..).for_each(|job| self.submit(urgency, job));
+        if self.pause_ends.is_none() {
+            jobs = self.analysis.take_jobs(Pace::AfterPause);
+        }
+        jobs.into_iter().for_each(|job| self.submit(if job.is_slow() { Urgency::Slow } else { Urgency::Bulk }, job));
     }
 
     fn submit(&self, urgency: Urgency, job: Job) {
