@@ -93,7 +93,8 @@ fn is_mpi_call(op: &Op) -> bool {
     mpi::Kind::of(op).is_some()
 }
 
-fn kernel_of(op: &Op) -> Option<Op> {
+/// The kernel, launch or module of kernels around an op, or the kernel that it launches.
+pub fn kernel_of(op: &Op) -> Option<Op> {
     let launched = || op.callee().filter(|_| op.name() == "gpu.launch_func");
     from_inside_out(op).find(|outer| matches!(outer.name(), "gpu.func" | "gpu.launch" | "gpu.module")).or_else(launched)
 }

@@ -73,6 +73,11 @@ impl Vocabulary for Language {
         }
     }
 
+    fn stands_alone(&self, name: &str) -> bool {
+        let needs_none = |slots: &[ods::Slot]| slots.iter().all(|slot| slot.arity != ods::Arity::One);
+        self.table.ops.get(name).is_some_and(|op| needs_none(&op.operands) && needs_none(&op.results))
+    }
+
     fn is_function(&self, name: &str) -> bool {
         self.has(name, Trait::Function)
     }

@@ -14,6 +14,10 @@ impl Vocabulary for Words {
         ["return", "scf.yield", "gpu.terminator", "cf.br"].contains(&name)
     }
 
+    fn stands_alone(&self, name: &str) -> bool {
+        name == "gpu.barrier"
+    }
+
     fn is_function(&self, name: &str) -> bool {
         name == "func.func"
     }
@@ -96,6 +100,15 @@ func.func @stray_brace() {
   return
 }
 "#
+    ));
+}
+
+#[test]
+fn ops_on_one_line_are_told_apart() {
+    insta::assert_debug_snapshot!(parse(
+        r#"func.func private @a() -> f32 func.func @b() { scf.if %c { gpu.barrier } acme.map {a = 1} ins(%x) { acme.op %x } }
+llvm.call_intrinsic "llvm.trap"() : () -> () "acme.next"() {} : () -> ()
+acme.debug #variable = %x"#
     ));
 }
 

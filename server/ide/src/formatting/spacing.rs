@@ -100,7 +100,10 @@ impl<'a> Spacing<'a> {
             (LParen, Symbol) if self.op.has(ods::Trait::Function) => Inside::Parameters,
             (LParen, Block) if self.op.kind() == ItemKind::Label => Inside::Parameters,
             (LParen | LBracket | LBrace, _) => Inside::Code,
-            (Greater, _) => return _ = self.open.pop_if(|open| open.0 == Less),
+            (Greater, _) => {
+                self.open.pop_if(|open| open.0 == Less);
+                return;
+            }
             // A `<` that is still open here was a comparison.
             (RParen | RBracket | RBrace, _) => return while self.open.pop().is_some_and(|open| open.0 == Less) {},
             _ => return,

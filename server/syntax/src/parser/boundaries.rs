@@ -216,7 +216,7 @@ fn looks_like_op(line: &str) -> bool {
 pub(super) enum Braces {
     Region,
     Dictionary,
-    /// Empty, or a single dotted word on a line of its own.
+    /// Empty, or a single dotted word that may be an op.
     Either,
 }
 
@@ -237,7 +237,7 @@ pub(super) fn classify_braces(at: Scanner<'_>, vocabulary: &dyn Vocabulary) -> B
             match follower.kind {
                 Equal | Comma => Braces::Dictionary,
                 RBrace if vocabulary.is_terminator(word) => Braces::Region,
-                RBrace if own_line && word.contains('.') => Braces::Either,
+                RBrace if word.contains('.') && (own_line || vocabulary.stands_alone(word)) => Braces::Either,
                 RBrace => Braces::Dictionary,
                 // `linalg.map { arith.addf {fastmath = ...} }` names an op but holds none.
                 LBrace if !own_line && word.contains('.') => {

@@ -27,6 +27,8 @@ pub trait Vocabulary: Sync {
     fn is_op(&self, name: &str) -> bool;
     fn is_terminator(&self, name: &str) -> bool;
     fn is_function(&self, name: &str) -> bool;
+    /// Whether the name alone may be a whole op.
+    fn stands_alone(&self, name: &str) -> bool;
 }
 
 #[derive(Clone)]

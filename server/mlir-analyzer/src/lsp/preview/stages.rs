@@ -54,12 +54,12 @@ fn refusal(document: &Snapshot, message: String, range: TextRange, broken: bool)
 
 fn lower(document: &Snapshot, subject: &Subject, mut request: Request, preview: &mut Preview) {
     let children = &document.shared.children;
-    let mut excerpt = Excerpt::of(&subject.items());
+    let excerpt = Excerpt::of(&subject.items());
     let mut errors = children.errors_before_lowering(&excerpt.text, &request);
-    // A mistake in a function that launches a kernel doesn't block the kernel's preview.
-    if !errors.is_empty() && subject.items().len() > 1 {
-        excerpt = Excerpt::of(std::slice::from_ref(subject.unit.item()));
-        errors = children.errors_before_lowering(&excerpt.text, &request);
+    // The engine takes a kernel out of its module, and says itself if what that calls is broken.
+    if preview.target == Target::Gpu {
+        let kernel = previews::kernel_of(&subject.shown).unwrap_or(subject.shown.clone());
+        errors.retain(|error| kernel.range().contains(excerpt.source_offset(error.range.start())));
     }
     if let Some(error) = errors.first() {
         preview.refusal = refusal(document, error.message.clone(), excerpt.source_range(error.range), true);
