@@ -80,7 +80,7 @@ describe("the packaged extension in VS Code", () => {
 
   step("previews a kernel beside, and lights matching lines both ways", async () => {
     await code.click(
-      code.source.root.locator(".codelens-decoration a", { hasText: "beside" }).last(),
+      code.source.root.locator(".codelens-decoration a", { hasText: "beside" }).nth(1),
       code.beside.link("Vulkan"),
     );
     await code.goTo("arith.addf");

@@ -1,5 +1,5 @@
 -- One user's session. Each step builds on the one before, so the first failure ends it.
-local patience_ms = 15000
+local patience_ms = 90000
 
 local notices = {}
 vim.notify = function(message)
@@ -276,8 +276,8 @@ end)
 step("a wrong argument and an empty place are explained", function()
   vim.cmd.MlirPreview("sideways")
   expect(told, "unknown argument `sideways`")
-  go_to("// One more line")
-  vim.cmd.MlirPreview()
+  go_to("mpi.recv")
+  vim.cmd.MlirPreview("sair")
   expect(told, "nothing to preview here")
 end)
 

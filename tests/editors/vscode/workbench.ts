@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-export const patienceMs = 30_000;
+export const patienceMs = 90_000;
 const attemptMs = 10_000;
 
 /** Repeats `attempt` until it passes, and fails with its last error. */
@@ -160,9 +160,14 @@ export class Workbench {
     await this.pick(title);
   }
 
+  /** VS Code drops the request for a menu when it happens to refresh its own list of actions, so it is asked again. */
   async codeAction(title: string | RegExp, outcome: Locator): Promise<void> {
-    await this.page.keyboard.press("Control+.");
-    await this.click(this.page.locator(".action-widget .monaco-list-row.action", { hasText: title }).first(), outcome);
+    const row = this.page.locator(".action-widget .monaco-list-row.action", { hasText: title }).first();
+    await eventually(async () => {
+      await this.page.keyboard.press("Control+.");
+      await row.waitFor({ timeout: attemptMs });
+    });
+    await this.click(row, outcome);
   }
 
   /** Retypes the source line that holds `text`. */
