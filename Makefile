@@ -1,7 +1,7 @@
 # `make demo` and `make test` install what they need. See docs/development.md.
 
 .DEFAULT_GOAL := build
-.PHONY: build demo install test lint test-rust test-ods ods docs format bench toolchain FORCE
+.PHONY: build demo install test lint test-rust test-ods ods docs format bench soak fuzz toolchain FORCE
 .NOTPARALLEL:
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
@@ -28,7 +28,7 @@ demo: $(RELEASE)
 	@echo; echo '== MPI to the LLVM dialect'
 	$(RELEASE) lower --to llvm examples/ring.mlir
 	@echo; echo '== A kernel to SPIR-V'
-	$(RELEASE) lower --to spirv-asm --api vulkan examples/vector-add.mlir
+	$(RELEASE) lower --to spirv-asm --api vulkan examples/transpose.mlir
 
 install: $(RELEASE)
 	install -D $(RELEASE) $(DESTDIR)$(PREFIX)/bin/mlir-analyzer
@@ -40,8 +40,10 @@ lint: toolchain
 	@scripts/tools.sh shellcheck ruff mypy
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	git ls-files -z '*.sh' .ci/run | PATH=.tools/bin:$$PATH xargs -0 shellcheck
-	PATH=.tools/bin:$$PATH; ruff format --check . && ruff check . && mypy --strict bench
+	PATH=.tools/bin:$$PATH; ruff format --check . && ruff check . && mypy
 
 test-rust: $(DEBUG)
 	@scripts/tools.sh clang mpi mpich5 spirv-val drivers
@@ -61,8 +63,21 @@ docs: $(DEBUG)
 format: format-editors
 	cargo fmt
 
-bench: $(RELEASE)
+bench: toolchain
 	@scripts/tools.sh mlir-tools
-	python3 bench/compare.py $(RELEASE)
+	cargo bench --locked -p mlir-analyzer --bench compare -- $(ARGS)
+
+soak: toolchain
+	SOAK_EDITS=100000 cargo test --locked --release -p mlir-analyzer --test e2e soak -- --nocapture
+
+# The crates under test have no unsafe code, so no sanitizer is needed, and stable Rust will do.
+FUZZ_SECONDS ?= 120
+fuzz:
+	@command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
+	for target in check format edit; do \
+		mkdir -p fuzz/corpus/$$target && \
+		cargo fuzz run --sanitizer none $$target fuzz/corpus/$$target examples tests/diagnostics -- \
+			-max_total_time=$(FUZZ_SECONDS) -max_len=3000 -timeout=10 || exit 1; \
+	done
 
 include editors.mk

@@ -63,7 +63,7 @@ impl Analysis {
         analysis
     }
 
-    /// All diagnostics of a text, with every job run on this thread's pool.
+    /// All diagnostics of a text.
     pub fn complete(tree: Tree, config: Config, mlir: &dyn Mlir) -> Vec<Diagnostic> {
         let mut analysis = Self::new(tree, config);
         analysis.finish(mlir);
@@ -81,7 +81,8 @@ impl Analysis {
         errors.sorted_by_key(|error| error.range.start()).dedup().collect()
     }
 
-    pub(crate) fn finish(&mut self, mlir: &dyn Mlir) {
+    /// Does all that is due, with every job run on this thread's pool.
+    pub fn finish(&mut self, mlir: &dyn Mlir) {
         use rayon::prelude::*;
         self.refresh();
         while self.has_backlog() {

@@ -27,6 +27,7 @@ struct Surroundings {
     totals: Totals,
     in_dump: bool,
     starts_text: bool,
+    ends_text: bool,
 }
 
 #[derive(Default)]
@@ -51,7 +52,12 @@ impl Edit<'_> {
     pub fn apply(&self, pieces: &Siblings, range: Range<u32>) -> Siblings {
         let first = pieces.position_at(range.start).unwrap_or(0);
         if let Some((offset, piece)) = pieces.get(first) {
-            let around = Surroundings { totals: piece.totals, in_dump: piece.head.in_dump, starts_text: first == 0 };
+            let around = Surroundings {
+                totals: piece.totals,
+                in_dump: piece.head.in_dump,
+                starts_text: first == 0,
+                ends_text: first + 1 == pieces.count(),
+            };
             if let Some(piece) = self.within_node(piece, range.start - offset..range.end - offset, around) {
                 return pieces.splice(first..first + 1, vec![piece]);
             }
@@ -131,7 +137,10 @@ impl Edit<'_> {
             }
             let ends_region = at_end
                 && match opener.depth {
-                    0 => stop == Stop::EndOfText && self.keeps_next_marker(&window.text, window.edit_start),
+                    0 => {
+                        stop == Stop::EndOfText
+                            && (around.ends_text || self.keeps_next_marker(&window.text, window.edit_start))
+                    }
                     _ => stop == Stop::Closed && end + 1 == window.text.len(),
                 };
             let start = items.get(positions.start).map_or(0, |first| first.0);

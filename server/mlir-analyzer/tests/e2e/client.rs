@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -23,6 +23,8 @@ pub struct Client {
     pub received: Vec<Value>,
     /// How much of it [`Self::diagnostics`] has looked at.
     seen: usize,
+    /// When the last message was encoded and ready to go.
+    pub last_sent: Instant,
 }
 
 pub fn position(line: u32, character: u32) -> Value {
@@ -47,7 +49,11 @@ impl Client {
     }
 
     pub fn with_capabilities(capabilities: Value) -> Self {
-        let mut process = Command::new(PROGRAM).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::of(&mut Command::new(PROGRAM), capabilities)
+    }
+
+    pub fn of(command: &mut Command, capabilities: Value) -> Self {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, inbox) = channel();
         let mut stdout = BufReader::new(process.stdout.take().unwrap());
         std::thread::spawn(move || {
@@ -72,6 +78,7 @@ impl Client {
             server_capabilities: Value::Null,
             received: Vec::new(),
             seen: 0,
+            last_sent: Instant::now(),
         };
         client.server_capabilities =
             client.request("initialize", json!({"capabilities": capabilities}))["capabilities"].take();
@@ -81,6 +88,7 @@ impl Client {
 
     pub fn send_raw(&mut self, body: &str) {
         let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+        self.last_sent = Instant::now();
         self.process.stdin.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
     }
 
@@ -173,6 +181,19 @@ impl Client {
                 return message;
             }
         }
+    }
+
+    /// A line of `/proc/PID/status` such as `VmRSS`, in MiB, summed over the server and its children.
+    pub fn memory(&self, field: &str) -> f64 {
+        let of = |id: i32| {
+            let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+            status.lines().find(|line| line.starts_with(field))?.split_whitespace().nth(1)?.parse::<f64>().ok()
+        };
+        self.children().into_iter().chain([self.process.id() as i32]).filter_map(of).sum::<f64>() / 1024.0
+    }
+
+    pub fn forget_received(&mut self) {
+        (self.received, self.seen) = (Vec::new(), 0);
     }
 
     /// The process ids of the server's children.

@@ -15,3 +15,4 @@ mod pipeline;
 mod sair;
 mod sair_schedules;
 mod server;
+mod soak;

@@ -16,7 +16,11 @@ fn actions_at(client: &mut Client, range: Value) -> Vec<Value> {
     actions.as_array().unwrap().clone()
 }
 
-fn eventually(condition: impl Fn() -> bool) -> bool {
+pub fn is_running(id: i32) -> bool {
+    std::fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|status| !status.contains("zombie"))
+}
+
+pub fn eventually(condition: impl Fn() -> bool) -> bool {
     (0..3000).any(|_| {
         std::thread::sleep(Duration::from_millis(10));
         condition()
@@ -108,9 +112,8 @@ fn the_children_die_with_the_server() {
     let children = client.children();
     assert!(!children.is_empty());
     client.process.kill().unwrap();
-    let is_running =
-        |id: &i32| std::fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|it| !it.contains("zombie"));
-    assert!(eventually(|| !children.iter().any(is_running)));
+
+    assert!(eventually(|| !children.iter().copied().any(is_running)));
 }
 
 #[test]

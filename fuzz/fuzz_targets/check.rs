@@ -1,0 +1,34 @@
+//! Any text parses back to itself, and every diagnostic and fix lies in it.
+
+#![no_main]
+
+use analysis::verify::{Failure, Kind, Message, Question, Reply};
+use analysis::{Analysis, Config, Mlir};
+
+/// Rejects every text, at a place that depends on it, which sends the retries down every path.
+struct Contrary;
+
+impl Mlir for Contrary {
+    fn ask(&self, _: Question, text: &str) -> Result<Reply, Failure> {
+        let hash = text.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let offset = Some(text.floor_char_boundary(hash as usize % (text.len() + 1)) as u32);
+        let kind = if hash % 2 == 0 { Kind::SyntaxError } else { Kind::Error };
+        let error = Message { kind, offset, text: "expected a type".into(), notes: vec![(offset, "here".into())] };
+        match hash % 7 {
+            0 => Err(Failure::Crashed),
+            1 => Ok(Reply::default()),
+            _ => Ok(Reply { messages: vec![error], types: Vec::new() }),
+        }
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let tree = analysis::parse(text);
+    assert_eq!(tree.text(tree.range()), text);
+    for diagnostic in Analysis::complete(tree.clone(), Config::default(), &Contrary) {
+        let edits = analysis::fixes(&tree, &diagnostic).0.into_iter().flat_map(|fix| fix.edits);
+        for range in edits.chain(diagnostic.related.clone()).map(|it| it.0).chain([diagnostic.range]) {
+            assert!(text.get(std::ops::Range::<usize>::from(range)).is_some(), "{diagnostic:?}");
+        }
+    }
+});

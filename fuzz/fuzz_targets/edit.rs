@@ -1,0 +1,30 @@
+//! An edit gives the tree and the diagnostics of a fresh start. The input is the text with the edit marked in it:
+//! `before ` removed ` inserted ` after`, so that any MLIR file is nearly a seed.
+
+#![no_main]
+
+use analysis::verify::{Failure, Question, Reply};
+use analysis::{Analysis, Config, Mlir};
+use syntax::{TextRange, size};
+
+struct Silent;
+
+impl Mlir for Silent {
+    fn ask(&self, _: Question, _: &str) -> Result<Reply, Failure> {
+        Ok(Reply::default())
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    let mut parts = input.splitn(4, '`');
+    let [before, removed, inserted, after] = [(); 4].map(|()| parts.next().unwrap_or_default());
+    let mut analysis = Analysis::new(analysis::parse(&[before, removed, after].concat()), Config::default());
+    analysis.finish(&Silent);
+    let (tree, edit) =
+        analysis::apply_edit(analysis.tree(), TextRange::at(size(before.len()), size(removed.len())), inserted);
+    let fresh = analysis::parse(&[before, inserted, after].concat());
+    assert_eq!(tree, fresh);
+    analysis.update(tree, edit);
+    analysis.finish(&Silent);
+    assert_eq!(analysis.diagnostics(), Analysis::complete(fresh, Config::default(), &Silent));
+});
