@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use syntax::TextRange;
 
 use super::analysis::{Analysis, Buffer, BufferId, Home, Storage, ValueStorage};
+use super::codes;
 use super::fault::Fault;
 use super::graph::{Graph, NodeId, ValueId};
 use super::mapping::{Expr, Mapping};
@@ -47,7 +48,8 @@ pub fn decide(given: Analysis<'_>) -> Result<Decided<'_>, Box<Fault>> {
 
 fn first_of(faults: &mut Vec<Fault>, decisions: &str) -> Result<(), Box<Fault>> {
     let Some(fault) = faults.drain(..).next() else { return Ok(()) };
-    Err(Box::new(Fault { message: format!("with the default {decisions}, {}", fault.message), ..fault }))
+    let message = format!("with the default {decisions}, {}", fault.message);
+    Err(Box::new(Fault { rule: &codes::NOT_LOWERABLE, message, ..fault }))
 }
 
 fn fresh_names(stem: &str, taken: FxHashSet<String>) -> impl Iterator<Item = String> {

@@ -2,6 +2,7 @@
 
 use syntax::TextRange;
 
+use super::codes;
 use crate::rule::Rule;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +25,11 @@ impl Fault {
 
     pub fn of_op(rule: &'static Rule, op: TextRange, message: impl Into<String>) -> Fault {
         Fault { op: Some(op), ..Fault::at_token(rule, op, message) }
+    }
+
+    /// Whether the text is wrong, as opposed to valid with decisions that lead to no code.
+    pub fn is_in_the_text(&self) -> bool {
+        *self.rule != codes::NOT_LOWERABLE
     }
 
     /// Narrows the fault to one part of the op.

@@ -51,7 +51,8 @@ fn decide(reading: &read::Reading) -> Result<defaults::Decided<'_>, Box<Fault>> 
     let unread = program.unread.iter().copied().chain(program.ops.iter().filter(is_unread).map(|op| op.name));
     let unread = unread.chain(program.results.is_none().then_some(program.name));
     let errors = faults.into_iter().filter(|fault| fault.rule.severity == Severity::Error);
-    match errors.chain(unread.map(|name| Fault::of_op(&codes::SYNTAX, name, "this op has an error"))).next() {
+    match errors.chain(unread.map(|name| Fault::of_op(&codes::SYNTAX, name, "this op is unknown or incomplete"))).next()
+    {
         Some(error) => Err(Box::new(error)),
         None => defaults::decide(analysis),
     }

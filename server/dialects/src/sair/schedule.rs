@@ -16,6 +16,8 @@ pub struct Line {
 
 pub fn schedule(plan: &Plan<'_>) -> Vec<Line> {
     let mut printer = Printer { plan, graph: &plan.decided.analysis.graph, lines: Vec::new(), depth: 0 };
+    let heading = "// `default` marks the decisions that the text leaves open.".to_owned();
+    printer.line(heading, &[], printer.graph.program.name);
     for (buffer, ty) in
         plan.decided.storage.buffers.iter().zip(&plan.buffer_types).filter(|(buffer, _)| buffer.is_external)
     {

@@ -63,7 +63,7 @@ fn replace(source: &Source, ops: &[Op]) -> Result<Source, Refusal> {
         refuse_errors(source, op)?;
         let function = op.enclosing().find(|outer| outer.has(ods::Trait::Function));
         let scope = function.map_or_else(|| op.piece().clone(), |function| function.item().clone());
-        let names = names_by_function.entry(scope.clone()).or_insert_with(|| Names::around(&scope, ops));
+        let names = names_by_function.entry(scope.full_range()).or_insert_with(|| Names::around(&scope, ops));
         let before = &source.text()[..op.range().start().into()];
         let line_start = &before[before.rfind('\n').map_or(0, |newline| newline + 1)..];
         let indent = &line_start[..line_start.len() - line_start.trim_start().len()];
@@ -95,8 +95,10 @@ fn refuse_errors(source: &Source, op: &Op) -> Result<(), Refusal> {
 }
 
 fn lower_op(source: &Source, op: &Op, names: &mut Names) -> Result<Vec<Line>, Refusal> {
-    let refuse =
-        |fault: Box<Fault>| Refusal::unsupported(fault.message, source.user_range(fault.op.unwrap_or(fault.at)));
+    let refuse = |fault: Box<Fault>| Refusal {
+        invalid: fault.is_in_the_text(),
+        ..Refusal::unsupported(fault.message, source.user_range(fault.op.unwrap_or(fault.at)))
+    };
     // The results keep their names, so the ops below need no change.
     let results = &source.text()[TextRange::new(op.range().start(), op.name_range().start())];
     if op.name() == "sair.program" {

@@ -44,6 +44,9 @@ impl Order {
     }
 }
 
+/// A cycle may run through thousands of ops.
+const MAX_RELATED: usize = 20;
+
 fn number(graph: &Graph<'_>, node: NodeId) -> Option<i64> {
     Some(graph[node].given?.sequence.as_ref()?.value)
 }
@@ -176,7 +179,7 @@ fn cycle_fault(graph: &Graph<'_>, cycle: &[NodeId]) -> Fault {
     let message = "this op depends on its own result; only the `value` operand of a `sair.fby` may close a cycle";
     let fault = first.fault(&codes::CYCLE, message).at(on_cycle.map_or(first.op.name, |access| access.range));
     let others = cycle.iter().map(|&node| graph[node].op.name).filter(|&name| name != first.op.name).dedup();
-    others.fold(fault, |fault, name| fault.related(name, "this op is on the cycle"))
+    others.take(MAX_RELATED).fold(fault, |fault, name| fault.related(name, "this op is on the cycle"))
 }
 
 fn sequence_fault(graph: &Graph<'_>, cycle: &[NodeId]) -> Fault {
@@ -192,6 +195,7 @@ fn sequence_fault(graph: &Graph<'_>, cycle: &[NodeId]) -> Fault {
     let others = cycle.iter().map(|&node| graph[node].op.name).dedup();
     others
         .filter(|name| ![graph[user].op.name, graph[producer].op.name].contains(name))
+        .take(MAX_RELATED)
         .fold(fault.related(early.range, "the op that needs the result has its number here"), |fault, name| {
             fault.related(name, "the order also runs through this op")
         })

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::sair::analysis::{Analysis, Buffer, Storage};
+use crate::sair::codes;
 use crate::sair::defaults::Decided;
 use crate::sair::fault::Fault;
 use crate::sair::graph::{Access, NodeId, ValueId};
@@ -101,7 +102,7 @@ impl Hazards<'_, '_> {
                     .refuse(id, format!("this op needs the bound {name} from another iteration of loop `{level}`"));
             }
             if let Some(fault) = check_overwrites_of_read(analysis, self.storage, id, value) {
-                return Some(fault);
+                return Some(Fault { rule: &codes::NOT_LOWERABLE, ..fault });
             }
         }
         self.outside_its_memref(id, value).or_else(|| self.read_again(id, value, access))

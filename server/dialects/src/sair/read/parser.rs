@@ -211,7 +211,7 @@ impl<'a> Parser<'_, 'a> {
     pub fn integer(&mut self) -> Parsed<i64> {
         let sign = if self.eat("-") { -1 } else { 1 };
         let token = self.take(TokenKind::Integer, "an integer")?;
-        let value = ir::parse_integer(token.text).and_then(|value| i64::try_from(sign * value).ok());
+        let value = ir::parse_integer(token.text).map(|value| value.wrapping_mul(sign));
         value.ok_or_else(|| Fault::at_token(&codes::SYNTAX, token.range, "this integer does not fit in 64 bits").into())
     }
 

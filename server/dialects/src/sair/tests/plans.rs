@@ -13,8 +13,8 @@ pub(super) fn op_named(text: &str, name: &str) -> Option<ir::Op> {
 pub(super) fn outcome(text: &str) -> String {
     let Some(op) = op_named(text, "sair.program") else { return String::new() };
     match sair::plan(&sair::read::program(&op)) {
-        Ok(plan) => sair::schedule::schedule(&plan).iter().map(|line| &line.text).join("\n"),
-        Err(fault) => format!("refused: {}", fault.message),
+        Ok(plan) => sair::schedule::schedule(&plan).iter().skip(1).map(|line| &line.text).join("\n"),
+        Err(fault) => format!("{}: {}", if fault.is_in_the_text() { "invalid" } else { "refused" }, fault.message),
     }
 }
 

@@ -140,7 +140,10 @@ fn schedule(document: &Snapshot, subject: &Subject, mut preview: Preview) -> Pre
             let lines: Vec<_> = schedule.iter().map(|line| (&*line.text, Some(line.origin.start()))).collect();
             preview.stages.push(mapped_stage(document, "schedule", Language::Text, &lines));
         }
-        Err(fault) => preview.refusal = refusal(document, fault.message, fault.op.unwrap_or(fault.at), true),
+        Err(fault) => {
+            preview.refusal =
+                refusal(document, fault.message.clone(), fault.op.unwrap_or(fault.at), fault.is_in_the_text())
+        }
     }
     preview
 }
