@@ -8,9 +8,7 @@ import { after, before, describe, it } from "node:test";
 describe("the archive, unpacked outside the checkout", () => {
   const folder = mkdtempSync(path.join(tmpdir(), "mlir-analyzer-"));
   const program = path.join(folder, "bin/mlir-analyzer");
-  const story = readFileSync(path.join(__dirname, "workspace/story.mlir"), "utf8");
-  const run = (input: string, ...parameters: string[]) =>
-    spawnSync(program, parameters, { input, cwd: folder, env: {}, encoding: "utf8" });
+  const run = (...parameters: string[]) => spawnSync(program, parameters, { cwd: folder, env: {}, encoding: "utf8" });
 
   before(() => {
     const dist = path.join(__dirname, "../../dist");
@@ -26,13 +24,14 @@ describe("the archive, unpacked outside the checkout", () => {
     assert.doesNotMatch(execFileSync("ldd", [program], { encoding: "utf8" }), /^\s*lib(LLVM|MLIR|clang)|not found/m);
   });
 
-  it("checks and lowers with an empty environment", () => {
-    const mended = story.replace("MPI_ERR_TAGG", "MPI_ERR_TAG");
-    const [host = "", kernel = ""] = mended.split("\n\n");
-    assert.equal(run(story, "check", "-").status, 1);
-    assert.equal(run(mended, "check", "-").status, 0);
-    assert.match(run(host, "lower", "--to", "llvm-ir", "-").stdout, /call i32 @MPI_Send/);
-    assert.match(run(kernel, "lower", "--to", "spirv-asm", "--api", "opencl", "-").stdout, /OpFAdd/);
+  it("checks and lowers its examples with an empty environment", () => {
+    assert.equal(run("check", "examples/mistake.mlir").status, 1);
+    assert.equal(run("check", "examples/ring.mlir").status, 0);
+    assert.match(run("lower", "--to", "llvm-ir", "examples/ring.mlir").stdout, /call i32 @MPI_Init/);
+    assert.match(run("lower", "--to", "loops", "examples/sair-matmul.mlir").stdout, /scf\.for/);
+    for (const api of ["vulkan", "opencl"]) {
+      assert.match(run("lower", "--to", "spirv-asm", "--api", api, "examples/transpose.mlir").stdout, /OpEntryPoint/);
+    }
   });
 
   it("carries shell completions that load", () => {

@@ -4,6 +4,7 @@
 
 import assert from "node:assert/strict";
 import * as path from "node:path";
+import type { Locator } from "playwright-core";
 
 import { CodeServer } from "./vscode/code-server";
 import { eventually, type Workbench } from "./vscode/workbench";
@@ -22,7 +23,7 @@ async function take(
     "editor.fontSize": 13,
   });
   try {
-    const code = await codeServer.start({ viewport: { width: 1500, height } }, "--disable-workspace-trust");
+    const code = await codeServer.start({ viewport: { width: 1600, height } }, "--disable-workspace-trust");
     await code.open(file);
     await code.command("View: Toggle Primary Side Bar Visibility");
     await code.source.link("Preview").waitFor();
@@ -35,6 +36,16 @@ async function take(
   }
 }
 
+async function drag({ page }: Workbench, sash: Locator, right: number, down: number): Promise<void> {
+  const box = await sash.boundingBox();
+  assert.ok(box);
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + right, y + down, { steps: 10 });
+  await page.mouse.up();
+}
+
 async function inlineAndBeside(code: Workbench): Promise<void> {
   await code.retype("MPI_ERR_TAGG", "%bad_tag = mpi.retval_check %status = <MPI_ERR_TAG> : i1");
   await code.goTo("arith.addf");
@@ -43,6 +54,8 @@ async function inlineAndBeside(code: Workbench): Promise<void> {
   await code.goTo("mpi.send");
   await code.command("MLIR: Preview Lowering Inline");
   await code.inline.link("Save").waitFor();
+  await drag(code, code.inline.root.locator(".monaco-sash.vertical").first(), 400, 0);
+  await drag(code, code.page.locator(".zone-widget > .monaco-sash.horizontal"), 0, -130);
   await code.goTo("arith.addf");
   await eventually(async () => {
     assert.notEqual(await code.beside.litText(), "");
@@ -56,7 +69,7 @@ async function timeline(code: Workbench): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  await take("preview", "Default Dark Modern", 820, "story.mlir", inlineAndBeside);
+  await take("preview", "Default Dark Modern", 660, "story.mlir", inlineAndBeside);
   await take("timeline", "Default Light Modern", 520, "exchange.mlir", timeline);
 }
 

@@ -1,4 +1,4 @@
-// Rank 0 greets rank 1. After the barrier both wait for a message that neither sends.
+// Rank 0 greets rank 1. After the barrier each waits for the other.
 func.func @main() {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32

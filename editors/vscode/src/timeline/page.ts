@@ -72,18 +72,20 @@ function picture({ ranks, events, messages }: Timeline): SVGElement[] {
     if (!send || !receive) {
       return [];
     }
-    const side = (receive.rank >= send.rank ? boxWidth : -boxWidth) / 2;
-    const toItself = send.rank === receive.rank;
-    const [x1, y1, x2, y2] = [
-      x(send.rank) + side,
-      y(send.row),
-      x(receive.rank) + (toItself ? side : -side),
-      y(receive.row),
-    ];
-    const middle = `${(x1 + x2) / 2 + (toItself ? columnGap / 3 : 0)} ${(y1 + y2) / 2}`;
+    const direction = receive.rank >= send.rank ? 1 : -1;
+    const arrival = send.rank === receive.rank ? direction : -direction;
+    const [x1, y1] = [x(send.rank) + (direction * boxWidth) / 2, y(send.row)];
+    const [x2, y2] = [x(receive.rank) + (arrival * boxWidth) / 2, y(receive.row)];
+    // Between ranks that are not neighbours, it runs between two rows to pass the boxes in its way.
+    const straight = Math.abs(receive.rank - send.rank) === 1;
+    const gutter = y(send.row + 0.5);
+    const [out, back] = [x1 + (direction * columnGap) / 3, x2 + (arrival * columnGap) / 3];
+    const middle = straight ? `${(x1 + x2) / 2} ${(y1 + y2) / 2}` : `${(out + back) / 2} ${gutter}`;
+    const tail = `M ${x1} ${y1} ${straight ? "" : `H ${out} V ${gutter}`} L ${middle}`;
+    const head = `M ${middle} ${straight ? "" : `H ${back} V ${y2}`} L ${x2} ${y2}`;
     const half = (className: string, event: TimelineEvent, d: string): SVGElement =>
       link(`arrow ${className}`, event, shape("path", { class: "target", d }), shape("path", { class: "stroke", d }));
-    return [half("tail", send, `M ${x1} ${y1} L ${middle}`), half("head", receive, `M ${middle} L ${x2} ${y2}`)];
+    return [half("tail", send, tail), half("head", receive, head)];
   });
   const boxes = events.map((event) => {
     const { rank, row, kind, label, stuck } = event;
