@@ -10,10 +10,11 @@ use syntax::{ItemKind, Token};
 
 use crate::form::slot_of;
 
-/// Ops that C++ prints, and prints by the rules.
-const REGULAR_IN_CPP: [&str; 19] = [
-    "builtin.module",
-    "func.func",
+/// Ops that C++ prints by the rules.
+const REGULAR_IN_CPP: [&str; 3] = ["builtin.module", "func.func", "arith.select"];
+
+/// Ops that C++ prints by the rules, but for a second space before some of their optional parts.
+const PADDED_IN_CPP: [&str; 16] = [
     "gpu.func",
     "gpu.module",
     "gpu.launch",
@@ -29,15 +30,15 @@ const REGULAR_IN_CPP: [&str; 19] = [
     "affine.store",
     "affine.apply",
     "affine.parallel",
-    "arith.select",
     "memref.global",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From the best understood to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Printer {
     Regular,
-    /// Regular, but for a second space before an attribute that prints one of its own.
-    PadsAttributes,
+    /// Regular, but it may put two spaces before a part, as before an attribute that prints one of its own.
+    Pads,
     /// Only what no printer writes is mended: tabs, and three spaces or more.
     Irregular,
     /// We don't know what its spaces mean.
@@ -77,7 +78,7 @@ impl<'a> Spacing<'a> {
     }
 
     pub fn is_regular(&self) -> bool {
-        matches!(self.printer, Printer::Regular | Printer::PadsAttributes) && self.inside() < Inside::Literal
+        self.printer <= Printer::Pads && self.inside() < Inside::Literal
     }
 
     pub fn is_verbatim(&self) -> bool {
@@ -123,8 +124,8 @@ impl<'a> Spacing<'a> {
             _ if self.inside() >= Inside::Literal => None,
             Printer::Unknown => None,
             Printer::Irregular => (gap.len() > 2 || gap.contains('\t')).then_some(1),
-            Printer::PadsAttributes if gap == "  " && matches!(after.kind, Ident | Less | String) => None,
-            Printer::Regular | Printer::PadsAttributes => Some(self.by_rule(index).unwrap_or(one_or_none)),
+            Printer::Pads if gap == "  " && !matches!(after.kind, Value | Comma | RParen | RBracket) => None,
+            Printer::Regular | Printer::Pads => Some(self.by_rule(index).unwrap_or(one_or_none)),
         }
     }
 
@@ -160,29 +161,44 @@ fn printer(op: &Op) -> Printer {
     if REGULAR_IN_CPP.contains(&def.name.as_str()) {
         return Printer::Regular;
     }
-    let Some(elements) = def.elements() else { return Printer::Irregular };
+    if PADDED_IN_CPP.contains(&def.name.as_str()) {
+        return Printer::Pads;
+    }
+    if def.format.is_none() {
+        return Printer::Irregular;
+    }
     let reading = op.read();
-    let Some(def) = reading.def.filter(|_| reading.fits) else { return Printer::Unknown };
-    let spells_out_spaces =
-        def.format.as_ref().is_some_and(|format| format.contains("` `") && has_space_literal(format));
-    if spells_out_spaces { Printer::Irregular } else { of_format(def, def.elements().unwrap_or(elements), false) }
+    match reading.def.filter(|_| reading.fits) {
+        None => Printer::Unknown,
+        Some(def) if def.format.as_deref().is_some_and(sets_own_spacing) => Printer::Irregular,
+        Some(def) => of_format(def, def.elements().unwrap_or_default(), false),
+    }
 }
 
-/// `` ` ` `` and `` `\n` ``, as opposed to the space between two literals.
-fn has_space_literal(format: &str) -> bool {
-    format.split('`').skip(1).step_by(2).any(|literal| literal == " ")
+/// Whether a format adds a space, takes one away from a separator, or has braces of its own.
+fn sets_own_spacing(format: &str) -> bool {
+    let literals = format.split('`').skip(1).step_by(2).collect::<Vec<_>>();
+    let is_separator = |literal: &str| matches!(literal, ":" | "=" | "," | "->");
+    let parts = format.split('`').map(str::trim).collect::<Vec<_>>();
+    let glues = (1..parts.len()).step_by(2).any(|at| {
+        let neighbours = parts.get(at..at + 3).filter(|it| it[1].is_empty()).map(|it| (it[0], it[2]));
+        neighbours.is_some_and(|(left, right)| {
+            left.is_empty() && is_separator(right) || right.is_empty() && is_separator(left)
+        })
+    });
+    glues || literals.contains(&" ") || literals.contains(&"{")
 }
 
 /// `is_anchored` says that the elements are printed only if their operands are there.
 fn of_format(def: &OpDef, elements: &[Element], is_anchored: bool) -> Printer {
     let is_bracket = |index: Option<usize>, brackets: &str| matches!(index.and_then(|index| elements.get(index)), Some(Element::Literal(text)) if brackets.contains(text.as_str()));
     let of_element = |(index, element): (usize, &Element)| match element {
-        Element::Optional { then, otherwise } => worse(of_format(def, then, true), of_format(def, otherwise, false)),
-        Element::Clauses(clauses) => clauses.iter().map(|it| of_format(def, it, true)).fold(Printer::Regular, worse),
+        Element::Optional { then, otherwise } => of_format(def, then, true).max(of_format(def, otherwise, false)),
+        Element::Clauses(clauses) => clauses.iter().map(|it| of_format(def, it, true)).fold(Printer::Regular, Ord::max),
         Element::Custom(name, _) if name == "DynamicIndexList" => Printer::Regular,
         Element::Custom(..) => Printer::Irregular,
         Element::Variable(Variable::Attribute(slot)) => match def.attributes[*slot].syntax {
-            AttributeSyntax::Keyword | AttributeSyntax::Plain => Printer::PadsAttributes,
+            AttributeSyntax::Keyword | AttributeSyntax::Plain => Printer::Pads,
             _ => Printer::Regular,
         },
         // An empty list still gets the space before it.
@@ -196,9 +212,5 @@ fn of_format(def: &OpDef, elements: &[Element], is_anchored: bool) -> Printer {
         }
         _ => Printer::Regular,
     };
-    elements.iter().enumerate().map(of_element).fold(Printer::Regular, worse)
-}
-
-fn worse(left: Printer, right: Printer) -> Printer {
-    if left as u8 > right as u8 { left } else { right }
+    elements.iter().enumerate().map(of_element).fold(Printer::Regular, Ord::max)
 }
