@@ -20,6 +20,8 @@ pub mod semantic_tokens;
 pub mod signature_help;
 pub mod workspace_symbols;
 
+#[cfg(test)]
+mod any_text;
 mod comments;
 mod definition;
 mod documentation;

@@ -144,6 +144,7 @@ impl<'a> Spacing<'a> {
             (RegionClose, Ident) | (Ident, Value) => true,
             (Symbol | Block, LParen) if is_label || self.op.has(ods::Trait::Function) => false,
             (String, LParen) => false,
+            (RParen | RBracket, Less) | (Greater, LParen) if self.op.is_generic() => true,
             _ => return None,
         };
         Some(usize::from(is_spaced))

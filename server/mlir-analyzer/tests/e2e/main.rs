@@ -4,6 +4,8 @@ mod cli;
 mod client;
 mod command;
 mod diagnostics;
+mod features;
+mod features_formatting;
 mod gpu;
 mod gpu_driver;
 mod gpu_values;

@@ -48,9 +48,10 @@ fn support(client: &ClientCapabilities) -> Option<&SemanticTokensClientCapabilit
 fn types(client: &ClientCapabilities) -> Vec<(Kind, SemanticTokenType)> {
     let known = support(client).map(|it| &it.token_types).filter(|types| !types.is_empty());
     let is_known = |ty: &SemanticTokenType| known.map_or(ty.as_str() != "label", |known| known.contains(ty));
-    // A grammar colours the parts of a CHECK line, and one token would paint over them.
+    // A grammar colours the parts of a CHECK line, and op names by dialect. A token would paint over that.
     let has_grammar = support(client).and_then(|it| it.augments_syntax_tokens) == Some(true);
-    let wanted = TYPES.iter().filter(|(kind, _)| *kind != Kind::Directive || !has_grammar);
+    let wanted =
+        TYPES.iter().filter(|(kind, _)| !has_grammar || !matches!(kind, Kind::Directive | Kind::Op | Kind::Terminator));
     wanted
         .filter_map(|(kind, names)| Some((*kind, names.iter().map(|it| SemanticTokenType::new(it)).find(is_known)?)))
         .collect()
