@@ -68,3 +68,30 @@ func.func @defined_twice() -> index {
 //^^ error[redefined-value]
   return %a : index
 }
+
+// -----
+
+func.func @lost_parenthesis(%a: i32,
+                            %b: i32 {
+  //                                ^ error[syntax-error]: a `(` is still open where this region starts
+  %c = arith.addi %a, %b : i32
+  return
+}
+
+// -----
+
+func.func @lost_in_a_map(%m: memref<8xf32>, %n: index) {
+  affine.for %i = affine_map<(d0 -> (d0)>(%n) to 8 {
+  //                             ^^ error[syntax-error]
+    %cell = affine.load %m[%i] : memref<8xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @bad_result_name(%a: i32) {
+  %low, %1high = arith.mulsi_extended %a, %a : i32
+  // ^... error[syntax-error]
+  return
+}

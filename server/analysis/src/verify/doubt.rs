@@ -61,6 +61,9 @@ pub(super) fn is_doubtful(error: &Message, op: &Op, stand_ins: &StandIns<'_>) ->
         let may_be_equal = mentions_foreign(expected) && head(expected).is_some() && head(expected) == head(actual);
         return may_be_equal || stand_ins.ambiguous.iter().any(|ambiguous| ambiguous == name);
     }
+    if op.own_text().contains("__elided__") && says(text, &["dense", "elements"]) {
+        return true;
+    }
     let is_unknown = |outer: &Op| stand_ins.contains(outer);
     if error.kind == Kind::SyntaxError {
         let may_shadow = text.contains("redefinition of SSA value")

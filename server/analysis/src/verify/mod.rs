@@ -185,6 +185,13 @@ impl<'a> Session<'a> {
         if self.stand_ins.is_new(&op) {
             return false;
         }
+        // With a bracket open in its header, MLIR has taken the body for something else. We word that better.
+        let has_body_at_error = |header: &&Item| header.region(0).is_some_and(|body| body.range().start() <= place.1);
+        let is_unpaired = |header: &&Item| self.unpaired.contains(header) && !self.stand_ins.contains(header);
+        let header = [op.item()].into_iter().chain(op.parent()).filter(has_body_at_error).find(is_unpaired);
+        if let Some(header) = header.filter(|_| error.kind == Kind::SyntaxError) {
+            return self.stand_ins.add(header);
+        }
         if error.kind == Kind::SyntaxError
             && (is_made_up || op.name_range().end() > place.1)
             && !doubt::is_about_values(error)

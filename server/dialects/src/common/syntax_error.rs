@@ -1,5 +1,5 @@
 use ir::Op;
-use syntax::{ItemKind, MAX_DEPTH, SyntaxError};
+use syntax::{ItemKind, MAX_DEPTH, SyntaxError, TokenKind};
 
 use crate::check::Context;
 use crate::rule::Finding;
@@ -21,7 +21,7 @@ crate::rule! {
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) -> bool {
     let Some(finding) = finding(op) else { return false };
     if !leaves_error_to_mlir(op) {
-        cx.report(&SYNTAX_ERROR, finding.range, finding.message);
+        cx.report(&SYNTAX_ERROR, finding.range, finding.message).related = finding.related;
     }
     op.error().is_some_and(|(error, _)| error != SyntaxError::UnclosedRegion)
 }
@@ -29,6 +29,13 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) -> bool {
 pub fn finding(op: &Op) -> Option<Finding> {
     let (error, range) = op.error()?;
     let token = op.slice(range);
+    let body = op.tokens().find(|later| later.kind == TokenKind::RegionOpen && later.range.start() > range.start());
+    if let Some(body) = body.filter(|_| error == SyntaxError::UnclosedBracket && !op.is_generic()) {
+        let mut finding =
+            Finding::new(&SYNTAX_ERROR, body.range, format!("a `{token}` is still open where this region starts"));
+        finding.related(range, "it opens here");
+        return Some(finding);
+    }
     let message: String = match error {
         SyntaxError::UnterminatedString => "this string is not closed before the end of the line".into(),
         SyntaxError::UnclosedBracket | SyntaxError::UnclosedRegion => format!("this `{token}` is never closed"),
@@ -49,8 +56,9 @@ pub fn leaves_error_to_mlir(op: &Op) -> bool {
             && op.brace_balance() == 0
             && op.slice(range) != "{"
     });
-    let mlir_reads_it =
-        op.is_generic() || op.def().is_some_and(|def| def.spelling.is_none()) || op.kind() == ItemKind::Alias;
+    let mlir_reads_it = op.is_generic()
+        || op.def().is_some_and(|def| def.spelling.is_none())
+        || matches!(op.kind(), ItemKind::Alias | ItemKind::Label);
     is_bracket && mlir_reads_it && op.dialect() != Some("mpi")
 }
 

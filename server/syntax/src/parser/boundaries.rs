@@ -212,6 +212,13 @@ fn looks_like_op(line: &str) -> bool {
     line.contains(['@', '%', '{'])
 }
 
+/// Whether a line of ops follows a `{`, which no attribute or type could hold.
+pub(super) fn starts_ops(at: &Scanner<'_>, vocabulary: &dyn Vocabulary) -> bool {
+    let is_known = |at: &Scanner<'_>| at.at(Ident) && at_qualified_name(at) && vocabulary.is_op(at.current());
+    let has_results = || skip_results(at, false).is_some_and(|after| at_qualified_name(&after));
+    at.next.indent.is_some() && (at.at(Block) || has_results() || is_known(at) && at.after_next().at(Value))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Braces {
     Region,
@@ -229,7 +236,12 @@ pub(super) fn classify_braces(at: Scanner<'_>, vocabulary: &dyn Vocabulary) -> B
         Block => Braces::Region,
         Value => match skip_results(&at, false) {
             Some(after) => region_if(matches!(after.next.kind, Ident | String) || own_line),
-            None => region_if(own_line && !matches!(at.after_next().next.kind, Comma | Colon)),
+            None => {
+                // Half-typed results, unless it is a list such as `{%a, %b}` or `{%a : i32}`.
+                let mut ahead = at.clone();
+                while ahead.eat(Value) && ahead.eat(Comma) {}
+                region_if(own_line && !ahead.at(RBrace) && !ahead.at(Colon))
+            }
         },
         String => region_if(at_generic_name(&at)),
         Ident => {

@@ -324,14 +324,22 @@ impl<'a> Parser<'a> {
             let previous = self.scanner.previous;
             let span = draft.span(next);
             self.bump(draft);
+            let is_generic = name.starts_with('"');
+            let may_open_region = next.kind == LBrace && kind == ItemKind::Op;
+            let is_blocked = may_open_region && !is_generic && !brackets.allow_region(false);
+            let is_forced = is_blocked && boundaries::starts_ops(&self.scanner, self.vocabulary);
+            if is_forced {
+                brackets.unclosed().into_iter().for_each(|span| draft.fail(SyntaxError::UnclosedBracket, span));
+                brackets = Brackets::default();
+            }
             match next.kind {
-                LBrace if kind == ItemKind::Op && brackets.allow_region(name.starts_with('"')) => {
+                LBrace if may_open_region && brackets.allow_region(is_generic) => {
                     let inner = Opener {
                         indent: draft.head.indent,
                         is_function: self.vocabulary.is_function(name),
                         depth: opener.depth + 1,
                     };
-                    match self.region(draft, inner, previous, span) {
+                    match self.region(draft, inner, previous, span, is_forced) {
                         None => brackets.open(LBrace, span),
                         Some(Stop::Closed) => {}
                         Some(_) => return,
@@ -374,7 +382,14 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses what follows a `{` if it is a region.
-    fn region(&mut self, draft: &mut Draft, opener: Opener, before_brace: Lexeme, brace: Span) -> Option<Stop> {
+    fn region(
+        &mut self,
+        draft: &mut Draft,
+        opener: Opener,
+        before_brace: Lexeme,
+        brace: Span,
+        is_forced: bool,
+    ) -> Option<Stop> {
         let content = self.scanner.consumed;
         let hole = self.holes.front().filter(|(at, _)| *at == content);
         let reused = hole.filter(|(_, slot)| slot.opener == Some(opener)).map(|(_, slot)| slot.items.clone());
@@ -402,7 +417,8 @@ impl<'a> Parser<'a> {
             }
         };
         let closed = stop == Stop::Closed;
-        let opener = (closed && braces == Braces::Region).then_some(opener);
+        // After an unclosed bracket it took the contents to tell that this is a region.
+        let opener = (closed && braces == Braces::Region && !is_forced).then_some(opener);
         draft.regions.push(Slot { at: draft.text.len() as u32, closed, opener, items });
         draft.resume = self.scanner.consumed;
         if closed {
