@@ -74,7 +74,7 @@ describe("the packaged extension in VS Code", () => {
     await code.page.keyboard.type("%tag, %peer, %world) : memref<8xf32>, i32, i32 -> !mpi.retval");
     await code.inline.line("MPI_Recv").waitFor();
     await code.inline.link("Stale").waitFor({ state: "detached" });
-    await code.page.keyboard.press("Escape");
+    await code.click(code.inline.link("Beside"), code.beside.line("MPI_Recv"));
     await code.inline.root.waitFor({ state: "detached" });
   });
 
@@ -97,6 +97,7 @@ describe("the packaged extension in VS Code", () => {
     await code.retype("arith.addf", '%new = "mine.twice"(%old) : (f32) -> f32');
     await code.beside.line("cannot be lowered").waitFor();
     await code.beside.line("mine.twice").waitFor();
+    await code.beside.link(/API|Vulkan/).waitFor();
     await code.retype("mine.twice", "%new = arith.mulf %old, %old : f32");
     await code.beside.line("FMul").waitFor();
   });

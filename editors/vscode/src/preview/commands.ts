@@ -151,7 +151,7 @@ async function chooseStage(preview: Preview): Promise<void> {
 async function chooseOptions(preview: Preview, only?: unknown): Promise<void> {
   const titles = { mpi: "MPI library", api: "SPIR-V API", scope: "Scope" };
   const items = (["mpi", "api", "scope"] as const)
-    .filter((option) => (typeof only === "string" ? option === only : preview.result[option]))
+    .filter((option) => (typeof only === "string" ? option === only : preview.offers(option)))
     .flatMap((option) => [
       { label: titles[option], kind: vscode.QuickPickItemKind.Separator, choice: {} },
       ...Object.entries(optionNames[option]).map(([value, label]) => ({

@@ -7,7 +7,7 @@ import type { Server } from "../server/server";
 import type { PreviewOptions, PreviewParams, PreviewResult, Refusal, Stage } from "./protocol";
 
 const typingPauseMs = 80;
-const refusalWidth = 72;
+const refusalWidth = 56;
 
 export function requestPreview(
   server: Server,
@@ -86,6 +86,12 @@ export class Preview {
 
   get stage(): Stage {
     return this.stages[this.index] ?? refusalStage({ message: "the server sent no stages", broken: false });
+  }
+
+  /** A refusal does not say what was assumed, but another library or API may be the way out of it. */
+  offers(option: "mpi" | "api" | "scope"): boolean {
+    const { target, mpi, api } = this.result;
+    return { mpi: !!mpi || target === "mpi", api: !!api || target === "gpu", scope: target !== "pipeline" }[option];
   }
 
   get refused(): boolean {

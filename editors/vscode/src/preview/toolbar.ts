@@ -24,28 +24,28 @@ export function toolbar(preview: Preview, uri: vscode.Uri, inline: boolean): vsc
   if (result.refusal && !preview.refused) {
     link("$(error)\u00a0A later stage is refused", "showRefusal", result.refusal.message);
   }
+  if (inline) {
+    link("Beside", "moveBeside", "Open beside the source");
+  }
   if (stages.length > 1) {
     link("$(arrow-left)", "previousStage", "Previous stage");
     link("$(arrow-right)", "nextStage", "Next stage");
     link(`${index + 1}/${stages.length} ${plain(preview.stage.name)}`, "chooseStage", "Choose a stage");
   }
-  if (result.mpi) {
-    link(optionNames.mpi[result.mpi], "chooseOptions", "Choose the MPI library", "mpi");
+  if (preview.offers("mpi")) {
+    link(result.mpi ? optionNames.mpi[result.mpi] : "MPI library", "chooseOptions", "Choose the MPI library", "mpi");
   }
-  if (result.api) {
-    link(optionNames.api[result.api], "chooseOptions", "Choose the API", "api");
+  if (preview.offers("api")) {
+    link(result.api ? optionNames.api[result.api] : "API", "chooseOptions", "Choose the API", "api");
   }
-  if (result.target === "pipeline") {
-    link("Edit passes", "editPipeline", "Change the pipeline");
-  } else {
+  if (preview.offers("scope")) {
     link(optionNames.scope[result.scope], "chooseOptions", "Choose how much is shown", "scope");
+  } else {
+    link("Edit passes", "editPipeline", "Change the pipeline");
   }
   if (!preview.refused) {
     link("Diff", "diffStage", "Compare with the stage before");
     link("Save", "savePreview", "Save this stage to a file");
-  }
-  if (inline) {
-    link("Beside", "moveBeside", "Open beside the source");
   }
   return links.map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
 }
