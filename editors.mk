@@ -10,11 +10,11 @@ PRETTIER_FILES := package.json tsconfig.json eslint.config.mjs 'scripts/*.ts' 't
 STYLUA := stylua --config-path editors/neovim/stylua.toml editors/neovim tests/editors
 
 $(NODE_MODULES): package-lock.json
-	scripts/editor-tools.sh node
+	@scripts/tools.sh node
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
 lint-editors: $(NODE_MODULES)
-	scripts/editor-tools.sh node nvim stylua lua-language-server
+	@scripts/tools.sh node nvim stylua lua-language-server
 	prettier --check $(PRETTIER_FILES)
 	tsc
 	eslint --max-warnings 0 editors/vscode/src tests/editors 'scripts/*.ts'
@@ -23,25 +23,25 @@ lint-editors: $(NODE_MODULES)
 		lua-language-server --check editors/neovim --checklevel Hint --logpath .tools/lua-language-server-log
 
 format-editors: $(NODE_MODULES)
-	scripts/editor-tools.sh node stylua
+	@scripts/tools.sh node stylua
 	prettier --write --log-level warn $(PRETTIER_FILES)
 	$(STYLUA)
 
 test-grammars: $(NODE_MODULES)
-	scripts/editor-tools.sh node tree-sitter cc
+	@scripts/tools.sh node tree-sitter cc
 	vscode-tmgrammar-test --config grammars/textmate/test/grammars.json \
 		'grammars/textmate/test/*.{mlir,md,ll,spvasm}'
 	grammars/tree-sitter-mlir/test/run.sh
 
 dist: $(SERVER) $(NODE_MODULES)
-	scripts/editor-tools.sh node
+	@scripts/tools.sh node
 	scripts/dist.sh $(SERVER)
 
 test-editors: dist
-	scripts/editor-tools.sh nvim code-server chromium
+	@scripts/tools.sh nvim code-server chromium
 	tests/editors/neovim/run.sh $(SERVER)
 	node --import tsx --test --test-concurrency=1 --test-reporter=spec tests/editors/*.test.ts
 
 screenshots: dist
-	scripts/editor-tools.sh code-server chromium
+	@scripts/tools.sh code-server chromium
 	tsx tests/editors/screenshots.ts docs/images
