@@ -11,7 +11,7 @@ type Rewrite = fn(Source, &Request, &mut Lowering) -> Result<Source, Refusal>;
 /// These run for every host target.
 const TO_LOOPS: &[Rewrite] = &[crate::sair::rewrite];
 /// These run next, unless the target is `loops`.
-const TO_CALLS: &[Rewrite] = &[crate::mpi::rewrite];
+const TO_CALLS: &[Rewrite] = &[crate::mpi::rewrite, crate::copies::rewrite];
 
 const TO_LLVM: &str = "convert-linalg-to-loops,\
     func.func(lower-vector-mask,lower-vector-multi-reduction),convert-vector-to-scf,\

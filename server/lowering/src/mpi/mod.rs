@@ -95,13 +95,13 @@ fn edits(text: &str, request: &Request, lowering: &mut Lowering) -> Outcome<Vec<
     let target = Target { abi, types: Types::new(abi, requests), requests };
     let mut edits: Vec<_> = typed.iter().flat_map(|op| target.types.edits(op)).collect();
 
-    let (mut frames, mut symbols) = (HashMap::<Item, Frame>::new(), Symbols::default());
+    let (mut frames, mut symbols) = (HashMap::new(), Symbols::default());
     for call in &calls {
         let function = call.op.enclosing().find(|outer| outer.has(Trait::IsolatedFromAbove));
         let Some(function) = function.filter(|outer| outer.has(Trait::Function)) else {
             return Err(unsupported(call.op, format!("`{}` can only be lowered inside a function", call.op.name())));
         };
-        let frame = frames.entry(function.item().clone()).or_insert_with(|| Frame::new(function));
+        let frame = frames.entry(function.range().start()).or_insert_with(|| Frame::new(function));
         let mut code = Code::new(call, &target, frame, &mut symbols);
         patterns::lower(&mut code)?;
         edits.push(code.finish(text));

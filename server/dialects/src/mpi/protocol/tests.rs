@@ -443,6 +443,24 @@ func.func @start(%peer: i32) -> !mpi.request {
 }
 
 #[test]
+fn a_helper_that_touches_a_buffer_is_blamed_at_its_call() {
+    check(
+        2,
+        "
+  %r = mpi.irecv(%a, %0, %peer) : !b, i32, i32 -> !mpi.request
+  mpi.send(%b, %0, %peer) : !b, i32, i32
+  func.call @peek(%a, %c1) : (!b, index) -> f32
+//^^^^^^^^^ warning[mpi-buffer-in-flight]: this reads
+  mpi.wait(%r) : !mpi.request
+---
+func.func @peek(%a: !b, %at: index) -> f32 {
+  %cell = memref.load %a[%at] : !b
+  return %cell : f32
+}",
+    );
+}
+
+#[test]
 fn slots_of_xdsl_are_followed() {
     check(
         2,
@@ -485,6 +503,7 @@ fn the_lifetime_is_checked_on_each_rank() {
     mpi.finalize
     %size = mpi.comm_size : i32
   //        ^^^^^^^^^^^^^ warning[mpi-not-initialized]: `mpi.comm_size` runs after `mpi.finalize`
+    mpi.barrier
   }
   return
 //^^^^^^ warning[mpi-missing-finalize]: with 2 ranks, rank 1 returns here without `mpi.finalize`

@@ -243,7 +243,7 @@ impl<'a> Rank<'a> {
     }
 
     fn call(&mut self, step: &'a Step, callee: usize, frame: &mut Frame<'a>) -> Results {
-        if self.calls >= MAX_CALL_DEPTH || self.quiet.is_empty() {
+        if self.calls.len() >= MAX_CALL_DEPTH || self.quiet.is_empty() {
             if step.effects.is_active {
                 self.lose_track(step.effects);
             }
@@ -252,9 +252,9 @@ impl<'a> Rank<'a> {
         let function = &self.world.functions[callee];
         self.spend(function.is_used.len() / 16)?;
         let mut inner = Frame::new(function);
-        self.calls += 1;
+        self.calls.push(step.op.clone());
         let results = self.region(&function.body, frame.all(&step.operands), &mut inner);
-        self.calls -= 1;
+        self.calls.pop();
         if let (Ok(Some(_)), Some(exit)) = (&results, self.exit) {
             inner.stack_allocations.iter().for_each(|allocation| self.free(exit, *allocation));
         }

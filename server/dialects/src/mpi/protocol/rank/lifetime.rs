@@ -100,6 +100,8 @@ impl Rank<'_> {
             (Phase::Running(init), Kind::Init) if is_whole => self.misplaced(op, "runs a second time", Some(&init)),
             (Phase::Finalized(finalize), _) if is_whole || !matches!(kind, Kind::Init | Kind::Finalize) => {
                 self.misplaced(op, "runs after `mpi.finalize`", Some(&finalize));
+                // One misplaced `finalize` would otherwise mark every later call.
+                self.phase = Phase::Unknown;
             }
             _ => {}
         }

@@ -144,7 +144,14 @@ impl Rank<'_> {
         let (start, activity) = (request.op.clone(), if request.is_receive { "receiving into" } else { "sending" });
         let message =
             format!("this {verb} memory that `{}` may still be {activity}; wait for its request first", start.name());
-        self.report(&BUFFER_IN_FLIGHT, op, message)?.related(start.name_range(), "the request starts here");
+        // A helper that merely fills or reads a buffer is not at fault; the call that comes too early is.
+        let shared = self.calls.iter().zip(&request.calls).take_while(|(ours, theirs)| ours == theirs).count();
+        let place = self.calls.get(shared).unwrap_or(op).clone();
+        let finding = self.report(&BUFFER_IN_FLIGHT, &place, message)?;
+        finding.related(start.name_range(), "the request starts here");
+        if place != *op {
+            finding.related(op.name_range(), format!("the call {verb} it here"));
+        }
         Some(())
     }
 }

@@ -80,7 +80,8 @@ struct Rank<'a> {
     requests: Requests,
     memory: memory::Memory,
     splits: usize,
-    calls: usize,
+    /// The calls that lead to the current function, outermost first.
+    calls: Vec<Op>,
     /// The last terminator that ended a region.
     exit: Option<&'a Op>,
 }
@@ -106,7 +107,7 @@ pub fn execute(world: World<'_>, entry: usize, number: usize, steps: usize) -> O
         requests: Requests::default(),
         memory: memory::Memory::default(),
         splits: 0,
-        calls: 0,
+        calls: Vec::new(),
         exit: None,
     };
     let function = &world.functions[entry];

@@ -57,6 +57,8 @@ crate::rule! {
 
 pub(super) struct Request {
     pub op: Op,
+    /// The calls that led to `op`.
+    pub calls: Vec<Op>,
     pub is_receive: bool,
     /// `None` if the cells are unknown, or have been reported.
     pub footprint: Option<Footprint>,
@@ -138,6 +140,7 @@ impl Rank<'_> {
         }
         self.requests.all.push(Request {
             op: op.clone(),
+            calls: self.calls.clone(),
             is_receive: site.call.kind.is_receive(),
             footprint,
             event,
