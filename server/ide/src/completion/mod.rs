@@ -14,6 +14,7 @@ use dialects::sair;
 use ods::{AttributeSyntax, Element, OpDef, Variable};
 use syntax::{Namespace, TextRange, TextSize, Token, TokenKind, Tree};
 
+pub use self::ops::op_documentation;
 use crate::markup::Markup;
 use crate::matching::matching;
 use crate::typing::{Place, Typing, op_being_typed};
@@ -45,6 +46,8 @@ pub struct Completion {
     pub kind: Kind,
     pub detail: String,
     pub documentation: Markup,
+    /// The name to give to [`op_documentation`] if the user stops at this item.
+    pub undocumented_op: Option<&'static str>,
     /// In LSP's snippet syntax.
     pub snippet: Option<String>,
 }
@@ -207,7 +210,14 @@ impl Completions {
 
 impl Completion {
     fn new(label: &str, kind: Kind) -> Self {
-        Self { label: label.into(), kind, detail: String::new(), documentation: Markup::default(), snippet: None }
+        Self {
+            label: label.into(),
+            kind,
+            detail: String::new(),
+            documentation: Markup::default(),
+            undocumented_op: None,
+            snippet: None,
+        }
     }
 
     fn detail(self, detail: impl Into<String>) -> Self {

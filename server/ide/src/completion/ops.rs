@@ -7,10 +7,14 @@ use syntax::{TextRange, TextSize, TokenKind, Tree};
 
 use super::{Completion, Completions, Kind, snippet};
 use crate::documentation;
+use crate::markup::Markup;
 use crate::typing::{Place, Typing};
 
 /// Their ops come before those of other dialects that match as well.
 const COMMON_DIALECTS: [&str; 8] = ["func", "mpi", "gpu", "sair", "scf", "arith", "memref", "cf"];
+
+/// Sending the documentation of all would take most of the time.
+const MAX_DOCUMENTED: usize = 20;
 
 /// How much of the line after the cursor is read to see whether the op already has a body.
 const LOOKAHEAD: u32 = 256;
@@ -30,12 +34,20 @@ pub(super) fn complete(list: &mut Completions, tree: &Tree, typing: &Typing<'_>)
     let after = tree.text(TextRange::at(list.range.end(), TextSize::new(LOOKAHEAD)));
     let after = after.trim_start_matches([' ', '\t']);
     let has_body = !after.is_empty() && !after.starts_with(['\n', '\r', '}', '/']);
-    let describe = |label: &str, name: &str| {
+    let best = list.best(bare.chain(NAMES.iter().map(|name| (*name, *name))));
+    for (rank, (label, name)) in best.into_iter().enumerate() {
         let def = language().ops.get(name).expect("the name is from this table");
-        let documentation = documentation::op_summary(def).section(documentation::op_details(def));
-        let snippet = (!is_generic && !has_body).then(|| snippet::of(label, def, typing.place == Place::Name));
-        let completion = Completion::new(label, Kind::Op).detail(def.summary.lines().next().unwrap_or_default());
-        Completion { snippet, ..completion.documentation(documentation) }
-    };
-    list.offer(bare.chain(NAMES.iter().map(|name| (*name, *name))), describe);
+        let mut completion = Completion::new(label, Kind::Op).detail(def.summary.lines().next().unwrap_or_default());
+        completion.snippet = (!is_generic && !has_body).then(|| snippet::of(label, def, typing.place == Place::Name));
+        match rank < MAX_DOCUMENTED {
+            true => completion.documentation = op_documentation(name).unwrap_or_default(),
+            false => completion.undocumented_op = Some(name),
+        }
+        list.items.push(completion);
+    }
+}
+
+pub fn op_documentation(name: &str) -> Option<Markup> {
+    let def = language().ops.get(name)?;
+    Some(documentation::op_summary(def).section(documentation::op_details(def)))
 }

@@ -24,11 +24,10 @@ const MAX_INDENT: usize = 512;
 
 /// The edits that lie in `range`, in text order.
 pub fn format(tree: &Tree, range: TextRange) -> Vec<(TextRange, String)> {
-    let mut formatter =
-        Formatter { range, edits: Vec::new(), broken: FxHashSet::default(), line: Indent::default(), trims_line: true };
-    for piece in tree.pieces().filter(|piece| piece.full_range().intersect(range).is_some()) {
-        if let Some((broken, region)) = broken_parts(&piece).zip(piece.region(0)) {
-            formatter.broken = broken;
+    let (pieces, broken) = survey(tree, range);
+    let mut formatter = Formatter { range, edits: Vec::new(), broken, line: Indent::default(), trims_line: true };
+    for piece in pieces {
+        if let Some(region) = piece.region(0).filter(|_| !formatter.broken.contains(&piece)) {
             formatter.region(&region, 0, 0);
         }
     }
@@ -46,19 +45,22 @@ pub fn formatted(tree: &Tree) -> String {
     new + &old[copied..]
 }
 
-/// The functions and other ops with a bracket or a quote out of place, where indentation may be all that shows what
-/// the user meant. `None` if that goes for the whole piece, because its braces don't match.
-fn broken_parts(piece: &Item) -> Option<FxHashSet<Item>> {
-    let (mut broken, mut braces_match) = (FxHashSet::default(), true);
-    piece.walk(&mut |item| {
-        if let Some((error, _)) = item.error() {
-            braces_match &= error != SyntaxError::UnclosedRegion && item.kind() != ItemKind::StrayBrace;
+/// The pieces in a range, and what to leave alone there because indentation may be all that shows what the user meant:
+/// a piece whose braces don't match, and a function or other op with a bracket or a quote out of place.
+fn survey(tree: &Tree, range: TextRange) -> (Vec<Item>, FxHashSet<Item>) {
+    let (mut pieces, mut broken) = (Vec::new(), FxHashSet::default());
+    tree.walk_range(range, &mut |item| match (item.kind(), item.error()) {
+        (ItemKind::Piece, _) => pieces.push(item.clone()),
+        (ItemKind::StrayBrace, _) | (_, Some((SyntaxError::UnclosedRegion, _))) => {
+            broken.extend(pieces.last().cloned())
+        }
+        (_, Some(_)) => {
             let function = language().op(item).enclosing().take(MAX_INDENT).find(|outer| outer.has(Trait::Function));
             broken.insert(function.map_or_else(|| item.clone(), |function| function.item().clone()));
         }
-        braces_match
+        (_, None) => {}
     });
-    braces_match.then_some(broken)
+    (pieces, broken)
 }
 
 /// The indentation of a line, before and after.

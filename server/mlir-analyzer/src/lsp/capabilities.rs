@@ -50,6 +50,7 @@ pub fn of_server(client: &ClientCapabilities) -> ServerCapabilities {
         selection_range_provider: Some(true.into()),
         completion_provider: Some(CompletionOptions {
             trigger_characters: characters("%@^#!.<-"),
+            resolve_provider: Some(true),
             ..Default::default()
         }),
         signature_help_provider: Some(SignatureHelpOptions {

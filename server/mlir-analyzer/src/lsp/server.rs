@@ -219,6 +219,10 @@ impl LanguageServer for Server {
         self.read_at(params.text_document_position, features::completion::completion).await
     }
 
+    async fn completion_resolve(&self, item: CompletionItem) -> Result<CompletionItem> {
+        Ok(features::completion::resolve(self.shared.capabilities(), item))
+    }
+
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
         self.read_at(params.text_document_position_params, features::completion::signature_help).await
     }

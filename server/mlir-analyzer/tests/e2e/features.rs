@@ -103,6 +103,15 @@ fn snippets_and_label_offsets_go_only_to_clients_that_take_them() {
 }
 
 #[test]
+fn an_op_far_down_the_list_gets_its_documentation_when_it_is_resolved() {
+    let mut client = rich();
+    let item = at(&mut client, "completion", 6, 2)["items"][50].take();
+    assert!(item["documentation"].is_null());
+    let resolved = client.request("completionItem/resolve", item.clone());
+    assert!(resolved["documentation"]["value"].as_str().unwrap().contains(item["label"].as_str().unwrap()));
+}
+
+#[test]
 fn a_rename_is_versioned_where_possible_and_a_clash_is_an_error() {
     let to = |name: &str| json!({"position": position(2, 3), "newName": name});
     let mut client = plain();

@@ -3,9 +3,9 @@
 use ide::completion::{Completion, Kind};
 use syntax::{TextRange, TextSize};
 use tower_lsp_server::ls_types::{
-    CompletionItem, CompletionItemKind, CompletionList, CompletionResponse, CompletionTextEdit, Documentation,
-    InsertReplaceEdit, InsertTextFormat, MarkupKind, ParameterInformation, ParameterLabel, SignatureHelp,
-    SignatureInformation, TextEdit,
+    ClientCapabilities, CompletionItem, CompletionItemKind, CompletionList, CompletionResponse, CompletionTextEdit,
+    Documentation, InsertReplaceEdit, InsertTextFormat, MarkupKind, ParameterInformation, ParameterLabel,
+    SignatureHelp, SignatureInformation, TextEdit,
 };
 
 use super::{Snapshot, markup};
@@ -57,12 +57,24 @@ pub fn completion(document: &Snapshot, offset: TextSize) -> Option<CompletionRes
             documentation: documentation(&item.documentation, client.documentation_format.as_ref()),
             sort_text: Some(format!("{rank:04}")),
             insert_text_format,
+            data: item.undocumented_op.map(Into::into),
             text_edit: Some(edit),
             ..CompletionItem::default()
         }
     };
     let items = list.items.into_iter().enumerate().map(convert).collect();
     Some(CompletionResponse::List(CompletionList { is_incomplete: list.is_incomplete, items }))
+}
+
+pub fn resolve(client: &ClientCapabilities, item: CompletionItem) -> CompletionItem {
+    let Some(text) = item.data.as_ref().and_then(|name| ide::completion::op_documentation(name.as_str()?)) else {
+        return item;
+    };
+    let support = client.text_document.as_ref().and_then(|it| it.completion.as_ref()?.completion_item.as_ref());
+    CompletionItem {
+        documentation: documentation(&text, support.and_then(|it| it.documentation_format.as_ref())),
+        ..item
+    }
 }
 
 pub fn signature_help(document: &Snapshot, offset: TextSize) -> Option<SignatureHelp> {
