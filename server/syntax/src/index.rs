@@ -20,57 +20,66 @@ impl Sought {
     }
 }
 
-/// A Bloom filter whose test reads one word.
+/// The keys of the names in a part of a list.
 #[derive(Debug)]
-pub(crate) struct Filter<const WORDS: usize>([u64; WORDS]);
-
-impl<const WORDS: usize> Default for Filter<WORDS> {
-    fn default() -> Self {
-        Self([0; WORDS])
-    }
+pub(crate) enum Keys {
+    Sorted(Box<[u32]>),
+    /// A Bloom filter whose test reads one word.
+    Filter(Box<[u64]>),
 }
 
-impl<const WORDS: usize> Filter<WORDS> {
-    fn place(key: u32) -> (usize, u64) {
-        ((key >> 24) as usize % WORDS, (0..4).fold(0, |bits, part| bits | 1 << (key >> (6 * part) & 63)))
+fn place(key: u32, words: usize) -> (usize, u64) {
+    let word = (u64::from(key.wrapping_mul(0x9E37_79B9)) * words as u64) >> 32;
+    (word as usize, (0..4).fold(0, |bits, part| bits | 1 << (key >> (6 * part) & 63)))
+}
+
+impl Keys {
+    pub fn listed(mut keys: Vec<u32>) -> Self {
+        keys.sort_unstable();
+        keys.dedup();
+        Self::Sorted(keys.into())
     }
 
-    pub fn insert(&mut self, key: u32) {
-        let (word, bits) = Self::place(key);
-        self.0[word] |= bits;
+    /// A filter of all the keys of some sorted lists.
+    pub fn filter_of<'a>(lists: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let lists = lists
+            .map(|list| if let Self::Sorted(keys) = list { &keys[..] } else { unreachable!("a filter has no list") });
+        let mut words = vec![0; lists.clone().map(<[u32]>::len).sum::<usize>() / 3 + 1];
+        for key in lists.flatten() {
+            let (word, bits) = place(*key, words.len());
+            words[word] |= bits;
+        }
+        Self::Filter(words.into())
     }
 
     pub fn may_hold(&self, key: u32) -> bool {
-        let (word, bits) = Self::place(key);
-        self.0[word] & bits == bits
+        match self {
+            Self::Sorted(keys) => keys.binary_search(&key).is_ok(),
+            Self::Filter(words) => {
+                let (word, bits) = place(key, words.len());
+                words[word] & bits == bits
+            }
+        }
     }
 }
 
 /// Which items may declare a name, as sorted pairs of the name's key and the item's position.
 #[derive(Debug)]
-pub(crate) struct Index {
-    pairs: Box<[(u32, u32)]>,
-    /// Spares most chunks of a long list the search.
-    filter: Option<Box<Filter<64>>>,
-}
+pub(crate) struct Index(Box<[(u32, u32)]>);
 
 impl Index {
     pub fn new(mut pairs: Vec<(u32, u32)>) -> Self {
         pairs.sort_unstable();
         pairs.dedup();
-        let mut filter = (64..2048).contains(&pairs.len()).then(Box::<Filter<64>>::default);
-        filter.iter_mut().for_each(|filter| pairs.iter().for_each(|pair| filter.insert(pair.0)));
-        Self { pairs: pairs.into(), filter }
+        Self(pairs.into())
     }
 
-    pub fn pairs(&self) -> &[(u32, u32)] {
-        &self.pairs
+    pub fn keys(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().map(|pair| pair.0)
     }
 
-    #[inline]
     pub fn get(&self, key: u32) -> impl Iterator<Item = u32> {
-        let pairs = if self.filter.as_ref().is_none_or(|filter| filter.may_hold(key)) { &self.pairs[..] } else { &[] };
-        let first = pairs.partition_point(|pair| pair.0 < key);
-        pairs[first..].iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
+        let first = self.0.partition_point(|pair| pair.0 < key);
+        self.0[first..].iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
     }
 }

@@ -140,9 +140,9 @@ impl Node {
         Arc::new(Self { head, text, regions, totals })
     }
 
-    pub fn with_region(&self, index: usize, items: Siblings) -> Arc<Self> {
+    pub fn with_region(&self, index: usize, items: Arc<Siblings>) -> Arc<Self> {
         let mut regions = self.regions.clone();
-        regions[index].items = Arc::new(items);
+        regions[index].items = items;
         Self::new(self.head.clone(), self.text.clone(), regions)
     }
 

@@ -129,7 +129,8 @@ impl Region {
     }
 
     fn walk_sought(&self, names: &[Sought], visit: &mut impl FnMut(&Item) -> bool) -> bool {
-        self.siblings().mentioning(names).filter_map(|position| self.item(position)).all(|item| {
+        self.siblings().all_mentioning(0, names, &mut |position| {
+            let Some(item) = self.item(position) else { return true };
             (!names.iter().any(|name| name.may_be_in(item.node().head.mentions)) || visit(&item))
                 && item.regions().all(|region| crate::descend(|| region.walk_sought(names, visit)))
         })

@@ -43,13 +43,13 @@ struct Window {
 }
 
 enum Attempt {
-    Done(Siblings),
+    Done(Arc<Siblings>),
     Widen,
     MoveOut,
 }
 
 impl Edit<'_> {
-    pub fn apply(&self, pieces: &Siblings, range: Range<u32>) -> Siblings {
+    pub fn apply(&self, pieces: &Siblings, range: Range<u32>) -> Arc<Siblings> {
         let first = pieces.position_at(range.start).unwrap_or(0);
         if let Some((offset, piece)) = pieces.get(first) {
             let around = Surroundings {
@@ -83,7 +83,7 @@ impl Edit<'_> {
         Some(node.with_region(index, items))
     }
 
-    fn within_region(&self, slot: &Slot, range: Range<u32>, around: Surroundings) -> Option<Siblings> {
+    fn within_region(&self, slot: &Slot, range: Range<u32>, around: Surroundings) -> Option<Arc<Siblings>> {
         let items = &slot.items;
         let first = items.position_at(range.start)?;
         let last = items.position_at(range.end)?;

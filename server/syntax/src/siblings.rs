@@ -1,107 +1,109 @@
-//! The items of one region, in shared chunks, so that replacing a few costs little among 100,000.
+//! The items of one region, as a shallow tree of shared parts, so that replacing a few costs little among a million.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::index::{Filter, Index, Sought};
+use crate::index::{Index, Keys, Sought};
 use crate::name::Name;
 use crate::node::{Mentions, Node, Totals, union};
 
-const CHUNK: usize = if cfg!(test) { 4 } else { 256 };
+const MAX_ITEMS: usize = if cfg!(test) { 3 } else { 128 };
+const MAX_PARTS: usize = if cfg!(test) { 3 } else { 32 };
 
-/// Asking every chunk for a name is quick once, but a pass over the whole region needs one table.
-const LOOKUPS_BEFORE_MERGING: u32 = 200;
+/// Asking every part for a name is quick once, but a pass over the whole region needs one table.
+const LOOKUPS_BEFORE_MERGING: u32 = 500;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Siblings {
-    chunks: Box<[Placed]>,
+    children: Children,
+    count: u32,
     totals: Totals,
     mentions: Mentions,
     lookups: AtomicU32,
-    merged_index: OnceLock<Index>,
-}
-
-#[derive(Debug)]
-struct Placed {
-    chunk: Arc<Chunk>,
-    offset: u32,
-    first: u32,
-}
-
-#[derive(Debug)]
-struct Chunk {
-    entries: Box<[Entry]>,
-    totals: Totals,
-    mentions: Mentions,
     index: OnceLock<Index>,
-    /// Finer than `mentions`, which a few dozen names fill up.
-    local_names: OnceLock<Box<Filter<128>>>,
+    /// What a part of a long list declares, and the values and blocks that it mentions. A few dozen names fill up
+    /// `mentions`.
+    keys: OnceLock<Box<[Keys; 2]>>,
 }
 
 #[derive(Debug)]
-struct Entry {
-    node: Arc<Node>,
+enum Children {
+    Items(Box<[Child<Node>]>),
+    Parts(Box<[Child<Siblings>]>),
+}
+
+#[derive(Debug)]
+struct Child<T> {
+    content: Arc<T>,
     offset: u32,
+    /// The position of its first item.
+    first: u32,
     mentions: Mentions,
 }
 
-impl Chunk {
-    fn new(nodes: impl Iterator<Item = Arc<Node>>) -> Arc<Self> {
-        let (mut totals, mut mentions) = (Totals::default(), Mentions::default());
-        let entry = |node: Arc<Node>| {
-            let entry = Entry { offset: totals.len, mentions: node.mentions(), node };
-            totals += entry.node.totals;
-            mentions = union(mentions, entry.mentions);
-            entry
-        };
-        let entries = nodes.map(entry).collect();
-        Arc::new(Self { entries, totals, mentions, index: OnceLock::new(), local_names: OnceLock::new() })
-    }
+const DECLARED: usize = 0;
+const MENTIONED: usize = 1;
 
-    fn local_names(&self) -> &Filter<128> {
-        self.local_names.get_or_init(|| {
-            let mut filter = Box::new(Filter::default());
-            self.entries.iter().for_each(|entry| entry.node.visit_local_names(&mut |name| filter.insert(name.key())));
-            filter
-        })
-    }
-
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| {
-            let mut pairs = Vec::with_capacity(self.entries.len());
-            for (entry, position) in self.entries.iter().zip(0..) {
-                pairs.extend(entry.node.declared().map(|name| (name.key(), position)));
-            }
-            Index::new(pairs)
-        })
-    }
-}
-
-fn chunked(mut nodes: impl ExactSizeIterator<Item = Arc<Node>>) -> impl Iterator<Item = Arc<Chunk>> {
-    let count = nodes.len().div_ceil(CHUNK);
-    (0..count).map(move |made| {
-        let size = nodes.len().div_ceil(count - made);
-        Chunk::new(nodes.by_ref().take(size))
-    })
+/// Lists of at most `max` and of nearly equal length.
+fn grouped<T>(
+    mut members: impl ExactSizeIterator<Item = T>,
+    max: usize,
+    make: impl Fn(&mut dyn Iterator<Item = T>) -> Siblings,
+) -> Vec<Arc<Siblings>> {
+    let count = members.len().div_ceil(max);
+    let group = |made: usize| {
+        let size = members.len().div_ceil(count - made);
+        Arc::new(make(&mut members.by_ref().take(size)))
+    };
+    (0..count).map(group).collect()
 }
 
 impl Siblings {
-    pub fn new(nodes: impl ExactSizeIterator<Item = Arc<Node>>) -> Self {
-        Self::of_chunks(chunked(nodes))
+    pub fn new(nodes: impl ExactSizeIterator<Item = Arc<Node>>) -> Arc<Self> {
+        if nodes.len() <= MAX_ITEMS {
+            return Arc::new(Self::of_items(nodes));
+        }
+        Self::root(grouped(nodes, MAX_ITEMS, |nodes| Self::of_items(nodes)))
     }
 
-    fn of_chunks(chunks: impl Iterator<Item = Arc<Chunk>>) -> Self {
-        let (mut totals, mut mentions, mut count) = (Totals::default(), Mentions::default(), 0);
-        let place = |chunk: Arc<Chunk>| {
-            let placed = Placed { offset: totals.len, first: count, chunk };
-            totals += placed.chunk.totals;
-            mentions = union(mentions, placed.chunk.mentions);
-            count += placed.chunk.entries.len() as u32;
-            placed
+    fn root(mut parts: Vec<Arc<Self>>) -> Arc<Self> {
+        while parts.len() > 1 {
+            parts = grouped(parts.into_iter(), MAX_PARTS, |parts| Self::of_parts(parts));
+        }
+        parts.pop().unwrap_or_else(|| Self::new([].into_iter()))
+    }
+
+    fn of_items(nodes: impl Iterator<Item = Arc<Node>>) -> Self {
+        Self::of(nodes, |node| (1, node.totals, node.mentions()), Children::Items)
+    }
+
+    fn of_parts(parts: impl Iterator<Item = Arc<Self>>) -> Self {
+        Self::of(parts, |part| (part.count, part.totals, part.mentions), Children::Parts)
+    }
+
+    fn of<T>(
+        contents: impl Iterator<Item = Arc<T>>,
+        measure: impl Fn(&T) -> (u32, Totals, Mentions),
+        wrap: impl Fn(Box<[Child<T>]>) -> Children,
+    ) -> Self {
+        let (mut count, mut totals, mut mentions) = (0, Totals::default(), Mentions::default());
+        let place = |content: Arc<T>| {
+            let own = measure(&content);
+            let child = Child { content, offset: totals.len, first: count, mentions: own.2 };
+            (count, totals, mentions) = (count + own.0, totals + own.1, union(mentions, own.2));
+            child
         };
-        let chunks = chunks.map(place).collect();
-        Self { chunks, totals, mentions, ..Self::default() }
+        let children = wrap(contents.map(place).collect());
+        Self {
+            children,
+            count,
+            totals,
+            mentions,
+            lookups: AtomicU32::new(0),
+            index: OnceLock::new(),
+            keys: OnceLock::new(),
+        }
     }
 
     pub fn totals(&self) -> Totals {
@@ -113,18 +115,18 @@ impl Siblings {
     }
 
     pub fn count(&self) -> usize {
-        self.chunks.last().map_or(0, |last| last.first as usize + last.chunk.entries.len())
-    }
-
-    fn chunk_of(&self, position: usize) -> usize {
-        self.chunks.partition_point(|placed| placed.first as usize <= position).saturating_sub(1)
+        self.count as usize
     }
 
     /// The node at a position, with its offset in the region.
     pub fn get(&self, position: usize) -> Option<(u32, &Arc<Node>)> {
-        let placed = self.chunks.get(self.chunk_of(position))?;
-        let entry = placed.chunk.entries.get(position - placed.first as usize)?;
-        Some((placed.offset + entry.offset, &entry.node))
+        match &self.children {
+            Children::Items(items) => items.get(position).map(|item| (item.offset, &item.content)),
+            Children::Parts(parts) => {
+                let part = &parts[part_of(parts, position)];
+                part.content.get(position - part.first as usize).map(|(offset, node)| (part.offset + offset, node))
+            }
+        }
     }
 
     pub fn nodes(&self, positions: Range<usize>) -> impl Iterator<Item = (u32, &Arc<Node>)> {
@@ -133,23 +135,44 @@ impl Siblings {
 
     /// The position of the item that holds the byte at `offset`, or of the last item if none does.
     pub fn position_at(&self, offset: u32) -> Option<usize> {
-        let placed = &self.chunks[self.chunks.partition_point(|placed| placed.offset <= offset).checked_sub(1)?];
-        let within = placed.chunk.entries.partition_point(|entry| placed.offset + entry.offset <= offset);
-        Some(placed.first as usize + within - 1)
+        match &self.children {
+            Children::Items(items) => items.partition_point(|item| item.offset <= offset).checked_sub(1),
+            Children::Parts(parts) => {
+                let part = &parts[parts.partition_point(|part| part.offset <= offset) - 1];
+                Some(part.first as usize + part.content.position_at(offset - part.offset)?)
+            }
+        }
     }
 
-    pub fn splice(&self, removed: Range<usize>, inserted: Vec<Arc<Node>>) -> Self {
-        if self.chunks.is_empty() {
-            return Self::new(inserted.into_iter());
+    pub fn splice(&self, removed: Range<usize>, inserted: Vec<Arc<Node>>) -> Arc<Self> {
+        Self::root(self.spliced(removed, inserted))
+    }
+
+    /// The lists that take this one's place.
+    fn spliced(&self, removed: Range<usize>, inserted: Vec<Arc<Node>>) -> Vec<Arc<Self>> {
+        fn shared<T>(children: &[Child<T>]) -> impl Iterator<Item = Arc<T>> {
+            children.iter().map(|child| child.content.clone())
         }
-        let (first, last) = (self.chunk_of(removed.start), self.chunk_of(removed.end));
-        let end = self.chunks[last].first as usize + self.chunks[last].chunk.entries.len();
-        let kept = |positions| self.nodes(positions).map(|(_, node)| node.clone());
-        let before = kept(self.chunks[first].first as usize..removed.start);
-        let middle: Vec<_> = before.chain(inserted).chain(kept(removed.end..end)).collect();
-        let share = |placed: &Placed| placed.chunk.clone();
-        let (head, tail) = (self.chunks[..first].iter().map(share), self.chunks[last + 1..].iter().map(share));
-        Self::of_chunks(head.chain(chunked(middle.into_iter())).chain(tail))
+        match &self.children {
+            Children::Items(items) => {
+                let nodes: Vec<_> =
+                    shared(&items[..removed.start]).chain(inserted).chain(shared(&items[removed.end..])).collect();
+                grouped(nodes.into_iter(), MAX_ITEMS, |nodes| Self::of_items(nodes))
+            }
+            Children::Parts(parts) => {
+                let (first, last) =
+                    (part_of(parts, removed.start), part_of(parts, removed.end.max(removed.start + 1) - 1));
+                let splice = |part: &Child<Self>, inserted| {
+                    let within =
+                        |position: usize| position.saturating_sub(part.first as usize).min(part.content.count());
+                    part.content.spliced(within(removed.start)..within(removed.end), inserted)
+                };
+                let rest = if first < last { splice(&parts[last], Vec::new()) } else { Vec::new() };
+                let changed = splice(&parts[first], inserted).into_iter().chain(rest);
+                let all: Vec<_> = shared(&parts[..first]).chain(changed).chain(shared(&parts[last + 1..])).collect();
+                grouped(all.into_iter(), MAX_PARTS, |parts| Self::of_parts(parts))
+            }
+        }
     }
 
     pub fn write(&self, range: Range<u32>, out: &mut String) {
@@ -159,86 +182,153 @@ impl Siblings {
         }
     }
 
-    /// Calls `visit` in text order with each position whose item may declare `name`, until it returns something.
-    pub fn find_declaring<T>(&self, name: Name<'_>, visit: impl FnMut(u32) -> Option<T>) -> Option<T> {
-        let bits = name.bits();
-        if self.mentions[usize::from(name.namespace.is_local())] & bits != bits {
-            return None;
-        }
-        let key = name.key();
-        let merged = self.merged_index.get().or_else(|| {
-            let often = self.chunks.len() > 1 && self.lookups.fetch_add(1, Ordering::Relaxed) > LOOKUPS_BEFORE_MERGING;
-            often.then(|| self.merged_index.get_or_init(|| self.merge_indexes()))
-        });
-        match merged {
-            Some(index) => index.get(key).find_map(visit),
-            None => (self.chunks.iter())
-                .flat_map(|placed| placed.chunk.index().get(key).map(|position| placed.first + position))
-                .find_map(visit),
-        }
-    }
-
-    fn merge_indexes(&self) -> Index {
-        let mut pairs = Vec::with_capacity(self.count());
-        for placed in &self.chunks {
-            pairs.extend(placed.chunk.index().pairs().iter().map(|&(key, position)| (key, placed.first + position)));
-        }
-        Index::new(pairs)
-    }
-
-    /// The positions of items that may mention one of `names`, in themselves or in their regions.
-    pub fn mentioning<'a>(&'a self, names: &'a [Sought]) -> impl Iterator<Item = usize> + 'a {
-        let is_long = self.is_long();
-        let may_hold = move |placed: &&Placed| {
-            let by_filter = |name: &Sought| !is_long || !name.is_local || placed.chunk.local_names().may_hold(name.key);
-            names.iter().any(|name| name.may_be_in(placed.chunk.mentions) && by_filter(name))
-        };
-        self.chunks.iter().filter(may_hold).flat_map(|placed| {
-            let entries = placed.chunk.entries.iter().zip(placed.first as usize..);
-            entries.filter(|(entry, _)| names.iter().any(|name| name.may_be_in(entry.mentions))).map(|found| found.1)
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut pairs = Vec::with_capacity(self.count());
+            self.collect_declared(0, &mut pairs);
+            Index::new(pairs)
         })
     }
 
-    fn is_long(&self) -> bool {
-        self.chunks.len() > 8
+    fn collect_declared(&self, first: u32, pairs: &mut Vec<(u32, u32)>) {
+        match &self.children {
+            Children::Items(items) => {
+                items.iter().for_each(|item| {
+                    pairs.extend(item.content.declared().map(|name| (name.key(), first + item.first)))
+                });
+            }
+            Children::Parts(parts) => {
+                parts.iter().for_each(|part| part.content.collect_declared(first + part.first, pairs))
+            }
+        }
+    }
+
+    /// Larger parts have none, since each edit would have to make them anew.
+    fn keys(&self) -> Option<&[Keys; 2]> {
+        let make = || match &self.children {
+            Children::Items(items) => {
+                let mut mentioned = Vec::new();
+                items.iter().for_each(|item| item.content.visit_local_names(&mut |name| mentioned.push(name.key())));
+                Box::new([self.index().keys().collect(), mentioned].map(Keys::listed))
+            }
+            Children::Parts(parts) => {
+                let of_parts = |kind: usize| parts.iter().filter_map(move |part| Some(&part.content.keys()?[kind]));
+                Box::new([DECLARED, MENTIONED].map(|kind| Keys::filter_of(of_parts(kind))))
+            }
+        };
+        let is_small = match &self.children {
+            Children::Items(_) => true,
+            Children::Parts(parts) => matches!(parts[0].content.children, Children::Items(_)),
+        };
+        is_small.then(|| &**self.keys.get_or_init(make))
+    }
+
+    /// Whether a search should look inside this part. Keys are only for values and blocks: a module's symbols would
+    /// cost the reading of all its functions.
+    fn may_hold(&self, kind: usize, name: &Sought) -> bool {
+        name.may_be_in(self.mentions)
+            && (!name.is_local || self.keys().is_none_or(|keys| keys[kind].may_hold(name.key)))
+    }
+
+    /// Calls `visit` in text order with each position whose item may declare `name`, until it returns something.
+    pub fn find_declaring<T>(&self, name: Name<'_>, mut visit: impl FnMut(u32) -> Option<T>) -> Option<T> {
+        let name = Sought::new(&name);
+        if !name.may_be_in(self.mentions) {
+            return None;
+        }
+        let is_long = matches!(self.children, Children::Parts(_));
+        if is_long
+            && self.index.get().is_none()
+            && self.lookups.fetch_add(1, Ordering::Relaxed) > LOOKUPS_BEFORE_MERGING
+        {
+            self.index();
+        }
+        self.find_from(0, &name, &mut visit)
+    }
+
+    fn find_from<T>(&self, first: u32, name: &Sought, visit: &mut impl FnMut(u32) -> Option<T>) -> Option<T> {
+        match &self.children {
+            Children::Parts(parts) if self.index.get().is_none() => {
+                // Keys that are not there yet would take longer to make than the search.
+                let is_ruled_out = |part: &Self| part.has_keys_in_reach() && !part.may_hold(DECLARED, name);
+                let mut candidates = parts.iter().filter(|part| !is_ruled_out(&part.content));
+                candidates.find_map(|part| part.content.find_from(first + part.first, name, visit))
+            }
+            _ => self.index().get(name.key).find_map(|position| visit(first + position)),
+        }
+    }
+
+    /// Whether [`Self::keys`] has little left to read: after an edit, all but one of a part's lists have theirs.
+    fn has_keys_in_reach(&self) -> bool {
+        self.keys.get().is_some()
+            || matches!(&self.children, Children::Parts(parts) if parts.iter().any(|part| part.content.keys.get().is_some()))
+    }
+
+    /// Calls `visit` in text order with the positions of items that may mention one of `names`, in themselves or in
+    /// their regions, until it returns false. Tells whether it got to the end.
+    pub fn all_mentioning(&self, first: usize, names: &[Sought], visit: &mut impl FnMut(usize) -> bool) -> bool {
+        match &self.children {
+            Children::Items(items) => (items.iter())
+                .filter(|item| names.iter().any(|name| name.may_be_in(item.mentions)))
+                .all(|item| visit(first + item.first as usize)),
+            Children::Parts(parts) => (parts.iter())
+                .filter(|part| names.iter().any(|name| part.content.may_hold(MENTIONED, name)))
+                .all(|part| part.content.all_mentioning(first + part.first as usize, names, visit)),
+        }
     }
 
     /// Builds the tables that the first search for a value would otherwise wait for.
     pub fn prepare_searches(&self) {
-        for placed in self.chunks.iter().filter(|_| self.is_long()) {
-            placed.chunk.index();
-            placed.chunk.local_names();
+        if let Children::Parts(parts) = &self.children {
+            parts.iter().filter(|part| part.content.keys().is_none()).for_each(|part| part.content.prepare_searches());
         }
     }
 
-    fn common_start(&self, other: &Self) -> usize {
-        let mut head: usize = self.chunks.iter().zip(&other.chunks).map_while(shared_count).sum();
-        while self.get(head).is_some_and(|ours| other.get(head).is_some_and(|theirs| ours.1 == theirs.1)) {
-            head += 1;
+    /// The parts that start at a position, or with `from_end` end that many items before the end, the largest first.
+    fn parts_at(&self, mut distance: usize, from_end: bool) -> impl Iterator<Item = &Self> {
+        let path = std::iter::successors(Some((self, distance)), move |&(list, _)| {
+            let Children::Parts(parts) = &list.children else { return None };
+            let part = &parts[part_of(parts, if from_end { list.count() - 1 - distance } else { distance })];
+            distance -=
+                if from_end { list.count() - part.first as usize - part.content.count() } else { part.first as usize };
+            Some((&*part.content, distance))
+        });
+        path.filter(|(_, distance)| *distance == 0).map(|(list, _)| list)
+    }
+
+    /// How many items, up to `limit`, the two lists have in common at one end.
+    fn common(&self, other: &Self, from_end: bool, limit: usize) -> usize {
+        let mut same = 0;
+        while same < limit {
+            let is_shared = |ours: &&Self| other.parts_at(same, from_end).any(|theirs| std::ptr::eq(*ours, theirs));
+            let [ours, theirs] =
+                [self, other].map(|list| list.get(if from_end { list.count() - 1 - same } else { same }));
+            same += match self.parts_at(same, from_end).find(is_shared) {
+                Some(shared) => shared.count(),
+                None if ours.map(|it| it.1) == theirs.map(|it| it.1) => 1,
+                None => break,
+            };
         }
-        head
+        same.min(limit)
     }
 
     /// How many items at the start, and then how many at the end, the two lists have in common.
     pub fn common_ends(&self, other: &Self) -> (usize, usize) {
-        let (head, limit) = (self.common_start(other), self.count().min(other.count()));
-        let from_end = |list: &Self, back: usize| list.get(list.count() - 1 - back).map(|it| it.1.clone());
-        let shared: usize = self.chunks.iter().rev().zip(other.chunks.iter().rev()).map_while(shared_count).sum();
-        let mut tail = shared.min(limit - head);
-        while head + tail < limit && from_end(self, tail) == from_end(other, tail) {
-            tail += 1;
-        }
-        (head, tail)
+        let limit = self.count().min(other.count());
+        let head = self.common(other, false, limit);
+        (head, self.common(other, true, limit - head))
     }
 }
 
-fn shared_count((ours, theirs): (&Placed, &Placed)) -> Option<usize> {
-    Arc::ptr_eq(&ours.chunk, &theirs.chunk).then(|| ours.chunk.entries.len())
+/// The index of the part that holds a position, or of the last part.
+fn part_of(parts: &[Child<Siblings>], position: usize) -> usize {
+    parts.partition_point(|part| part.first as usize <= position) - 1
 }
 
 impl PartialEq for Siblings {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || self.totals == other.totals && self.count() == other.count() && self.common_start(other) == self.count()
+        self.totals == other.totals
+            && self.count == other.count
+            && self.common(other, false, self.count()) == self.count()
     }
 }

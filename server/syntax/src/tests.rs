@@ -155,6 +155,10 @@ fn names_are_found_without_reading_other_items() {
     }
     let mut visited = Vec::new();
     region.walk_mentioning(&[Name::new(Namespace::Value, "v100")], &mut |item| visited.push(item.position()));
+    // Once more in an edited list, which has the tables of its parts but no merged one.
+    let edited = tree.edit(TextRange::empty(0.into()), "%first = acme.op\n").piece_at(0.into()).region(0).unwrap();
+    assert_eq!(edited.first_declaring(Name::new(Namespace::Value, "v321")), Some(322));
+    assert_eq!(edited.first_declaring(Name::new(Namespace::Value, "first")), Some(0));
     assert!([100, 200, 201].iter().all(|position| visited.contains(position)) && visited.len() < 20, "{visited:?}");
 }
 

@@ -23,14 +23,14 @@ impl Tree {
     /// Parses with another comment line than `// -----` between the pieces.
     pub fn parse_split_at(text: &str, vocabulary: &'static dyn Vocabulary, marker: &str) -> Self {
         let grammar = Grammar { vocabulary, marker: marker.into() };
-        Self { pieces: Arc::new(Siblings::new(Parser::pieces(text, &grammar).into_iter())), grammar }
+        Self { pieces: Siblings::new(Parser::pieces(text, &grammar).into_iter()), grammar }
     }
 
     /// The tree of the text with `range` replaced. The range must lie in the text, on character boundaries.
     pub fn edit(&self, range: TextRange, text: &str) -> Self {
         let pieces =
             Edit { grammar: &self.grammar, text }.apply(&self.pieces, range.start().into()..range.end().into());
-        Self { pieces: Arc::new(pieces), grammar: self.grammar.clone() }
+        Self { pieces, grammar: self.grammar.clone() }
     }
 
     pub fn marker(&self) -> &str {

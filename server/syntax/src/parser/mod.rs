@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
             items = self.siblings(PIECE).0;
         }
         draft.head.in_dump = in_dump;
-        let slot = Slot { at: draft.text.len() as u32, closed: true, opener: Some(PIECE), items: Arc::new(items) };
+        let slot = Slot { at: draft.text.len() as u32, closed: true, opener: Some(PIECE), items };
         Node::new(draft.head, draft.text.into(), Box::new([slot]))
     }
 
@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
         boundaries::classify_braces(self.scanner.clone(), self.vocabulary) == Braces::Region
     }
 
-    fn siblings(&mut self, opener: Opener) -> (Siblings, Stop) {
+    fn siblings(&mut self, opener: Opener) -> (Arc<Siblings>, Stop) {
         let first = self.finished.len();
         let stop = self.items(opener);
         (Siblings::new(self.finished.drain(first..)), stop)
@@ -411,10 +411,7 @@ impl<'a> Parser<'a> {
                 self.holes.pop_front();
                 (items, Stop::Closed)
             }
-            None => {
-                let (items, stop) = crate::descend(|| self.siblings(opener));
-                (Arc::new(items), stop)
-            }
+            None => crate::descend(|| self.siblings(opener)),
         };
         let closed = stop == Stop::Closed;
         // After an unclosed bracket it took the contents to tell that this is a region.
