@@ -22,6 +22,9 @@ struct Placed {
     offset: u32,
     parent: Option<Region>,
     position: u32,
+    depth: u32,
+    /// Kept by items with regions, so that finding it takes no walk up a deep nest.
+    piece: Option<Item>,
     memo: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
@@ -34,7 +37,10 @@ pub struct ResultName<'a> {
 
 impl Item {
     pub(crate) fn new(node: Arc<Node>, offset: u32, parent: Option<Region>, position: usize) -> Self {
-        Self(Arc::new(Placed { node, offset, parent, position: position as u32, memo: OnceLock::new() }))
+        let owner = parent.as_ref().map(Region::owner);
+        let depth = owner.map_or(0, |owner| owner.0.depth + 1);
+        let piece = owner.filter(|_| !node.regions.is_empty()).map(|owner| owner.piece().clone());
+        Self(Arc::new(Placed { node, offset, parent, position: position as u32, depth, piece, memo: OnceLock::new() }))
     }
 
     pub(crate) fn node(&self) -> &Node {
@@ -269,7 +275,12 @@ impl Item {
     }
 
     pub fn piece(&self) -> &Item {
-        self.ancestors().last().unwrap_or(self)
+        self.0.piece.as_ref().or_else(|| self.parent().map(Item::piece)).unwrap_or(self)
+    }
+
+    /// How many regions lie around the item, that of its piece included.
+    pub fn depth(&self) -> usize {
+        self.0.depth as usize
     }
 
     /// The item's index among those of its region.

@@ -102,7 +102,7 @@ impl fmt::Debug for Tree {
             if item.kind() != crate::ItemKind::Space {
                 let text = item.own_text().split_whitespace().collect::<Vec<_>>().join(" ");
                 let error = item.error().map(|(error, _)| format!(" !{error:?}")).unwrap_or_default();
-                let indent = 2 * item.ancestors().count();
+                let indent = 2 * item.depth();
                 result = result.and(writeln!(out, "{:indent$}{:?} `{text}`{error}", "", item.kind()));
             }
         });

@@ -18,7 +18,8 @@ pub(crate) fn allows(tree: &Tree, diagnostic: &Diagnostic) -> bool {
     let start = diagnostic.range.start();
     let item = tree.item_at(start);
     // The first line of the trivia ends the line of the item before.
-    let above = item.leading_trivia().lines().skip(usize::from(item.full_range().start() > TextSize::new(0)));
+    let above =
+        item.leading_trivia().split(['\n', '\r']).skip(usize::from(item.full_range().start() > TextSize::new(0)));
     let rest = tree.text(TextRange::at(start, 1024.into()));
-    above.chain(rest.lines().next()).any(names_rule)
+    above.chain(rest.split(['\n', '\r']).next()).any(names_rule)
 }

@@ -75,7 +75,9 @@ pub(crate) fn apply_expectations(
     is_verified: &dyn Fn(TextRange) -> bool,
 ) {
     let text = tree.text(tree.range());
-    let line_starts: Vec<_> = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let after_breaks = text.match_indices(['\n', '\r']).map(|(at, _)| at + 1);
+    let line_starts: Vec<_> =
+        [0].into_iter().chain(after_breaks.filter(|at| !text[at - 1..].starts_with("\r\n"))).collect();
     let line_of = |offset: TextSize| line_starts.partition_point(|start| *start <= offset.into()) - 1;
     let mut expectations = expectations(&text, &line_starts);
     let uncertain = [&UNKNOWN_OP, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED];

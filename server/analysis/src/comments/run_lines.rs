@@ -30,7 +30,7 @@ impl RunLines {
             if !text[..start].trim_end_matches([' ', '\t']).ends_with("//") {
                 continue;
             }
-            let line = text[start..].lines().next().unwrap_or_default();
+            let line = text[start..].split(['\n', '\r']).next().unwrap_or_default();
             let range = TextRange::at(size(start), size(line.len()));
             let command = line["RUN:".len()..].trim();
             let part = command.trim_end_matches('\\');

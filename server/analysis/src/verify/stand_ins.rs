@@ -4,7 +4,7 @@ use dialects::language;
 use ir::Op;
 use ods::Trait;
 use rustc_hash::FxHashSet;
-use syntax::{Item, ItemKind, TextSize, Token, TokenKind};
+use syntax::{Item, ItemKind, SyntaxError, TextSize, Token, TokenKind};
 
 pub(super) struct StandIns<'a> {
     broken: &'a FxHashSet<TextSize>,
@@ -63,7 +63,7 @@ impl<'a> StandIns<'a> {
     }
 
     pub fn is_hollow(&self, item: &Item) -> bool {
-        self.hollow.contains(item)
+        self.hollow.contains(item) || is_too_deep(item)
     }
 
     pub fn is_wrong(&self, item: &Item) -> bool {
@@ -92,6 +92,8 @@ impl<'a> StandIns<'a> {
                     && op.read().def.is_some_and(|def| def.spelling.is_some())
         };
         self.is_wrong(op)
+            || is_too_deep(op)
+            || op.error().is_some_and(|(error, _)| error == SyntaxError::UnclosedRegion)
             || op.is_op() && !op.is_generic() && op.def().is_none_or(is_ours)
             || may_name_other_types(op) && has_unknown_parameter(op)
     }
@@ -117,6 +119,11 @@ impl<'a> StandIns<'a> {
         lacks_alias
             || op.def().is_some() && op.symbol_references().iter().any(|reference| lacks_symbol(&reference.path))
     }
+}
+
+/// MLIR's time grows with the square of the depth, so it is not shown what lies below this.
+fn is_too_deep(item: &Item) -> bool {
+    item.depth() > 1000 && item.region_count() > 0
 }
 
 pub(super) fn takes_any_ops(op: &Op) -> bool {

@@ -9,6 +9,9 @@ const WHOLE_BYTES: u32 = if cfg!(test) { 200 } else { 16 << 10 };
 /// MLIR takes about 3 ms for this much.
 const BATCH_BYTES: u32 = if cfg!(test) { 400 } else { 64 << 10 };
 
+/// A module nested deeper is one unit.
+const MAX_MODULE_DEPTH: usize = 8;
+
 /// The pieces that the sorted ranges touch.
 pub(crate) fn pieces(tree: &Tree, ranges: &[TextRange]) -> Vec<Item> {
     let mut pieces: Vec<Item> = Vec::new();
@@ -37,7 +40,7 @@ pub(crate) fn batches(tree: &Tree, ranges: &[TextRange]) -> Vec<Vec<Item>> {
 
 fn add(item: &Item, ranges: &[TextRange], batches: &mut Vec<Vec<Item>>) {
     let whole = item.full_range();
-    let nested_too_deep = item.ancestors().nth(8).is_some();
+    let nested_too_deep = item.depth() > MAX_MODULE_DEPTH;
     if whole.len() <= WHOLE_BYTES.into() || !is_container(item) || nested_too_deep {
         let joins = |last: &&mut Vec<Item>| {
             let previous = &last[last.len() - 1];
@@ -83,7 +86,7 @@ pub(crate) fn smallest(targets: &[Item]) -> Vec<Item> {
     let mut units = Vec::new();
     for target in targets {
         target.walk(&mut |item| {
-            let descends = is_container(item) && item.ancestors().nth(8).is_none();
+            let descends = is_container(item) && item.depth() <= MAX_MODULE_DEPTH;
             if !descends && matches!(item.kind(), ItemKind::Op | ItemKind::Alias | ItemKind::Metadata) {
                 units.push(item.clone());
             }

@@ -28,6 +28,10 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) -> bool {
 
 pub fn finding(op: &Op) -> Option<Finding> {
     let (error, range) = op.error()?;
+    // When thousands of regions are open at the end of the text, the outer ones say enough.
+    if error == SyntaxError::UnclosedRegion && op.depth() > 32 && op.range().end() == op.piece().range().end() {
+        return None;
+    }
     let token = op.slice(range);
     let body = op.tokens().find(|later| later.kind == TokenKind::RegionOpen && later.range.start() > range.start());
     if let Some(body) = body.filter(|_| error == SyntaxError::UnclosedBracket && !op.is_generic()) {

@@ -58,6 +58,24 @@ fn fixtures_get_exactly_the_stated_diagnostics() {
 }
 
 #[test]
+fn every_kind_of_line_break_gives_the_same_diagnostics() {
+    for name in ["lit-annotations", "allow-comments", "pass-dump", "one-mistake-once"] {
+        let text = fs::read_to_string(in_repository(&format!("tests/diagnostics/{name}.mlir"))).unwrap();
+        for line_break in ["\r\n", "\r"] {
+            assert_eq!(check(&text.replace('\n', line_break), &[]), check(&text, &[]), "{name}, {line_break:?}");
+        }
+    }
+}
+
+#[test]
+fn regions_nested_past_the_limit_get_one_error() {
+    let nest = |depth| "module {\n".repeat(depth) + &"}\n".repeat(depth);
+    assert_eq!(check(&nest(10_000), &[]), Vec::<Value>::new());
+    let rows = check(&nest(30_000), &[]);
+    assert!(rows.len() == 1 && statement(&rows[0]).contains("nested more than 20000 deep"), "{rows:?}");
+}
+
+#[test]
 fn a_note_becomes_related_information() {
     let rows = check("func.func @f(%a: i32) -> i64 {\n  return %a : i64\n}\n", &[]);
     assert_eq!((&rows[0]["related"][0]["line"], &rows[0]["related"][0]["column"]), (&1.into(), &14.into()));
