@@ -72,6 +72,10 @@ fn keyword(op: &Op, attribute: &str) -> Option<String> {
     Some(text.trim_end_matches(['>', ' ']).rsplit([' ', '<']).next()?.trim_matches('"').to_owned())
 }
 
+fn is_loop(op: &Op) -> bool {
+    matches!(op.name(), "scf.for" | "scf.while" | "affine.for")
+}
+
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// The axis of an op such as `gpu.thread_id y`, from 0.
@@ -106,4 +110,38 @@ fn check_kernel(block: &str, body: &str) {
          }}
          }}"
     ));
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
+
+    const KERNELS: [&str; 6] = [
+        include_str!("../../../../tests/cases/run/gpu/swapped-buffers.mlir"),
+        include_str!("../../../../tests/cases/run/gpu/unstructured-branches.mlir"),
+        include_str!("../../../../tests/cases/run/gpu/dynamic-shared-memory.mlir"),
+        include_str!("../../../../tests/cases/run/gpu/shuffle-booleans-vectors.mlir"),
+        include_str!("../../../../tests/cases/run/gpu/kernel-owned-memory.mlir"),
+        include_str!("../../../../tests/cases/run/gpu/nested-control.mlir"),
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn broken_kernels_give_findings_inside_the_text(kernel: Index, edits in prop::collection::vec(any::<(Index, Option<Index>)>(), 1..5)) {
+            let code = kernel.get(&KERNELS).lines().filter(|line| !line.starts_with("//")).collect::<Vec<_>>().join("\n");
+            let mut words: Vec<_> = code.split_inclusive([' ', '(', '[', ',', '\n']).filter(|word| *word != " ").collect();
+            for (place, replacement) in edits {
+                let (place, word) = (place.index(words.len()), replacement.map_or("", |other| *other.get(&words)));
+                words[place] = word;
+            }
+            let text = words.concat();
+            for finding in crate::testing::findings(&text, &Default::default()) {
+                prop_assert!(usize::from(finding.range.end()) <= text.len());
+            }
+        }
+    }
 }

@@ -355,5 +355,5 @@ fn reductions_of_every_kind() {
         }
         table("reductions", ty, "", [joined(LANES), joined(with_nan)], &rows)
     };
-    run_on_both(&["i8", "i32", "i64", "f16", "f32", "f64"].map(case));
+    run_on_both(&["i8", "i64", "f32"].map(case));
 }

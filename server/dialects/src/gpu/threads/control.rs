@@ -8,9 +8,11 @@ use itertools::Itertools;
 use super::machine::{Machine, Step, Stop, Values};
 use super::program::{Edge, Exit, Region};
 use super::term::{Arithmetic, Function, Term};
+use crate::gpu::is_loop;
 
 /// A loop runs this many iterations before it skips to its last ones.
-const ITERATIONS: usize = 12;
+const ITERATIONS: usize = 10;
+const NESTED_ITERATIONS: usize = 3;
 /// A loop with an unknown end runs twice, which shows what one iteration does to the next.
 const GUESSED_ITERATIONS: usize = 2;
 /// Regions with more blocks are not followed.
@@ -89,7 +91,9 @@ impl<'p> Machine<'p> {
         let result = body(self)?;
         self.forks.pop();
         self.active = before;
-        self.memories.forget(guard.is_some() && self.memories.writes() != writes, false);
+        if guard.is_some() && self.memories.writes() != writes {
+            self.memories.forget_contents();
+        }
         Ok(Some(result))
     }
 
@@ -154,7 +158,7 @@ impl<'p> Machine<'p> {
 
     /// Values that went through iterations that we did not run. Threads that agreed on them are taken to still agree.
     fn blur(&mut self, op: &Op, values: &[Values], also: &Values) -> Vec<Values> {
-        self.memories.forget(true, false);
+        self.memories.forget_contents();
         let site = Function::Text(u32::from(op.range().start()).into());
         let blurred = |values: &Values| {
             self.map(&[values.clone(), also.clone()], |terms, x| {
@@ -181,12 +185,13 @@ impl<'p> Machine<'p> {
             )
         };
         let fewest = self.active.iter().map(|&thread| trips(thread)).min().flatten();
+        let is_nested = self.forks.iter().any(|fork| is_loop(fork.op));
+        let first = if is_nested { NESTED_ITERATIONS } else { ITERATIONS };
         let last = fewest
             .and_then(|trips| i64::try_from(trips).ok())
             .map(|trips| trips - 1)
-            .filter(|last| *last > ITERATIONS as i64);
-        let numbers =
-            (0..ITERATIONS as i64).chain(last.unwrap_or(ITERATIONS as i64)..).take(ITERATIONS + 3).collect_vec();
+            .filter(|last| *last > first as i64);
+        let numbers = (0..first as i64).chain(last.unwrap_or(first as i64)..).take(first + 3).collect_vec();
         self.iterate(op, &CountedLoop { signed, body, bounds: operands }, &numbers, carried)
     }
 
@@ -210,9 +215,12 @@ impl<'p> Machine<'p> {
             if numbers.len() == 1 || guesses == GUESSED_ITERATIONS {
                 return Ok(this.blur(op, &carried, &counter));
             }
+            let barriers = this.memories.barriers();
             let mut next = this.region(counted.body, [vec![counter.clone()], carried.clone()].concat())?;
             if numbers[1] != numbers[0] + 1 {
-                this.memories.forget(true, true);
+                if this.memories.barriers() != barriers {
+                    this.memories.synchronize();
+                }
                 next = this.blur(op, &next, &counter);
             }
             this.iterate(op, counted, &numbers[1..], next)
@@ -237,7 +245,7 @@ impl<'p> Machine<'p> {
         let guesses = self.guesses(op);
         let later = self.fork(op, continues.clone(), guesses > 0, |this| {
             if iteration == 3 * ITERATIONS || guesses == GUESSED_ITERATIONS {
-                this.memories.forget(true, true);
+                this.memories.synchronize();
                 return Ok(this.blur(op, passed, continues));
             }
             let next = this.region(&regions[1], passed.to_vec())?;

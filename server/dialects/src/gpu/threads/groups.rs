@@ -39,7 +39,7 @@ impl<'p> Machine<'p> {
     pub(super) fn meet_block(&mut self, op: &Op) {
         self.spend(self.forks.len() * self.threads / 16);
         self.meet(op, 0..self.threads, false);
-        self.memories.forget(false, true);
+        self.memories.synchronize();
     }
 
     /// The first `lanes` threads of each subgroup.

@@ -13,7 +13,7 @@ use super::term::{Facts, Function, INPUT, Memory, OPAQUE, Term, Terms};
 use crate::gpu::invalid_lane::BadLane;
 
 /// How many values one run of one block may compute. What it has found by then stands.
-const BUDGET: usize = 400_000;
+const BUDGET: usize = 1_500_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -285,7 +285,12 @@ impl<'p> Machine<'p> {
                 results
             }
             &Kind::Unknown { may_write, may_synchronize } => {
-                self.memories.forget(may_write, may_synchronize);
+                if may_write {
+                    self.memories.write_anywhere();
+                }
+                if may_synchronize {
+                    self.memories.synchronize();
+                }
                 Vec::new()
             }
         };

@@ -37,6 +37,7 @@ pub(super) struct Memories<'p> {
     contents: FxHashMap<Cell, Term>,
     /// Counts the writes, so that loads with none between them agree.
     writes: usize,
+    barriers: usize,
     /// The memrefs that the kernel may have written. Until then a global one holds the kernel's input.
     written: FxHashSet<Term>,
     has_written_anywhere: bool,
@@ -58,17 +59,27 @@ impl Memories<'_> {
         self.writes
     }
 
-    /// Drops what the cells hold after writes that we could not follow, and who touched them after a barrier.
-    pub(super) fn forget(&mut self, contents: bool, touches: bool) {
-        if contents {
-            self.contents.clear();
-            self.writes += 1;
-            self.has_written_anywhere = true;
-        }
-        if touches {
-            self.touches.clear();
-            self.writers.clear();
-        }
+    pub(super) fn barriers(&self) -> usize {
+        self.barriers
+    }
+
+    /// For after stores that may or may not have happened.
+    pub(super) fn forget_contents(&mut self) {
+        self.contents.clear();
+        self.writes += 1;
+    }
+
+    /// For after stores that could be to any memref.
+    pub(super) fn write_anywhere(&mut self) {
+        self.forget_contents();
+        self.has_written_anywhere = true;
+    }
+
+    /// For a barrier, or what may be one.
+    pub(super) fn synchronize(&mut self) {
+        self.touches.clear();
+        self.writers.clear();
+        self.barriers += 1;
     }
 }
 
@@ -79,7 +90,8 @@ impl<'p> Machine<'p> {
         let certainty = self.certainty();
         let guards: Rc<[Term]> = self.forks.iter().filter_map(|fork| fork.guard).collect();
         self.spend(2 * self.active.len());
-        self.each(|this, thread| {
+        let faults = self.faults.len();
+        let loaded = self.each(|this, thread| {
             let cell: Cell = address.iter().map(|values| values.of(thread)).collect();
             let value = value.first().map(|values| values.of(thread)).unwrap_or_default();
             let is_inside = this.check_bounds(access, &cell, thread, certainty);
@@ -93,7 +105,12 @@ impl<'p> Machine<'p> {
                 Action::Write => this.store(cell, Some(value).filter(|_| certainty <= Certainty::Together)),
                 Action::AtomicUpdate => this.store(cell, None),
             }
-        })
+        });
+        // The run goes on as if the missing barrier were there, so that one mistake gives one finding.
+        if self.faults[faults..].iter().any(|fault| matches!(fault, Fault::Race(_))) {
+            self.memories.synchronize();
+        }
+        loaded
     }
 
     fn check_bounds(&mut self, access: &Access, cell: &Cell, thread: usize, certainty: Certainty) -> bool {
@@ -137,7 +154,7 @@ impl<'p> Machine<'p> {
         memories.writes += 1;
         memories.written.insert(cell[0]);
         if facts.is_view || facts.memory.is_none() {
-            memories.forget(true, false);
+            memories.write_anywhere();
         } else if cell[1..].iter().any(|index| index.constant().is_none()) {
             memories.contents.clear();
         } else if let Some(value) = value {

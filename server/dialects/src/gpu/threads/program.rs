@@ -356,6 +356,7 @@ impl Compiler {
         };
         let kind = match (dialect, name) {
             ("gpu", _) => return self.gpu(op, name, reading, operands),
+            ("scf", _) if op.region_count() == 0 => return None,
             ("scf", "if") if operands.len() == 1 => Kind::If([0, 1].map(|index| self.region(op, index))),
             ("scf", "for") if operands.len() >= 3 => {
                 Kind::For { signed: !op.own_text().contains("unsigned"), body: self.region(op, 0) }
