@@ -8,6 +8,7 @@ mod features;
 mod features_formatting;
 mod gpu;
 mod gpu_driver;
+mod gpu_programs;
 mod gpu_values;
 mod mpi_buffers;
 mod mpi_libraries;

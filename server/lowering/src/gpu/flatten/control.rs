@@ -1,12 +1,13 @@
-//! Branches and loops. Every loop becomes an `scf.while`: upstream's `scf.for` yields garbage on Vulkan when it runs
-//! zero times.
+//! Branches and loops. Every loop becomes a while loop: upstream's `scf.for` yields garbage on Vulkan when it runs zero
+//! times.
 
 use itertools::Itertools;
 use mlir::{Block, Op, Value};
 
-use super::code::{Scalar, definition, names_and_types, parameters, types};
+use super::code::{BOOL, Scalar, definition, names_and_types, parameters, types};
 use super::storage::StorageId;
 use super::{Flattener, Item, Result, body, integers};
+use crate::gpu::Route;
 
 impl<'m> Flattener<'_, 'm> {
     pub(super) fn control(&mut self, op: Op<'m>) -> Result<Vec<Item>> {
@@ -188,6 +189,9 @@ impl<'m> Flattener<'_, 'm> {
         test: impl FnOnce(&mut Self, &[Scalar]) -> Result<(Scalar, Vec<Scalar>)>,
         step: impl FnOnce(&mut Self, &[Scalar]) -> Result<Vec<Scalar>>,
     ) -> Result<Vec<Scalar>> {
+        if self.route != Route::OpenCl {
+            return self.spirv_loop(start, test, step);
+        }
         let (header, state) = (self.code.line(""), self.code.fresh_like(start));
         self.depth += 1;
         let (condition, passed) = test(self, &state)?;
@@ -206,6 +210,70 @@ impl<'m> Flattener<'_, 'm> {
             format!("{}scf.while ({bindings}) : ({}) -> ({}) {{", definition(&results), types(start), types(&results)),
         );
         Ok(results)
+    }
+
+    /// A loop in the shape that shader compilers emit, with its state in variables. Upstream's conversion of
+    /// `scf.while` makes the whole body the loop's continue construct, and its phis are wrong for a loop in the test.
+    fn spirv_loop(
+        &mut self,
+        start: &[Scalar],
+        test: impl FnOnce(&mut Self, &[Scalar]) -> Result<(Scalar, Vec<Scalar>)>,
+        step: impl FnOnce(&mut Self, &[Scalar]) -> Result<Vec<Scalar>>,
+    ) -> Result<Vec<Scalar>> {
+        let variables = self.variables(start);
+        let before = self.code.line("");
+        self.code.line("spirv.mlir.loop { spirv.Branch ^header ^header: spirv.Branch ^test ^test:");
+        let top = self.code.line("");
+        self.depth += 1;
+        let state = self.load_variables(&variables);
+        let (condition, passed) = test(self, &state)?;
+        let advance = |this: &mut Self| step(this, &passed).map(|next| this.store_variables(&variables, &next));
+        let unchanged = passed.iter().map(|value| Some(variables[state.iter().position(|known| known == value)?]));
+        let results = if let Some(results) = unchanged.collect::<Option<Vec<_>>>() {
+            self.code.line(format!("spirv.BranchConditional {condition}, ^step, ^merge ^step:"));
+            advance(self)?;
+            results
+        } else {
+            // Older versions of Mesa's CPU driver overwrite what the test has computed in lanes that have left the
+            // loop. So a lane leaves only at the top of the next iteration, with its results in variables.
+            let (results, goes_on) = (self.variables(&passed), self.variables(&[condition])[0]);
+            let (yes, loaded) = (self.code.int(BOOL, 1), self.code.fresh(BOOL));
+            self.code.fill_in(before, format!("spirv.Store \"Function\" {goes_on}, {yes} : i1"));
+            let load = format!("{loaded} = spirv.Load \"Function\" {goes_on} : i1");
+            self.code.fill_in(top, format!("{load} spirv.BranchConditional {loaded}, ^step, ^merge ^step:"));
+            self.code.line(format!("scf.if {condition} {{"));
+            advance(self)?;
+            self.code.line("}");
+            results
+        };
+        self.depth -= 1;
+        self.code.line("spirv.Branch ^continue ^continue: spirv.Branch ^header ^merge: spirv.mlir.merge }");
+        Ok(self.load_variables(&results))
+    }
+
+    /// New variables that hold `values`. Each is given as a scalar of the type that it holds.
+    fn variables(&mut self, values: &[Scalar]) -> Vec<Scalar> {
+        let declare = |value: &Scalar| {
+            self.code.hoisted(value.ty, format!("spirv.Variable : !spirv.ptr<{}, Function>", value.ty))
+        };
+        let variables = values.iter().map(declare).collect_vec();
+        self.store_variables(&variables, values);
+        variables
+    }
+
+    fn load_variables(&mut self, variables: &[Scalar]) -> Vec<Scalar> {
+        variables
+            .iter()
+            .map(|variable| {
+                self.code.value(variable.ty, format!("spirv.Load \"Function\" {variable} : {}", variable.ty))
+            })
+            .collect()
+    }
+
+    fn store_variables(&mut self, variables: &[Scalar], values: &[Scalar]) {
+        for (variable, value) in variables.iter().zip(values) {
+            self.code.line(format!("spirv.Store \"Function\" {variable}, {value} : {}", value.ty));
+        }
     }
 
     /// A counted loop. `below` is the predicate that compares the counter with the end.

@@ -1,6 +1,6 @@
 //! Rewrites kernels into the small part of MLIR that upstream's two conversions get right.
 //!
-//! What comes out has only scalars of eight types, `scf.if` and `scf.while`, the ids of the `gpu` dialect, and memory
+//! What comes out has only scalars of eight types, `scf.if` and while loops, the ids of the `gpu` dialect, and memory
 //! accesses and group operations in the route's own dialect. Vectors become their lanes, memrefs become a pointer and
 //! index arithmetic, and calls are inlined. Each op is either known here or refused, so none reaches a back end by luck.
 
