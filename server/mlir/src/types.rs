@@ -47,8 +47,8 @@ impl<'m> Type<'m> {
 
     /// The element type of a shaped type, and any other type itself.
     pub fn element(self) -> Self {
-        // SAFETY: The call follows the test for its kind of type.
         if self.is(mlirTypeIsAShaped) {
+            // SAFETY: The type is shaped.
             Self { raw: unsafe { mlirShapedTypeGetElementType(self.raw) }, ..self }
         } else {
             self

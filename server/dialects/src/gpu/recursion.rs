@@ -1,6 +1,6 @@
 use ir::Op;
 use rustc_hash::FxHashMap;
-use syntax::Item;
+use syntax::TextRange;
 
 use crate::check::Context;
 
@@ -43,13 +43,13 @@ pub(super) fn check(cx: &mut Context<'_>, kernels: &[Op]) {
 }
 
 /// `is_running` has every function seen so far, and says whether it is on the current chain of calls.
-fn follow_calls(cx: &mut Context<'_>, function: &Op, kernel: &Op, is_running: &mut FxHashMap<Item, bool>) {
-    is_running.insert(function.item().clone(), true);
+fn follow_calls(cx: &mut Context<'_>, function: &Op, kernel: &Op, is_running: &mut FxHashMap<TextRange, bool>) {
+    is_running.insert(function.range(), true);
     function.walk_ops(&mut |op| {
         let Some(callee) = matches!(op.name(), "func.call" | "llvm.call").then(|| op.callee()).flatten() else {
             return true;
         };
-        match (is_running.get(callee.item()), op.symbol_references().first()) {
+        match (is_running.get(&callee.range()), op.symbol_references().first()) {
             (None, _) => syntax::descend(|| follow_calls(cx, &callee, kernel, is_running)),
             (Some(true), Some(reference)) => {
                 let name = reference.path[0];
@@ -64,7 +64,7 @@ fn follow_calls(cx: &mut Context<'_>, function: &Op, kernel: &Op, is_running: &m
         }
         true
     });
-    is_running.insert(function.item().clone(), false);
+    is_running.insert(function.range(), false);
 }
 
 #[cfg(test)]

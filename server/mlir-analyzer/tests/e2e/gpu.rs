@@ -247,7 +247,8 @@ fn the_hover_table_names_what_the_output_has() {
 fn a_preview_maps_every_stage_to_the_source_and_says_what_it_assumed() {
     let body = "%t = gpu.thread_id x\n%square = arith.muli %t, %t : index loc(\"other\":1:1)\ngpu.barrier\nmemref.store %square, %out[%t] : memref<?xindex>";
     let mut client = Client::start();
-    client.open(&module("", "(%out: memref<?xindex>) kernel", body));
+    let broken = "}\ngpu.func @broken() kernel { %x = arith.addi }\n}";
+    client.open(&module("", "(%out: memref<?xindex>) kernel", body).replace("}\n}", broken));
     for (api, assumed, stages) in [
         ("vulkan", "block size of @k: assumed 64x1x1", &["arith.muli", "spirv.IMul", "OpIMul"][..]),
         ("opencl", "API: OpenCL", &["arith.muli", "llvm.mul", "= mul", "OpIMul"]),

@@ -14,12 +14,14 @@ struct Thread {
     cells: [i32; 4],
 }
 
+type Run = Rc<dyn Fn(&mut Thread) -> i32>;
+
 /// Ops, the name of their result, and how to compute it.
 #[derive(Clone)]
 struct Code {
     text: String,
     result: String,
-    run: Rc<dyn Fn(&mut Thread) -> i32>,
+    run: Run,
 }
 
 struct Generator {
@@ -59,21 +61,28 @@ impl Generator {
         let [a, b] = [(); 2].map(|()| scope[self.below(scope.len())].clone());
         let (r, kind) = (self.name(), self.below(if depth < 3 { 7 } else { 2 }));
         let low = format!("{r}n = arith.andi {a}, %three : i32");
-        let (text, run): (_, Rc<dyn Fn(&mut Thread) -> i32>) = match kind {
+        let (text, run): (_, Run) = match kind {
             0 => (
                 format!("{r}m = arith.muli {a}, %three : i32\n{r} = arith.subi {r}m, {b} : i32"),
                 Rc::new(move |thread| thread.values[&a].wrapping_mul(3).wrapping_sub(thread.values[&b])),
             ),
             1 => (
-                format!("{low}\n{r}i = arith.index_cast {r}n : i32 to index\n{r} = memref.load %own[{r}i] : !own\nmemref.store {b}, %own[{r}i] : !own"),
-                Rc::new(move |thread| std::mem::replace(&mut thread.cells[thread.values[&a] as usize & 3], thread.values[&b])),
+                format!(
+                    "{low}\n{r}i = arith.index_cast {r}n : i32 to index\n{r} = memref.load %own[{r}i] : !own\nmemref.store {b}, %own[{r}i] : !own"
+                ),
+                Rc::new(move |thread| {
+                    std::mem::replace(&mut thread.cells[thread.values[&a] as usize & 3], thread.values[&b])
+                }),
             ),
             2 | 3 => {
                 let sides = [(); 2].map(|()| self.block(scope, &[], depth + 1));
-                let [first, second] = sides.each_ref().map(|side| format!("{}scf.yield {} : i32", side.text, side.result));
+                let [first, second] =
+                    sides.each_ref().map(|side| format!("{}scf.yield {} : i32", side.text, side.result));
                 let branch = match kind {
                     2 => format!("scf.if {r}c -> i32 {{\n{first}\n}} else {{\n{second}\n}}"),
-                    _ => format!("scf.execute_region -> i32 {{\ncf.cond_br {r}c, ^a, ^b\n^a:\n{first}\n^b:\n{second}\n}}"),
+                    _ => format!(
+                        "scf.execute_region -> i32 {{\ncf.cond_br {r}c, ^a, ^b\n^a:\n{first}\n^b:\n{second}\n}}"
+                    ),
                 };
                 let text = format!("{r}c = arith.cmpi slt, {a}, {b} : i32\n{r} = {branch}");
                 (text, Rc::new(move |thread| (sides[usize::from(thread.values[&a] >= thread.values[&b])].run)(thread)))
@@ -96,7 +105,8 @@ impl Generator {
                 let (test, step) = (self.block(scope, &[&i, &x], depth + 1), self.block(scope, &[&y], depth + 1));
                 let before = format!("{}{r}c = arith.cmpi slt, {i}, {r}n : i32", test.text);
                 let after = format!("^step({r}j: i32, {y}: i32):\n{}{r}k = arith.addi {r}j, %one : i32", step.text);
-                let (passed, next) = (format!("{i}, {} : i32, i32", test.result), format!("{r}k, {} : i32, i32", step.result));
+                let (passed, next) =
+                    (format!("{i}, {} : i32, i32", test.result), format!("{r}k, {} : i32, i32", step.result));
                 let text = match kind {
                     5 => format!(
                         "{low}\n{r}l, {r} = scf.while ({i} = %zero, {x} = {b}) : (i32, i32) -> (i32, i32) {{

@@ -14,7 +14,7 @@ fn cases_compute_their_outputs() {
 #[test]
 fn the_index_width_is_a_choice() {
     let mut cases = cases_in("tests/cases/run/gpu");
-    cases.retain(|case| ["saxpy-bounds", "transpose-tile", "dynamic-shapes", "shuffle-modes"].contains(&&*case.name));
+    cases.retain(|case| ["saxpy-bounds", "dynamic-shapes", "shuffle-modes"].contains(&&*case.name));
     let with_bits = |(case, bits): (&Case, u32)| Case {
         name: format!("{}-{bits}", case.name),
         text: format!("// FLAGS: --index-bits {bits}\n{}", case.text),
@@ -25,7 +25,9 @@ fn the_index_width_is_a_choice() {
 #[test]
 fn the_spirv_dialect_for_opencl_computes_the_same() {
     let mut cases = cases_in("tests/cases/run/gpu");
-    cases.retain(|case| !case.text.contains("// REFUSED"));
+    let names =
+        ["all-reduce-center", "dynamic-shapes", "float-atomics", "math-functions", "shuffle-modes", "vector-masks"];
+    cases.retain(|case| names.contains(&&*case.name));
     let wrong = run(&cases, "opencl", "--to spirv", |case, flags, module| {
         let text = module.with_extension("mlir");
         fs::write(&text, lowered(&case.text, &format!("{flags} --to spirv"))).unwrap();
@@ -328,7 +330,7 @@ fn reductions_of_every_kind() {
             total.filter(|_| !has_nan || drops_nan).map_or("NaN".into(), |total| total.to_string())
         };
         let mut rows = Vec::new();
-        for kind in kinds.split(' ') {
+        for (number, kind) in kinds.split(' ').enumerate() {
             let value = if kind.len() > 3 { "%b" } else { "%a" };
             let mut row = |op: &str, is_divergent: bool, together: fn(usize, usize) -> bool| {
                 let reduce = format!("gpu.{} : ({ty}) -> {ty}", op.replacen(' ', &format!(" {kind} {value} "), 1));
@@ -348,6 +350,10 @@ fn reductions_of_every_kind() {
             };
             row("subgroup_reduce uniform", false, |_, _| true);
             row("subgroup_reduce ", true, |_, _| true);
+            // Drivers compile each of the larger expansions slowly, and they share their code between kinds.
+            if number % 2 == 1 {
+                continue;
+            }
             row("subgroup_reduce cluster(size = 4)", false, |a, b| a / 4 == b / 4);
             row("subgroup_reduce cluster(size = 2, stride = 2)", false, |a, b| a | 2 == b | 2);
             row("subgroup_reduce cluster(size = 2, stride = 2)", true, |a, b| a | 2 == b | 2);

@@ -4,7 +4,8 @@ use ir::{Cursor, Op, parse_integer};
 use syntax::TokenKind::*;
 use syntax::{Token, tokenize};
 
-use super::program::{Compiler, Input, Kind, Slot, access};
+use super::ops::access;
+use super::program::{Compiler, Input, Kind, Slot};
 use super::term::Arithmetic;
 use crate::gpu::race::Action;
 

@@ -9,6 +9,7 @@ mod control;
 mod groups;
 mod machine;
 mod memory;
+mod ops;
 mod program;
 mod term;
 

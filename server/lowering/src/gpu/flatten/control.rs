@@ -103,12 +103,15 @@ impl<'m> Flattener<'_, 'm> {
             return Vec::new();
         }
         let inner = op.walk();
-        let own: std::collections::HashSet<_> = inner.iter().flat_map(|op| op.defined_values()).collect();
+        let own = inner.iter().flat_map(|op| op.defined_values()).filter(|value| value.ty().is_memref()).collect_vec();
         let is_access = |op: &Op<'m>| {
             op.regions().is_empty() && op.next().is_some() && op.results().iter().all(|result| !result.ty().is_memref())
         };
-        let outer =
-            inner.iter().filter(|op| !is_access(op)).flat_map(|op| op.operands()).filter(|value| !own.contains(value));
+        let outer = inner
+            .iter()
+            .filter(|op| !is_access(op))
+            .flat_map(|op| op.operands())
+            .filter(|value| value.ty().is_memref() && !own.contains(value));
         storages_of(&self.items_of(&outer.collect_vec()))
     }
 
