@@ -251,13 +251,25 @@ impl Value {
     /// Visits the tokens that stand for this value's name, its definition included, in text order.
     pub fn walk_references(&self, visit: &mut impl FnMut(&Op, Token<'_>)) {
         let name = Name::new(Namespace::Value, &self.name()[1..]);
+        // The enclosing ops that have the name in their own text, and whether it is only a use of this value there. A
+        // search can stop at one that is, which keeps a deep nest from taking quadratic time.
+        let mut around: Vec<(Item, bool)> = Vec::new();
         let mut check = |item: &Item| {
-            let op = self.owner.other(item);
+            while around.pop_if(|(outer, _)| outer.range().end() <= item.range().start()).is_some() {}
+            let user = around.last().filter(|(_, only_uses)| *only_uses);
+            let levels = user.and_then(|(user, _)| item.ancestors().position(|outer| outer == user));
+            let (op, mut only_uses) = (self.owner.other(item), None);
             for token in op.tokens().filter(|token| token.name() == Some(name)) {
-                if op.value(token).is_some_and(|value| value.range == self.range) {
+                let is_this = match op.resolve_within(token, levels.map_or(usize::MAX, |between| between + 1)) {
+                    Resolution::Found(value) => value.range == self.range,
+                    resolution => resolution == Resolution::Unknown,
+                };
+                only_uses = Some(only_uses != Some(false) && is_this && token.range != self.range);
+                if is_this {
                     visit(&op, token);
                 }
             }
+            around.extend(only_uses.filter(|_| item.region_count() > 0).map(|only_uses| (item.clone(), only_uses)));
         };
         if matches!(self.origin, Origin::Header(_)) {
             check(&self.owner);
