@@ -2,6 +2,7 @@
 
 use dialects::sair;
 use ir::{Op, Value};
+use itertools::Itertools;
 use syntax::{Item, ItemKind, Name, Namespace, TextRange, TextSize, Token, TokenKind, Tree};
 
 use crate::point;
@@ -34,14 +35,16 @@ impl Mention {
     pub fn at(tree: &Tree, offset: TextSize) -> Option<Self> {
         let op = point::op_at(tree, offset)?;
         let token = point::word_at(&op, offset)?;
-        let (range, definition) = (token.range, Definition::of(&op, token)?);
+        let tokens: Vec<_> = op.tokens().take_while(|before| before.range.start() < token.range.end()).collect();
+        let (range, definition) = (token.range, Definition::of_last(&op, &tokens)?);
         Some(Self { op, range, definition })
     }
 }
 
 impl Definition {
-    /// What one of the item's own tokens stands for.
-    pub fn of(op: &Op, token: Token<'_>) -> Option<Self> {
+    /// What a token stands for, given the item's own tokens up to that one.
+    pub fn of_last(op: &Op, tokens: &[Token<'_>]) -> Option<Self> {
+        let token = *tokens.last()?;
         match token.kind {
             TokenKind::Value => op.value(token).map(Self::Value),
             TokenKind::Block => Some(Self::Block(op.other(&op.block(token.name()?)?))),
@@ -49,10 +52,7 @@ impl Definition {
             TokenKind::Symbol | TokenKind::String if op.symbol().is_some_and(|own| own.1 == token.range) => {
                 Some(Self::Symbol(op.clone()))
             }
-            TokenKind::Symbol => op.symbol_references().iter().find_map(|reference| {
-                let last = reference.path.iter().position(|part| part.range == token.range)?;
-                resolve_path(op, &reference.path[..=last]).map(Self::Symbol)
-            }),
+            TokenKind::Symbol => resolve_path(op, &last_path(tokens)).map(Self::Symbol),
             _ => None,
         }
     }
@@ -88,7 +88,7 @@ impl Definition {
         let mut add = |op: &Op, token: Token<'_>| {
             found.push(Occurrence { op: op.clone(), range: token.name_range(), result_number: token.result_number() });
         };
-        let (owner, name) = (self.owner(), self.name());
+        let (owner, name, defined) = (self.owner(), self.name(), self.range());
         let scope = match self {
             Self::Value(value) => {
                 value.walk_references(&mut add);
@@ -100,9 +100,10 @@ impl Definition {
         if let Some((scope, name)) = scope.zip(name) {
             scope.walk_mentioning(&[name], &mut |item| {
                 let op = owner.other(item);
-                for token in op.tokens().filter(|token| token.name() == Some(name) || token.range == self.range()) {
-                    if point::is_code(item) && Self::of(&op, token).is_some_and(|it| it.range() == self.range()) {
-                        add(&op, token);
+                let tokens: Vec<_> = op.tokens().filter(|_| point::is_code(item)).collect();
+                for index in tokens.iter().positions(|token| token.name() == Some(name) || token.range == defined) {
+                    if Self::of_last(&op, &tokens[..=index]).is_some_and(|it| it.range() == defined) {
+                        add(&op, tokens[index]);
                     }
                 }
             });
@@ -121,6 +122,23 @@ pub(crate) fn sair_name_at(tree: &Tree, offset: TextSize) -> Option<sair::edit::
 /// `#dialect<...>` is no alias, even if one has that name.
 fn alias_name<'a>(item: &Item, token: Token<'a>) -> Option<Name<'a>> {
     token.name().filter(|_| item.slice(TextRange::at(token.range.end(), 1.into())) != "<")
+}
+
+/// The names of the `@a::@b` that these tokens end with.
+pub(crate) fn last_path<'a>(mut tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut path = Vec::new();
+    while let [before @ .., name @ Token { kind: TokenKind::Symbol, .. }] = tokens {
+        path.push(*name);
+        tokens = before_separator(before).unwrap_or_default();
+    }
+    path.reverse();
+    path
+}
+
+/// The tokens before a final `::`.
+pub(crate) fn before_separator<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
+    let (before, separator) = tokens.split_last_chunk::<2>()?;
+    separator.iter().all(|token| token.kind == TokenKind::Colon).then_some(before)
 }
 
 /// The attributes of a module may name what is inside it.

@@ -57,7 +57,7 @@ pub fn partners(tree: &Tree, offset: TextSize, settings: &Settings) -> Vec<Targe
 
 #[cfg(test)]
 mod tests {
-    use crate::fixture::check_ranges;
+    use crate::fixture::{at_cursor, check_ranges};
 
     #[track_caller]
     fn check_definition(fixture: &str) {
@@ -93,6 +93,7 @@ mod tests {
         );
         check_references("func.func @f() {\n  cf.br «^$0b»\n«^b»:\n  acme.op {\n  ^b:\n    cf.br ^b\n  }\n}");
         check_references("«#m» = 1\nacme.use {a = «#$0m», b = #m<1>}\n// -----\n#m = 2");
+        check_references("«%$0a» = acme.a\nacme.if «%a» {\n  acme.for %a = 0 {\n    acme.b %a\n  }\n  acme.b «%a»\n}");
         check_references("«!t» = i32\n#t = 1\n!u = tuple<«!$0t»>");
     }
 
@@ -153,5 +154,7 @@ module {
     fn a_deep_nest_is_navigable() {
         let (open, close) = ("acme.nest {\n".repeat(10_000), "}\n".repeat(10_000));
         check_references(&format!("«%a» = acme.make\n{open}acme.use «%$0a»\n{close}"));
+        let (tree, offset) = at_cursor(&format!("%$0a = acme.make\n{}{close}", open.replace("{", "%a {")));
+        assert_eq!(super::references(&tree, offset).len(), 10_001);
     }
 }

@@ -84,17 +84,13 @@ fn clashes(definition: &Definition, occurrences: &[Occurrence], new: Name<'_>) -
         Definition::Symbol(_) => {
             let defines = |item: Item| owner.other(&item).symbol().map(drop);
             let has_symbol = |region: &Region| region.find_declaring(new, defines).is_some();
-            let is_hidden_from = |user: &Occurrence| {
-                let is_nested_reference = user
-                    .op
-                    .slice(TextRange::at(user.range.start().checked_sub(1.into()).unwrap_or_default(), 1.into()))
-                    == ":";
-                !is_nested_reference && regions_around(&user.op).take_while(|it| *it != region).any(has_symbol)
+            // Only the first name of `@a::@b` is looked up from where it stands.
+            let starts_path = |op: &Op, name: TextRange| {
+                op.slice(TextRange::new(name.start().checked_sub(2.into()).unwrap_or_default(), name.start())) != "::"
             };
-            let would_capture = |op: &Op, token: Token<'_>| {
-                let starts_path = op.symbol_references().iter().any(|reference| reference.path[0] == token);
-                starts_path && !regions_around(op).take_while(|it| *it != region).any(has_symbol)
-            };
+            let has_nearer = |op: &Op| regions_around(op).take_while(|it| *it != region).any(has_symbol);
+            let is_hidden_from = |user: &Occurrence| starts_path(&user.op, user.range) && has_nearer(&user.op);
+            let would_capture = |op: &Op, token: Token<'_>| starts_path(op, token.range) && !has_nearer(op);
             has_symbol(region)
                 || occurrences.iter().any(is_hidden_from)
                 || any_mention(owner, region, new, would_capture)

@@ -107,7 +107,7 @@ impl<'a> Words<'a> {
                     || self.header_values.contains(&token.range);
                 (if is_parameter { Kind::Parameter } else { Kind::Value }, is_definition)
             }
-            TokenKind::Symbol | TokenKind::String => match Definition::of(op, token) {
+            TokenKind::Symbol | TokenKind::String => match Definition::of_last(op, &self.tokens[..=index]) {
                 Some(symbol) => (symbol_kind(symbol.owner()), symbol.range() == token.range),
                 None => (if token.kind == TokenKind::Symbol { Kind::Function } else { Kind::String }, false),
             },

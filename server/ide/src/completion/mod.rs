@@ -140,7 +140,10 @@ fn body(list: &mut Completions, typing: &Typing<'_>) {
 fn by_format(list: &mut Completions, typing: &Typing<'_>, def: &'static OpDef, expected: &[&'static Element]) {
     let (mut wants_value, mut wants_type) = (false, false);
     for element in expected {
-        match element {
+        // A custom part that holds an enum, as in `gpu.all_reduce add`, is written as the enum is.
+        let is_enum = |part: &&Element| matches!(part, Element::Variable(Variable::Attribute(slot)) if !def.attributes[*slot].cases.is_empty());
+        let inner = if let Element::Custom(_, parts) = element { parts.iter().find(is_enum) } else { None };
+        match inner.unwrap_or(element) {
             Element::Variable(Variable::Operand(_) | Variable::Operands) => wants_value = true,
             Element::Variable(Variable::Successor(_) | Variable::Successors) => names::blocks(list, typing.op),
             Element::Variable(Variable::Attribute(index)) => match &def.attributes[*index] {

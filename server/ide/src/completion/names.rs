@@ -1,12 +1,12 @@
 //! Symbols, blocks and aliases that the document defines.
 
-use ir::{Cursor, Op};
+use ir::Op;
 use itertools::Itertools;
 use ods::Trait;
 use syntax::{Item, ItemKind, Namespace, Region, TokenKind};
 
 use super::{Completion, Completions, Kind};
-use crate::definition::resolve_path;
+use crate::definition::{before_separator, last_path, resolve_path};
 use crate::outline::{Symbol, SymbolKind};
 use crate::signature::{Signature, is_function};
 use crate::typing::Typing;
@@ -36,7 +36,7 @@ pub(super) fn symbols(list: &mut Completions, typing: &Typing<'_>) {
     }
     let is_launch = op.name() == "gpu.launch_func";
     let mut candidates = Vec::new();
-    match outer_path(typing) {
+    match before_separator(&typing.before).map(|outer| resolve_path(op, &last_path(outer))) {
         Some(table) => candidates.extend(table.iter().flat_map(|table| symbols_in(list, table, 0))),
         None => {
             let mut levels = std::iter::once(op.item()).chain(op.ancestors()).tuple_windows();
@@ -63,16 +63,6 @@ pub(super) fn symbols(list: &mut Completions, typing: &Typing<'_>) {
         };
         Completion::new(label, kind).detail(detail)
     });
-}
-
-/// After `@a::@b::`, the op that this leads to, if any.
-fn outer_path(typing: &Typing<'_>) -> Option<Option<Op>> {
-    let in_path = |kind| matches!(kind, TokenKind::Symbol | TokenKind::Colon);
-    let tokens =
-        &typing.before[typing.before.iter().rposition(|token| !in_path(token.kind)).map_or(0, |last| last + 1)..];
-    let mut at = Cursor::new(tokens);
-    let path = at.take_symbol_reference().filter(|_| at.rest().len() == 2)?;
-    Some(resolve_path(typing.op, &path))
 }
 
 pub(super) fn blocks(list: &mut Completions, op: &Op) {

@@ -34,7 +34,11 @@ pub(super) fn complete(list: &mut Completions, tree: &Tree, typing: &Typing<'_>)
     let after = tree.text(TextRange::at(list.range.end(), TextSize::new(LOOKAHEAD)));
     let after = after.trim_start_matches([' ', '\t']);
     let has_body = !after.is_empty() && !after.starts_with(['\n', '\r', '}', '/']);
-    let best = list.best(bare.chain(NAMES.iter().map(|name| (*name, *name))));
+    // Once the dialect is typed, its letters scattered over another name are no match.
+    let dialect =
+        list.typed.split_inclusive('.').next().filter(|part| part.ends_with('.')).unwrap_or_default().to_string();
+    let all = bare.chain(NAMES.iter().map(|name| (*name, *name)));
+    let best = list.best(all.filter(|(label, _)| label.contains(&dialect)));
     for (rank, (label, name)) in best.into_iter().enumerate() {
         let def = language().ops.get(name).expect("the name is from this table");
         let mut completion = Completion::new(label, Kind::Op).detail(def.summary.lines().next().unwrap_or_default());

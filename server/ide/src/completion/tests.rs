@@ -44,6 +44,7 @@ fn ops_are_offered_wherever_one_can_start() {
     check_first(&in_function("retu$0"), "return func.return");
     check_first(&in_function("%r = mpi.comm_r$0\n  return"), "mpi.comm_rank");
     check_first(&in_function("allred$0"), "mpi.allreduce");
+    check("acme.$0", "");
     assert_eq!(accepted("\"mpi.sen$0\"()"), "\"mpi.send\"()");
     assert!(completions("$0").is_incomplete && !completions("mpi.$0").is_incomplete);
     assert!(completions("mpi.sen$0").items[0].documentation.to_markdown().contains("blocking send"));
@@ -144,6 +145,8 @@ fn keywords_are_offered_in_place() {
     check_first("mpi.allreduce(%a, %b, <MPI_S$0>) : !m, !m", "MPI_SUM");
     check_first("\"mpi.allreduce\"() {operationtype = !mpi.operation<\"MPI_S$0\">}", "MPI_SUM");
     check("%i = gpu.block_id $0", "x y z");
+    check_first("%r = gpu.all_reduce $0", "add mul");
+    check_first("%r = gpu.subgroup_reduce maxs$0", "maxsi");
     check("%a, %b = gpu.shuffle $0", "xor up down idx");
     check("%b = arith.cmpi sl$0", "slt sle");
     check_first("%b = arith.addf %a, %a fastmath<nnan, ni$0", "ninf");
