@@ -7,7 +7,7 @@ use super::arithmetic::Int;
 use super::code::Code;
 use super::data::Data;
 use super::view::View;
-use super::{Outcome, requests};
+use super::{Outcome, requests, status};
 
 /// `MPI_Send`, `MPI_Recv`, `MPI_Isend` and `MPI_Irecv`
 pub(super) fn lower(code: &mut Code<'_>) -> Outcome {
@@ -20,17 +20,11 @@ pub(super) fn lower(code: &mut Code<'_>) -> Outcome {
     };
     let peer = code.operand(if call.kind.is_send() { "dest" } else { "source" });
     let (tag, comm) = (code.operand("tag"), code.comm()?);
-    let last = match call.kind {
-        Kind::Send => None,
-        Kind::Recv => Some(requests::status(code)?),
-        _ if call.is_xdsl() => Some(requests::slot_operand(code)?),
-        _ => Some(code.slot("request", code.target.types.request)),
-    };
-    let arguments = [&address, &count, &datatype, &peer, &tag, &comm].into_iter().chain(&last);
-    code.call_own(&arguments.map(String::as_str).collect::<Vec<_>>())?;
-    if let Some(slot) = last.filter(|_| code.is_named("req")) {
-        let request = code.load("request", &slot, code.target.types.request);
-        code.give("req", request);
+    let arguments = [&*address, &count, &datatype, &peer, &tag, &comm];
+    match call.kind {
+        Kind::Send => code.call_own(&arguments)?,
+        Kind::Recv => status::call_with_room(code, &arguments)?,
+        _ => requests::start(code, &arguments)?,
     }
     // The library keeps a datatype alive while a request uses it.
     derived.slots.iter().try_for_each(|slot| code.call_helper("MPI_Type_free", &[slot]))

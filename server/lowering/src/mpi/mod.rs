@@ -9,6 +9,7 @@ mod message;
 mod patterns;
 mod requests;
 mod stack;
+mod status;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -78,11 +79,12 @@ fn edits(text: &str, request: &Request, lowering: &mut Lowering) -> Outcome<Vec<
     language.parse(text).walk(&mut |item| {
         if item.is_op() && item.name().starts_with("mpi.") {
             ops.push(language.op(item));
-        } else if item.tokens().any(|token| types::may_be_ours(&token)) {
+        } else if item.tokens().any(|token| token.text.starts_with('!') || types::may_be_ours(&token)) {
             typed.push(language.op(item));
         }
     });
-    let Some(first) = ops.first().or(typed.last()) else { return Ok(Vec::new()) };
+    let names_ours = |item: &&Op| item.tokens().any(|token| types::may_be_ours(&token));
+    let Some(first) = ops.first().or(typed.iter().rfind(names_ours)) else { return Ok(Vec::new()) };
     let named = named_library(first, request)?;
     let abi = Abi::of(named.unwrap_or(MpiLibrary::Mpich));
     lowering.mpi = Some(abi.library);
@@ -92,7 +94,7 @@ fn edits(text: &str, request: &Request, lowering: &mut Lowering) -> Outcome<Vec<
     let settings = Settings { mpi: named.map_or(Given::Unset, Given::Flag), ..Settings::default() };
     let calls = ops.iter().map(|op| read(op, &settings)).collect::<Outcome<Vec<_>>>()?;
     let requests = RequestKinds::of(&calls);
-    let target = Target { abi, types: Types::new(abi, requests), requests };
+    let target = Target { abi, types: Types::new(abi, requests, status::can_be_values(&typed)), requests };
     let mut edits: Vec<_> = typed.iter().flat_map(|op| target.types.edits(op)).collect();
 
     let (mut frames, mut symbols) = (HashMap::new(), Symbols::default());

@@ -7,7 +7,7 @@ use ir::{Op, Type};
 
 use super::code::Code;
 use super::view::{self, View};
-use super::{Outcome, collective, message, requests, stack};
+use super::{Outcome, collective, message, requests, stack, status};
 
 pub(super) fn lower(code: &mut Code<'_>) -> Outcome {
     let handle = code.target.types.handle;
@@ -31,7 +31,7 @@ pub(super) fn lower(code: &mut Code<'_>) -> Outcome {
         }
         Kind::RetvalCheck => retval_check(code),
         Kind::ErrorClass => class_of_operand(code).map(|class| code.give("errclass", class)),
-        Kind::StatusGet => status_get(code),
+        Kind::StatusGet => status::get(code),
         Kind::UnwrapMemref => unwrap_memref(code),
         Kind::GetDtype => {
             let ty = dtype(code)?;
@@ -82,15 +82,6 @@ fn retval_check(code: &mut Code<'_>) -> Outcome {
     Ok(())
 }
 
-fn status_get(code: &mut Code<'_>) -> Outcome {
-    let field = code.call.keyword("field").expect("the rules need a field").text;
-    let offset = code.target.abi.status.offset(&field).expect("the rules know the field");
-    let address = code.item(&field, &code.operand("status"), &offset.to_string(), None, "i8");
-    let value = code.load("field", &address, "i32");
-    code.give("value", value);
-    Ok(())
-}
-
 fn dtype(code: &Code<'_>) -> Outcome<Type> {
     code.call.dtype().ok_or_else(|| code.refuse("`dtype` is an alias that is not defined"))
 }
@@ -131,16 +122,19 @@ fn unwrap_memref(code: &mut Code<'_>) -> Outcome {
 }
 
 fn item_type(code: &Code<'_>, element: &Type) -> String {
-    if type_name(element) == Some("status") { requests::status_type(code) } else { code.target.types.handle.into() }
+    if type_name(element) == Some("status") {
+        status::record_type(code.target.abi)
+    } else {
+        code.target.types.handle.into()
+    }
 }
 
 fn vector_get(code: &mut Code<'_>) -> Outcome {
     let element = code.call.reading.result_types[0].as_ref().ok_or_else(|| code.refuse("the type is not defined"))?;
     let ty = item_type(code, element);
     let mut value = code.item("element", &code.operand("vector"), &code.operand("index"), Some("i32"), &ty);
-    // Requests and statuses are addresses, but a datatype is the handle itself.
-    if type_name(element) == Some("datatype") {
-        value = code.load("datatype", &value, &ty);
+    if !code.target.types.is_address(element) {
+        value = code.load("element", &value, &ty);
     }
     code.give("element", value);
     Ok(())

@@ -1,11 +1,11 @@
-//! Requests and statuses. MLIR's request is the handle itself; xDSL's is the address of a slot that holds one.
+//! Requests. MLIR's request is the handle itself; xDSL's is the address of a slot that holds one.
 
 use dialects::mpi::{Call, Kind, type_name};
 use ir::{Op, Origin, Value};
 use ods::Trait;
 
 use super::code::Code;
-use super::{Outcome, stack};
+use super::{Outcome, status};
 
 /// How many definitions to follow in search of where a request comes from.
 const MAX_STEPS: usize = 64;
@@ -72,7 +72,7 @@ fn source_of(value: &Value) -> Option<Value> {
     }
 }
 
-fn first_caller(function: &Op) -> Option<Op> {
+pub(super) fn first_caller(function: &Op) -> Option<Op> {
     let mut caller = None;
     function.parent_region()?.walk_mentioning(&[function.symbol()?.0], &mut |item| {
         let op = function.other(item);
@@ -93,21 +93,16 @@ pub(super) fn slot_operand(code: &Code<'_>) -> Outcome<String> {
     Ok(request)
 }
 
-/// Room for the op's status or statuses if it has that result, and else the constant that says to ignore them.
-pub(super) fn status(code: &mut Code<'_>) -> Outcome<String> {
-    let (result, ignore, count) = match code.call.kind {
-        Kind::Waitall => ("statuses", "MPI_STATUSES_IGNORE", code.call.operand("count")),
-        _ => ("status", "MPI_STATUS_IGNORE", None),
-    };
-    if !code.is_named(result) {
-        return Ok(code.address(ignore, code.target.abi.status_ignore));
+/// Calls `MPI_Isend` or `MPI_Irecv` with a slot for the request as the last argument.
+pub(super) fn start(code: &mut Code<'_>, arguments: &[&str]) -> Outcome {
+    let ty = code.target.types.request;
+    let slot = if code.call.is_xdsl() { slot_operand(code)? } else { code.slot("request", ty) };
+    code.call_own(&[arguments, &[&slot]].concat())?;
+    if code.is_named("req") {
+        let request = code.load("request", &slot, ty);
+        code.give("req", request);
     }
-    stack::reserve(code, result, count, &status_type(code))
-}
-
-pub(super) fn status_type(code: &Code<'_>) -> String {
-    let layout = &code.target.abi.status;
-    format!("!llvm.array<{} x i{}>", layout.size / layout.alignment, 8 * layout.alignment)
+    Ok(())
 }
 
 /// `MPI_Wait`
@@ -127,20 +122,18 @@ pub(super) fn wait(code: &mut Code<'_>) -> Outcome {
             )));
         }
     };
-    let status = status(code)?;
-    code.call_own(&[&slot, &status])
+    status::call_with_room(code, &[&slot])
 }
 
 /// `MPI_Waitall`
 pub(super) fn wait_all(code: &mut Code<'_>) -> Outcome {
-    let statuses = status(code)?;
-    code.call_own(&[&code.operand("count"), &code.operand("requests"), &statuses])
+    status::call_with_room(code, &[&code.operand("count"), &code.operand("requests")])
 }
 
 /// `MPI_Test`
 pub(super) fn test(code: &mut Code<'_>) -> Outcome {
-    let (request, slot, status) = (slot_operand(code)?, code.slot("flag", "i32"), status(code)?);
-    code.call_own(&[&request, &slot, &status])?;
+    let (request, slot) = (slot_operand(code)?, code.slot("flag", "i32"));
+    status::call_with_room(code, &[&request, &slot])?;
     let (flag, zero) = (code.load("flag", &slot, "i32"), code.constant("zero", 0, "i32"));
     let is_complete = code.compare("is_complete", "ne", &flag, &zero, "i32");
     code.give("flag", is_complete);

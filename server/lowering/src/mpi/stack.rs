@@ -1,17 +1,17 @@
 //! Stack room for xDSL's vectors and statuses, such that a loop does not grow the stack.
 
-use dialects::mpi::{Kind, type_name};
+use dialects::mpi::Kind;
 use ir::{Op, Operand, Value};
 
 use super::Outcome;
 use super::code::Code;
-use super::types::POINTER;
+use super::types::{POINTER, Types};
 
 /// Makes the op's `result` the address of `count` items, or of one.
 pub(super) fn reserve(code: &mut Code<'_>, result: &str, count: Option<&Operand<'_>>, ty: &str) -> Outcome<String> {
     let (call, origin) = (code.call, code.call.op.name_range());
     let value = call.result(result).and_then(|index| call.op.result_values().into_iter().nth(index));
-    let keepers = value.as_ref().map(keepers).unwrap_or_default();
+    let keepers = value.as_ref().map(|value| keepers(value, &code.target.types)).unwrap_or_default();
     if keepers.iter().any(|op| op.name() == "func.return") {
         return Err(
             code.refuse(format!("the {result} of `{}` is on the stack, so it cannot be returned", call.op.name()))
@@ -70,11 +70,12 @@ pub(super) fn users(value: &Value) -> Vec<Op> {
 }
 
 /// The ops that may keep an address, or that of an element, beyond their own execution.
-fn keepers(address: &Value) -> Vec<Op> {
-    let may_be_address = |value: &Value| value.ty().is_none_or(|ty| type_name(&ty).is_some());
+fn keepers(address: &Value, types: &Types) -> Vec<Op> {
+    let may_be_address = |value: &Value| value.ty().is_none_or(|ty| types.is_address(&ty));
     let keep = |op: Op| match Kind::of(&op) {
         Some(Kind::VectorGet) => {
-            op.result_values().iter().flat_map(users).filter(|op| Kind::of(op).is_none()).collect()
+            let elements = op.result_values().into_iter().filter(may_be_address);
+            elements.flat_map(|element| users(&element)).filter(|op| Kind::of(op).is_none()).collect()
         }
         Some(_) => Vec::new(),
         None => vec![op],

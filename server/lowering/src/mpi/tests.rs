@@ -91,6 +91,22 @@ fn a_class_that_the_library_lacks_is_false() {
 }
 
 #[test]
+fn a_status_that_leaves_the_text_is_an_address() {
+    let text = |callee: &str| {
+        format!(
+            r#"func.func private @look(%status: !mpi.status){callee}
+            func.func @f(%request: !mpi.request) {{
+              %status = "mpi.wait"(%request) : (!mpi.request) -> !mpi.status
+              func.call @look(%status) : (!mpi.status) -> ()
+              return
+            }}"#
+        )
+    };
+    assert!(calls(&text(""), None).contains("@look(%status: !llvm.ptr)"));
+    assert!(calls(&text(" { return }"), None).contains("@look(%status: !llvm.array<5 x i32>)"));
+}
+
+#[test]
 fn refusals_name_the_cause_at_the_op() {
     let unwrap = r#"%p, %n, %t = "mpi.unwrap_memref"(%b) : (!b) -> (!llvm.ptr, i32, !mpi.datatype)"#;
     let send = "mpi.send(%b, %i, %i) : !b, i32, i32";

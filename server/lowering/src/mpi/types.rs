@@ -5,8 +5,8 @@ use dialects::mpi::type_name;
 use ir::{Cursor, Op, Type};
 use syntax::Token;
 
-use super::Edit;
 use super::requests::RequestKinds;
+use super::{Edit, status};
 
 pub(super) const POINTER: &str = "!llvm.ptr";
 
@@ -14,6 +14,8 @@ pub(super) struct Types {
     pub handle: &'static str,
     /// A pointer also holds a handle, so it serves where the text has both kinds of request.
     pub request: &'static str,
+    /// A pointer, or the record itself.
+    status: String,
 }
 
 pub(super) fn may_be_ours(token: &Token<'_>) -> bool {
@@ -21,18 +23,32 @@ pub(super) fn may_be_ours(token: &Token<'_>) -> bool {
 }
 
 impl Types {
-    pub fn new(abi: &Abi, requests: RequestKinds) -> Self {
+    pub fn new(abi: &Abi, requests: RequestKinds, has_status_values: bool) -> Self {
         let handle = if abi.has_pointer_handles { POINTER } else { "i32" };
-        Self { handle, request: if requests.has_slots { POINTER } else { handle } }
+        let status = if has_status_values { status::record_type(abi) } else { POINTER.into() };
+        Self { handle, request: if requests.has_slots { POINTER } else { handle }, status }
+    }
+
+    pub fn has_status_values(&self) -> bool {
+        self.status != POINTER
+    }
+
+    /// Whether a value of one of xDSL's types points into room on the stack.
+    pub fn is_address(&self, ty: &Type) -> bool {
+        match type_name(ty) {
+            Some("status") => !self.has_status_values(),
+            name => matches!(name, Some("request" | "vector")),
+        }
     }
 
     /// The lowered type. Those of other dialects stay.
-    pub fn convert<'t>(&self, ty: &'t Type) -> &'t str {
+    pub fn convert<'t>(&'t self, ty: &'t Type) -> &'t str {
         match type_name(ty) {
             Some("retval") => "i32",
             Some("comm" | "datatype") => self.handle,
             Some("request") => self.request,
-            Some("status" | "vector") => POINTER,
+            Some("status") => &self.status,
+            Some("vector") => POINTER,
             // Only an alias can still hold it, and nothing uses that any more.
             Some("operation") => "none",
             _ => ty.as_str(),
