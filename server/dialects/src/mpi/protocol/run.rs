@@ -135,12 +135,15 @@ impl Run {
 
 /// What is certain in a function that is only a part of a program. Its ranks are not matched.
 pub fn fragment_findings(program: &Program, entry: &Entry, budget: &Budget<'_>) -> Vec<Finding> {
-    let communicators = entry.size.filter(|size| *size <= MAX_SUGGESTED_SIZE).map(Communicators::new);
-    let ranks = communicators.as_ref().map_or(1, |all| all.splits.len());
-    let (functions, communicators) = (&program.functions, communicators.as_ref());
-    let world = World { functions, communicators, abi: &entry.abis[0], is_whole_program: false, budget };
-    let steps = budget.left() / (SHARE * SHARE) / ranks;
-    distinct((0..ranks).flat_map(|number| rank::execute(world, entry.function, number, steps).findings))
+    let findings = |communicators: Option<&Communicators>| {
+        let (functions, ranks) = (&program.functions, communicators.map_or(1, |all| all.splits.len()));
+        let world = World { functions, communicators, abi: &entry.abis[0], is_whole_program: false, budget };
+        let steps = budget.left() / (SHARE * SHARE) / ranks;
+        (0..ranks).flat_map(|number| rank::execute(world, entry.function, number, steps).findings).collect_vec()
+    };
+    let size = entry.size.filter(|size| *size <= MAX_SUGGESTED_SIZE);
+    let on_each_rank = size.into_iter().flat_map(|size| findings(Some(&Communicators::new(size))));
+    distinct(on_each_rank.chain(findings(None)))
 }
 
 /// Many ranks make the same mistake at the same op.

@@ -220,6 +220,35 @@ fn collectives_must_agree() {
 }
 
 #[test]
+fn the_buffers_of_a_reduction_are_the_same_or_apart() {
+    check(
+        2,
+        "
+  %low = memref.subview %a[0] [2] [1] : !b to memref<2xf32, strided<[1]>>
+  %middle = memref.subview %a[1] [2] [1] : !b to memref<2xf32, strided<[1], offset: 1>>
+  %high = memref.subview %a[2] [2] [1] : !b to memref<2xf32, strided<[1], offset: 2>>
+  mpi.allreduce(%low, %a, MPI_SUM) : memref<2xf32, strided<[1]>>, !b
+  mpi.allreduce(%high, %a, MPI_SUM) : memref<2xf32, strided<[1], offset: 2>>, !b
+  mpi.allreduce(%middle, %a, MPI_SUM) : memref<2xf32, strided<[1], offset: 1>>, !b
+//^^^^^^^^^^^^^ warning[mpi-buffer-mismatch]: with 2 ranks, rank 0 passes buffers that overlap",
+    );
+}
+
+#[test]
+fn a_run_too_long_to_follow_must_still_finalize() {
+    testing::check(
+        "func.func @main() {
+  mpi.init
+  affine.for %step = 0 to 100000000 {
+    mpi.barrier
+  }
+  return
+//^^^^^^ warning[mpi-missing-finalize]: the program returns here
+}",
+    );
+}
+
+#[test]
 fn wildcards_take_any_sender() {
     check(
         3,
@@ -373,6 +402,21 @@ func.func private @print_i32(i32)",
 }
 
 #[test]
+fn a_function_that_prints_among_other_things_may_communicate() {
+    check(
+        2,
+        "
+  scf.if %first {
+    mpi.recv(%a, %0, %1) : !b, i32, i32
+  } else {
+    func.call @report_to_root(%a) : (!b) -> ()
+  }
+---
+func.func private @report_to_root(!b)",
+    );
+}
+
+#[test]
 fn endless_programs_end_the_check() {
     check_any_size(
         "
@@ -440,6 +484,104 @@ func.func @start(%peer: i32) -> !mpi.request {
 //^^^^^^ warning[mpi-buffer-in-flight]: this frees
 }",
     );
+}
+
+/// A program in which `access` runs while the first cell of `%a` is being received.
+#[track_caller]
+fn check_in_flight(access: &str) {
+    let start = "%r = mpi.irecv(%a, %1, %0, %peer) : !b, i32, i32, i32 -> !mpi.request";
+    check(
+        2,
+        &format!("\n{start}\nmpi.send(%b, %1, %0, %peer) : !b, i32, i32, i32{access}\nmpi.wait(%r) : !mpi.request"),
+    );
+}
+
+#[test]
+fn an_indexing_map_may_avoid_the_cells_in_flight() {
+    let generic = |index: &str, report: &str| {
+        format!(
+            r#"
+  %out = memref.alloc() : memref<2xf32>
+  linalg.generic {{indexing_maps = [affine_map<(i, j) -> ({index})>, affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (j)>],{report}
+      iterator_types = ["parallel", "reduction"]}} ins(%a, %out : !b, memref<2xf32>) outs(%b : !b) {{
+  ^body(%in: f32, %weight: f32, %old: f32):
+    linalg.yield %in : f32
+  }}"#
+        )
+    };
+    check_in_flight(&generic("i + 1", ""));
+    check_in_flight(&generic("3", ""));
+    check_in_flight(&generic("j", "\n//^^^^^^^^^^^^^^ warning[mpi-buffer-in-flight]"));
+}
+
+#[test]
+fn a_vector_transfer_touches_its_first_cell_unless_masked() {
+    check_in_flight(
+        "
+  %v = vector.transfer_read %a[%c1], %x : !b, vector<2xf32>
+  %mask = vector.broadcast %unknown : i1 to vector<2xi1>
+  %masked = vector.transfer_read %a[%c0], %x, %mask : !b, vector<2xf32>
+  vector.transfer_write %v, %a[%c0] : vector<2xf32>, !b
+//^^^^^^^^^^^^^^^^^^^^^ warning[mpi-buffer-in-flight]: this writes",
+    );
+}
+
+#[test]
+fn a_loop_with_unknown_indices_touches_a_buffer_but_an_unknown_branch_need_not() {
+    check(
+        2,
+        "
+  %r = mpi.irecv(%a, %0, %peer) : !b, i32, i32 -> !mpi.request
+  mpi.send(%b, %0, %peer) : !b, i32, i32
+  scf.if %unknown {
+    memref.store %x, %a[%c0] : !b
+  }
+  scf.forall (%i) in (4) {
+    memref.store %x, %a[%i] : !b
+//  ^^^^^^^^^^^^ warning[mpi-buffer-in-flight]
+  }
+  mpi.wait(%r) : !mpi.request",
+    );
+}
+
+#[test]
+fn a_test_whose_answer_is_ignored_completes_nothing() {
+    let with = |rest: &str| {
+        format!(
+            r#"
+  %p, %n, %t = "mpi.unwrap_memref"(%a) : (!b) -> (!llvm.ptr, i32, !mpi.datatype)
+  %all = "mpi.allocate"(%1) {{dtype = !mpi.request}} : (i32) -> !mpi.vector<!mpi.request>
+  %slot = "mpi.vector_get"(%all, %0) : (!mpi.vector<!mpi.request>, i32) -> !mpi.request
+  "mpi.irecv"(%p, %n, %t, %peer, %0, %slot) : (!llvm.ptr, i32, !mpi.datatype, i32, i32, !mpi.request) -> ()
+  mpi.send(%b, %0, %peer) : !b, i32, i32
+  %done, %status = "mpi.test"(%slot) : (!mpi.request) -> (i1, !mpi.status){rest}
+  "mpi.wait"(%slot) : (!mpi.request) -> ()"#
+        )
+    };
+    check(2, &with("\n  cf.assert %done, \"late\"\n  memref.store %x, %a[%c0] : !b"));
+    check(2, &with("\n  memref.store %x, %a[%c0] : !b\n//^^^^^^^^^^^^ warning[mpi-buffer-in-flight]"));
+}
+
+#[test]
+fn a_fragment_is_blamed_for_numbers_that_it_computes_from_constants() {
+    let text = "func.func @f(%peer: i32) {
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  %two = arith.constant 2 : index
+  %a = memref.alloc(%two) : memref<?xf32>
+  %minus_two = arith.subi %one, %three : i32
+  mpi.recv(%a, %minus_two, %peer) : memref<?xf32>, i32, i32
+  mpi.send(%a, %minus_two, %peer) : memref<?xf32>, i32, i32
+//^^^^^^^^ warning[mpi-invalid-tag]: this passes -2 as a tag
+  mpi.send(%a, %three, %one, %peer) : memref<?xf32>, i32, i32, i32
+//^^^^^^^^ warning[mpi-invalid-count]: this needs 3 elements here, but the buffer holds 2
+  %rank = mpi.comm_rank : i32
+  %below = arith.subi %rank, %one : i32
+  mpi.send(%a, %below, %peer) : memref<?xf32>, i32, i32
+  return
+}";
+    testing::check(text);
+    testing::check_with(text, &ranks(2));
 }
 
 #[test]

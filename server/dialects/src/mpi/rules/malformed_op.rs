@@ -1,8 +1,9 @@
-use ir::Op;
+use ir::{Op, Operand};
 use itertools::Itertools;
 
 use crate::check::Context;
-use crate::mpi::{Kind, type_name};
+use crate::mpi::spellings::XDSL;
+use crate::mpi::{Call, Kind, type_name};
 
 crate::rule! {
     /// An `mpi` op that fits none of the dialect's spellings: those of MLIR 19 to 22 and later, the one with a `count`,
@@ -43,7 +44,6 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 pub(super) fn report(cx: &mut Context<'_>, op: &Op) {
     let (Some(def), Some(kind)) = (op.def(), Kind::of(op)) else { return };
     let (name, reading) = (op.name(), op.read());
-    let operands = |def: &ods::OpDef| def.operands.iter().map(|slot| format!("%{}", slot.name)).join(", ");
     let message = match custom_form(kind).filter(|_| def.format.is_some()) {
         _ if op.is_generic() && reading.fits => {
             let lists = op.language().ops.spellings(name).iter().map(|def| format!("`({})`", operands(def)));
@@ -53,6 +53,22 @@ pub(super) fn report(cx: &mut Context<'_>, op: &Op) {
         _ => format!("expected `\"{name}\"({}) : (types) -> (types)`, with one type for each operand", operands(def)),
     };
     cx.report(&MALFORMED_OP, op.name_range(), message);
+}
+
+/// Only xDSL has datatypes. With one in the wrong place, the op is read as MLIR's, whose types would mislead.
+pub(super) fn check_datatype_position(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
+    let is_datatype = |operand: &&Operand<'_>| operand.ty.as_ref().and_then(type_name) == Some("datatype");
+    let datatype =
+        call.reading.operands.iter().find(is_datatype).filter(|_| call.op.is_generic() && !call.is_xdsl())?;
+    let name = call.op.name();
+    let meant = call.op.language().ops.spellings(name).iter().find(|def| def.spelling == Some(XDSL))?;
+    meant.operands.iter().find(|slot| slot.name == "datatype")?;
+    cx.report(&MALFORMED_OP, datatype.token.range, format!("with a datatype, `{name}` takes `({})`", operands(meant)));
+    Some(())
+}
+
+fn operands(def: &ods::OpDef) -> String {
+    def.operands.iter().map(|slot| format!("%{}", slot.name)).join(", ")
 }
 
 fn custom_form(kind: Kind) -> Option<&'static str> {
@@ -78,6 +94,15 @@ fn custom_form(kind: Kind) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use crate::mpi::rules::fixture::check;
+
+    #[test]
+    fn a_misplaced_datatype_is_one_mistake() {
+        check(
+            r#"
+  "mpi.send"(%p, %t, %len, %n, %n) : (!llvm.ptr, !mpi.datatype, i32, i32, i32) -> ()
+  //             ^^ error[mpi-malformed-op]: with a datatype, `mpi.send` takes `(%ref, %count, %datatype, %dest, %tag)`"#,
+        );
+    }
 
     #[test]
     fn misfits_that_mlir_would_misread_are_ours() {

@@ -31,6 +31,9 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 }
 
 fn check_call(cx: &mut Context<'_>, call: &Call<'_>) {
+    if malformed_op::check_datatype_position(cx, call).is_some() {
+        return;
+    }
     let shape = [operand_type::check(cx, call), result_type::check(cx, call), invalid_attribute::check(cx, call)];
     unknown_error_class::check(cx, call);
     unknown_reduction::check(cx, call);

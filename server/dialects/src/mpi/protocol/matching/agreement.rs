@@ -194,12 +194,16 @@ fn counts(left: &Payload, right: &Payload) -> Option<(i64, i64)> {
     left.datatype.as_ref().and(right.datatype.as_ref()).and(left.count.zip(right.count))
 }
 
+fn elements(count: i64) -> String {
+    format!("{count} element{}", if count == 1 { "" } else { "s" })
+}
+
 fn in_message(sent: &Payload, received: &Payload) -> Option<(&'static Rule, Contrast)> {
     if let Some((from, to)) = differing_types(sent, received) {
         return Some((&TYPE_MISMATCH, (format!("receives `{to}`"), format!("sends `{from}`"))));
     }
     let (length, room) = counts(sent, received).filter(|(length, room)| length > room)?;
-    Some((&TRUNCATION, (format!("has room for {room} elements"), format!("sends {length}"))))
+    Some((&TRUNCATION, (format!("has room for {}", elements(room)), format!("sends {length}"))))
 }
 
 fn in_collective(own: &Collective, other: &Collective) -> Option<Contrast> {
@@ -211,5 +215,5 @@ fn in_collective(own: &Collective, other: &Collective) -> Option<Contrast> {
             differ(own.reduction.as_ref().zip(other.reduction.as_ref()), |name| format!("reduces with `{name}`"))
         })
         .or_else(|| differ(differing_types(&own.payload, &other.payload), |ty| format!("passes `{ty}`")))
-        .or_else(|| differ(counts(&own.payload, &other.payload), |count| format!("counts {count} elements")))
+        .or_else(|| differ(counts(&own.payload, &other.payload), |count| format!("counts {}", elements(count))))
 }

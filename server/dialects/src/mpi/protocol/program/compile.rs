@@ -7,41 +7,13 @@ use ods::Trait;
 use rustc_hash::FxHashMap;
 use syntax::{Item, Region as Text};
 
-use super::{Action, Block, Effects, Function, Region, Slot, Step, affine, control, integer, memory, mpi};
+use super::{Action, Block, Effects, Function, Region, Slot, Step, affine, control, external, integer, memory, mpi};
 use crate::mpi::Kind;
 use crate::settings::Settings;
 
 /// Functions past this much text in all are not read, so the check of a huge file ends at once.
 const MAX_BYTES: usize = 400_000;
 const MAX_NESTING: usize = 64;
-
-/// External functions with one of these in their name only write text.
-const PRINTING: [&str; 5] = ["print", "report", "dump", "trace", "show"];
-const HARMLESS: [&str; 22] = [
-    "puts",
-    "putchar",
-    "fflush",
-    "log",
-    "malloc",
-    "calloc",
-    "free",
-    "memcpy",
-    "memset",
-    "rand",
-    "srand",
-    "clock",
-    "rtclock",
-    "time",
-    "sleep",
-    "usleep",
-    "sqrt",
-    "exp",
-    "sin",
-    "cos",
-    "pow",
-    "MPI_Wtime",
-];
-const HALTING: [&str; 4] = ["exit", "_exit", "abort", "MPI_Abort"];
 
 pub struct Compiler<'a> {
     settings: &'a Settings,
@@ -157,10 +129,8 @@ impl<'a> Compiler<'a> {
         if callee.ops_in(0).next().is_some() {
             return self.function(&callee).map(Action::Call);
         }
-        let name = callee.symbol()?.0.text;
-        let prints = PRINTING.iter().any(|word| name.to_ascii_lowercase().contains(word));
-        let is_harmless = (prints || HARMLESS.contains(&name)) && !mentions(op, "!mpi");
-        if HALTING.contains(&name) { Some(Action::Halt) } else { is_harmless.then_some(Action::Other) }
+        external::action(callee.symbol()?.0.text)
+            .filter(|action| matches!(action, Action::Halt) || !mentions(op, "!mpi"))
     }
 
     fn effects(&self, op: &Op, action: &Action) -> Effects {

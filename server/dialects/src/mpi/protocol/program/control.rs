@@ -42,6 +42,7 @@ pub(super) fn structured(op: &Op, operands: usize) -> Option<Action> {
             Action::For(Loop { lower, upper, step, first_carried: 3 })
         }
         ("scf.while", _, 2) => Action::While,
+        ("scf.parallel" | "scf.forall" | "affine.parallel", _, 1) => Action::Parallel,
         ("scf.execute_region" | "memref.alloca_scope", 0, 1) => Action::Scope,
         _ => return None,
     })

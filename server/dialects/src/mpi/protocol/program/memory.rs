@@ -1,5 +1,7 @@
 //! Reads the ops that make, view, touch and free memrefs.
 
+use std::ops::Range;
+
 use ir::{Container, Op};
 use syntax::TokenKind::{LBracket, RBracket, Value};
 
@@ -58,17 +60,39 @@ pub(super) fn read(op: &Op, operands: usize) -> Option<MemoryOp> {
         ("memref.dim", 2) => MemoryOp::Dimension,
         ("memref.dealloc", _) => MemoryOp::Free,
         ("memref.copy", 2) => MemoryOp::Access(vec![whole(0, false), whole(1, true)]),
+        // The padding follows the indices. A mask would follow that, and may leave out any cell.
+        ("vector.transfer_read", 2..) => first_cell(op, 0, 1..operands - 1)?,
+        ("vector.transfer_write", 2..) => first_cell(op, 1, 2..operands)?,
         ("memref.load" | "affine.load" | "vector.load" | "affine.vector_load", _) => indexed(op, 0, operands)?,
         ("memref.store" | "affine.store" | "vector.store" | "affine.vector_store" | "memref.atomic_rmw", 2..) => {
             indexed(op, 1, operands)?
         }
-        _ if op.dialect() == Some("linalg") => {
+        _ if op.dialect() == Some("linalg") && !may_skip_cells(op) => {
             let outputs = output_count(op)?;
             let first_output = operands.checked_sub(outputs)?;
             MemoryOp::Access((0..operands).map(|operand| whole(operand, operand >= first_output)).collect())
         }
         _ => return None,
     })
+}
+
+/// Whether an indexing map computes an index, as in `(i) -> (i + 1)`, so that the op may reach only part of a memref.
+fn may_skip_cells(op: &Op) -> bool {
+    let is_dimension = |index: &str| {
+        index.chars().all(|it| it.is_alphanumeric() || it == '_') && !index.starts_with(|it: char| it.is_ascii_digit())
+    };
+    let computes = |map: &str| {
+        let results = map.split_once("->").and_then(|(_, rest)| rest.split('>').next()).unwrap_or_default();
+        !results.split([',', '(', ')']).map(str::trim).all(is_dimension)
+    };
+    op.expand(op.own_text()).is_none_or(|text| text.split("affine_map").skip(1).any(computes))
+}
+
+/// A transfer may stop at the end of the memref, so only the cell at which it starts is certain.
+fn first_cell(op: &Op, memref: usize, indices: Range<usize>) -> Option<MemoryOp> {
+    let layout = Layout::of(&op.value(*op.used_values().get(memref)?)?.ty()?)?;
+    let cells = (indices.len() == layout.sizes.len()).then(|| (indices.map(Expression::Operand).collect(), 1))?;
+    Some(MemoryOp::Access(vec![Access { operand: memref, writes: memref == 1, cells: Some(cells) }]))
 }
 
 fn output_count(op: &Op) -> Option<usize> {

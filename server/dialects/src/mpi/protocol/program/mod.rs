@@ -3,6 +3,7 @@
 pub mod affine;
 mod compile;
 mod control;
+mod external;
 pub mod integer;
 pub mod memory;
 pub mod mpi;
@@ -69,6 +70,8 @@ pub enum Action {
     AffineIf(affine::Set),
     For(Loop),
     While,
+    /// A loop whose indices we don't follow.
+    Parallel,
     /// Runs its region once.
     Scope,
     /// Ends a region or a function with its operands.

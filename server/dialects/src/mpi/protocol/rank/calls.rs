@@ -10,6 +10,7 @@ use crate::mpi::protocol::matching::agreement::COLLECTIVE_MISMATCH;
 use crate::mpi::protocol::program::Step;
 use crate::mpi::protocol::program::mpi::{MpiCall, Side};
 use crate::mpi::protocol::trace::{Collective, CommId, End, Message, Payload, What};
+use crate::mpi::rules::buffer_mismatch::BUFFER_MISMATCH;
 use crate::mpi::rules::invalid_count::INVALID_COUNT;
 
 /// A call with the values of its operands.
@@ -43,9 +44,14 @@ impl<'s> Site<'s> {
         Some(self.step.results.get(self.call.result(result)?).is_some_and(|slot| self.frame.function.is_used[*slot]))
     }
 
-    /// Whether the op gives a request that nothing uses. An op that we could not read may have been meant to.
-    pub fn drops_request(&self) -> bool {
-        self.is_used("req") == Some(false) && !self.frame.function.effects.is_opaque
+    /// Whether the function has an op that we could not read, which may have been meant to use a result.
+    fn may_hide_uses(&self) -> bool {
+        self.frame.function.effects.is_opaque
+    }
+
+    /// Whether the op gives this result and nothing uses it.
+    pub fn drops(&self, result: &str) -> bool {
+        self.is_used(result) == Some(false) && !self.may_hide_uses()
     }
 
     fn data(&self, side: Option<&Side>) -> Data {
@@ -188,6 +194,9 @@ impl<'a> Rank<'a> {
         self.touch(op, sent.footprint(Some(1)).as_ref(), false)?;
         if receives {
             self.touch(op, received.footprint(blocks).as_ref(), true)?;
+            if matches!(call.kind, Kind::Reduce | Kind::Allreduce) {
+                self.check_overlap(site, &sent, &received);
+            }
         }
         let (block, whole) = if call.kind == Kind::ReduceScatterBlock { (received, sent) } else { (sent, received) };
         if matches!(call.kind, Kind::Allgather | Kind::ReduceScatterBlock) {
@@ -219,7 +228,9 @@ impl<'a> Rank<'a> {
     pub(super) fn is_certain(&self, site: Site<'_>) -> bool {
         // Code that we cannot see may have told MPI to return errors, and this call's is looked at.
         let may_be_handled = !self.phase.is_running() && site.is_used("retval") == Some(true);
-        self.world.is_whole_program && self.guesses == 0 && !may_be_handled
+        // A fragment may be called on some ranks only, so there the number must not depend on the rank.
+        let is_reached = self.world.is_whole_program || self.world.communicators.is_none();
+        is_reached && self.guesses == 0 && !may_be_handled
     }
 
     /// Whether the buffer may hold `blocks` times the count.
@@ -238,6 +249,17 @@ impl<'a> Rank<'a> {
             self.report(&INVALID_COUNT, &site.step.op, format!("{} {problem}", self.who()));
         }
         false
+    }
+
+    /// The buffers of a reduction must start at one address, which means in place, or else share no cell.
+    fn check_overlap(&mut self, site: Site<'_>, sent: &Data, received: &Data) -> Option<()> {
+        let (from, to) = (sent.payload.count.and(sent.view.as_ref())?, received.view.as_ref()?);
+        if from.allocation != to.allocation || from.offset? == to.offset? || !self.is_certain(site) {
+            return None;
+        }
+        sent.footprint(Some(1))?.certainly_overlaps(&received.footprint(Some(1))?).then_some(())?;
+        let message = format!("{} passes buffers that overlap without being the same", self.who());
+        self.report(&BUFFER_MISMATCH, &site.step.op, message).map(drop)
     }
 
     fn check_blocks(

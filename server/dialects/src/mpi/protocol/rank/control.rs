@@ -140,6 +140,11 @@ impl<'a> Rank<'a> {
                 self.guess(|rank| rank.region(region, Vec::new(), frame).map(drop))?;
             }
             self.lose_track(step.effects);
+        } else if matches!(step.action, Action::For(_) | Action::Parallel) && self.requests.open().next().is_some() {
+            // A loop is there to be run, whereas a condition may be what keeps code away from a buffer in flight.
+            for region in &step.regions {
+                self.guess(|rank| rank.region(region, Vec::new(), frame).map(drop))?;
+            }
         }
         Ok(None)
     }
@@ -156,7 +161,9 @@ impl<'a> Rank<'a> {
             Action::Select if int(0).is_some() => frame.operand(step, if int(0) == Some(0) { 2 } else { 1 }).clone(),
             Action::Assert if int(0) != Some(0) => Value::Unknown,
             Action::Assert | Action::Halt => {
-                self.end_trace(End::Aborted);
+                if self.guesses == 0 {
+                    self.end_trace(End::Aborted);
+                }
                 return Err(Stop);
             }
             Action::Memory(operation) => self.memory_op(step, operation, frame)?,

@@ -7,7 +7,7 @@ use super::{Rank, Value};
 use crate::mpi::Kind;
 use crate::mpi::protocol::entry::is_main;
 use crate::mpi::protocol::program::mpi::needs_init;
-use crate::mpi::protocol::program::{Effects, Function};
+use crate::mpi::protocol::program::{Action, Effects, Function};
 use crate::mpi::protocol::trace::{End, What};
 
 crate::rule! {
@@ -131,12 +131,26 @@ impl Rank<'_> {
         self.report_open_requests(exit);
         if self.world.is_whole_program && is_main(&function.op) {
             self.end_trace(End::Finished);
-            if let Phase::Running(init) = self.phase.clone() {
-                let who = if function.effects.finalizes { self.who() } else { "the program".into() };
-                self.report(&MISSING_FINALIZE, exit, format!("{who} returns here without `mpi.finalize`"))?
-                    .related(init.name_range(), "MPI is initialized here");
-            }
+            self.check_finalized(function, exit);
         }
+        Some(())
+    }
+
+    /// Execution has stopped early. However long the rest takes, it cannot finalize if no code does.
+    pub(super) fn abandon_entry(&mut self, function: &Function) -> Option<()> {
+        let may_finalize = function.effects.finalizes || function.effects.is_opaque;
+        if self.outcome.trace.end != End::OutOfBudget || may_finalize || !is_main(&function.op) {
+            return None;
+        }
+        let mut ends = function.body.iter().filter_map(|block| block.steps.last());
+        self.check_finalized(function, &ends.rfind(|step| matches!(step.action, Action::Leave))?.op)
+    }
+
+    fn check_finalized(&mut self, function: &Function, exit: &Op) -> Option<()> {
+        let Phase::Running(init) = self.phase.clone() else { return None };
+        let who = if function.effects.finalizes { self.who() } else { "the program".into() };
+        self.report(&MISSING_FINALIZE, exit, format!("{who} returns here without `mpi.finalize`"))?
+            .related(init.name_range(), "MPI is initialized here");
         Some(())
     }
 }

@@ -112,9 +112,10 @@ pub fn execute(world: World<'_>, entry: usize, number: usize, steps: usize) -> O
     };
     let function = &world.functions[entry];
     let arguments = function.op.entry_arguments(0).iter().map(|argument| rank.argument(argument)).collect();
-    if let Ok(results) = rank.region(&function.body, arguments, &mut Frame::new(function)) {
-        rank.leave_entry(function, results);
-    }
+    match rank.region(&function.body, arguments, &mut Frame::new(function)) {
+        Ok(results) => rank.leave_entry(function, results),
+        Err(Stop) => rank.abandon_entry(function),
+    };
     rank.outcome
 }
 

@@ -2,6 +2,7 @@
 
 use super::calls::Site;
 use super::{Rank, Value};
+use crate::mpi::abi;
 use crate::mpi::protocol::trace::{CommId, End};
 use crate::mpi::rules::invalid_rank;
 use crate::mpi::rules::invalid_tag::INVALID_TAG;
@@ -186,7 +187,11 @@ impl Rank<'_> {
         if tag == self.world.abi.any_tag && site.call.kind.is_receive() {
             return Some(None);
         }
-        if self.is_certain(site) {
+        // A fragment is executed for one library only, and this may be another's wildcard.
+        let may_be_wildcard = !self.world.is_whole_program
+            && site.call.kind.is_receive()
+            && abi::ALL.iter().any(|abi| abi.any_tag == tag);
+        if self.is_certain(site) && !may_be_wildcard {
             self.report(&INVALID_TAG, &site.step.op, format!("{} passes {tag} as a tag", self.who()));
         }
         None

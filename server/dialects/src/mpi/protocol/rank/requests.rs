@@ -146,7 +146,7 @@ impl Rank<'_> {
             event,
             wait: None,
         });
-        if site.drops_request() {
+        if site.drops("req") {
             self.report(&UNWAITED_REQUEST, op, format!("nothing waits for the request of this `{}`", op.name()));
             return Value::Unknown;
         }
@@ -179,6 +179,8 @@ impl Rank<'_> {
             }
             (Kind::VectorGet, _) => {}
             (Kind::RequestNull, _) => self.fill(request, Held::Null),
+            // Whoever ignores the answer must still wait.
+            (Kind::Test, _) if site.drops("flag") => {}
             // The request may be complete afterwards, and a later wait is right either way.
             (Kind::Test, _) => match request {
                 Value::Slot(vector, index) => match self.requests.held((*vector, *index)) {
