@@ -20,8 +20,9 @@ pub struct Decided<'a> {
 
 /// A program can verify and still have no valid defaults. The error is then the first rule that they break.
 pub fn decide(given: Analysis<'_>) -> Result<Decided<'_>, Box<Fault>> {
-    let Analysis { graph, order, mut nests, .. } = given;
+    let Analysis { mut graph, order, mut nests, .. } = given;
     sources_exist(&graph)?;
+    graph.bypass_constant_recurrences();
     let mut names =
         fresh_names("loop", nests.iter().flatten().flatten().map(|level| level.name.value.clone()).collect());
     for node in graph.compute_ids() {

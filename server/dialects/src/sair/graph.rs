@@ -102,6 +102,26 @@ impl<'a> Graph<'a> {
         node.doubtful = true;
     }
 
+    /// An `fby` that carries only itself is its `init` at every point, so its users may read that instead. It has no
+    /// loop to be carried by. The graph must be free of cycles through an `init`.
+    pub fn bypass_constant_recurrences(&mut self) {
+        let init_of = |id: NodeId| {
+            let [init, next] = &self[id].operands[..] else { return None };
+            let is_itself = next.value.is_some_and(|value| value.node == id)
+                && next.mapping == Mapping::identity(self[id].shape.rank());
+            (self[id].kind == Kind::Fby && is_itself).then(|| (id, init.clone()))
+        };
+        let inits: FxHashMap<_, _> = self.ids().filter_map(init_of).collect();
+        for (id, node) in self.nodes.iter_mut().enumerate() {
+            for access in &mut node.operands {
+                access.value = access.value.filter(|_| !inits.contains_key(&id));
+                while let Some(init) = access.value.and_then(|value| inits.get(&value.node)) {
+                    (access.value, access.mapping) = (init.value, access.mapping.then(&init.mapping));
+                }
+            }
+        }
+    }
+
     pub fn ids(&self) -> Range<NodeId> {
         0..self.nodes.len()
     }

@@ -43,17 +43,23 @@ pub fn plan(reading: &read::Reading) -> Result<plan::Plan<'_>, Box<Fault>> {
 fn decide(reading: &read::Reading) -> Result<defaults::Decided<'_>, Box<Fault>> {
     let (program, mut faults) = (&reading.program, reading.faults.clone());
     let analysis = rules::verify(program, &mut faults);
-    let is_unread = |op: &&model::Op| {
-        let uses = op.dims.iter().chain(op.operands.iter().map(|operand| &operand.value));
-        let lacks_body = op.kind.has_body() && op.body.as_ref().is_none_or(|body| body.returned.is_none());
-        lacks_body || uses.into_iter().any(|used| used.definition.is_none())
-    };
-    let unread = program.unread.iter().copied().chain(program.ops.iter().filter(is_unread).map(|op| op.name));
-    let unread = unread.chain(program.results.is_none().then_some(program.name));
-    let errors = faults.into_iter().filter(|fault| fault.rule.severity == Severity::Error);
-    match errors.chain(unread.map(|name| Fault::of_op(&codes::SYNTAX, name, "this op is unknown or incomplete"))).next()
-    {
+    let error = faults.into_iter().find(|fault| fault.rule.severity == Severity::Error);
+    match error.or_else(|| first_incomplete(program)) {
         Some(error) => Err(Box::new(error)),
         None => defaults::decide(analysis),
     }
+}
+
+/// Unknown ops, undefined values and unpaired brackets are reported for all dialects alike, so they are not among a
+/// program's own faults. They still keep it from being planned.
+fn first_incomplete(program: &model::Program) -> Option<Fault> {
+    let is_incomplete = |op: &&model::Op| {
+        let mut uses = op.dims.iter().chain(op.operands.iter().map(|operand| &operand.value));
+        let lacks_body = op.kind.has_body() && op.body.as_ref().is_none_or(|body| body.returned.is_none());
+        lacks_body || uses.any(|used| used.definition.is_none())
+    };
+    let name = (program.unread.first().copied())
+        .or_else(|| program.ops.iter().find(is_incomplete).map(|op| op.name))
+        .or(program.results.is_none().then_some(program.name))?;
+    Some(Fault::of_op(&codes::SYNTAX, name, "this op is unknown or incomplete"))
 }

@@ -292,7 +292,9 @@ impl<'a> Seeds<'_, 'a> {
 
     fn decided(&mut self, value: ValueId, decision: &'a StorageDecision) {
         let Some(name) = &decision.name else {
-            return self.plant(value, ValueStorage::register(self.analysis, value, decision.range));
+            let mut register = ValueStorage::register(self.analysis, value, decision.range);
+            register.layout = register.layout.filter(|_| decision.layout.is_some());
+            return self.plant(value, register);
         };
         let (node, element) = (&self.analysis.graph[value.node], self.analysis.graph.element(value));
         let id = self.declare(&name.value, || Buffer::new(name.value.clone(), element.clone(), value.node, name.range));

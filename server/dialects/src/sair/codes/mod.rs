@@ -55,5 +55,6 @@ pub(super) const ALL: &[&Rule] = &[
     &BUFFER_TOO_EARLY,
     &IN_PLACE_LAYOUT,
     &STORAGE_TOO_SMALL,
+    &REGISTER_TOO_SMALL,
     &OVERWRITTEN,
 ];

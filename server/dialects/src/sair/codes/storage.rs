@@ -197,6 +197,46 @@ crate::rule! {
     ///   %x = sair.from_scalar %c : !sair.value<(), f32>
     ///   %v = sair.copy[d0:%I] %x {instances = [{
     ///     loop_nest = [{name = "i", iter = #sair.mapping_expr<d0>}],
+    ///     storage = [{space = "register", layout = #sair.named_mapping<[] -> ()>}]
+    ///   }]} : !sair.value<d0:static_range<8>, f32>
+    ///   %w = sair.copy[d0:%I] %v(d0) {instances = [{
+    ///     loop_nest = [{name = "j", iter = #sair.mapping_expr<d0>}]
+    ///   }]} : !sair.value<d0:static_range<8>, f32>
+    ///   sair.exit
+    /// }
+    /// ```
+    ///
+    /// ```mlir,good
+    /// %c = arith.constant 1.0 : f32
+    /// sair.program {
+    ///   %I = sair.static_range : !sair.static_range<8>
+    ///   %x = sair.from_scalar %c : !sair.value<(), f32>
+    ///   %v = sair.copy[d0:%I] %x {instances = [{
+    ///     loop_nest = [{name = "i", iter = #sair.mapping_expr<d0>}],
+    ///     storage = [{space = "register", layout = #sair.named_mapping<[] -> ()>}]
+    ///   }]} : !sair.value<d0:static_range<8>, f32>
+    ///   %w = sair.copy[d0:%I] %v(d0) {instances = [{
+    ///     loop_nest = [{name = "i", iter = #sair.mapping_expr<d0>}]
+    ///   }]} : !sair.value<d0:static_range<8>, f32>
+    ///   sair.exit
+    /// }
+    /// ```
+    pub static STORAGE_TOO_SMALL = Error "sair-storage-too-small";
+}
+
+crate::rule! {
+    /// A register without a `layout` that cannot hold all that a reader needs at one time.
+    ///
+    /// The program is valid Sair for as long as the layout is left open. But a register has one cell whatever its
+    /// layout, so the program cannot be lowered.
+    ///
+    /// ```mlir,bad
+    /// %c = arith.constant 1.0 : f32
+    /// sair.program {
+    ///   %I = sair.static_range : !sair.static_range<8>
+    ///   %x = sair.from_scalar %c : !sair.value<(), f32>
+    ///   %v = sair.copy[d0:%I] %x {instances = [{
+    ///     loop_nest = [{name = "i", iter = #sair.mapping_expr<d0>}],
     ///     storage = [{space = "register"}]
     ///   }]} : !sair.value<d0:static_range<8>, f32>
     ///   %w = sair.copy[d0:%I] %v(d0) {instances = [{
@@ -221,7 +261,7 @@ crate::rule! {
     ///   sair.exit
     /// }
     /// ```
-    pub static STORAGE_TOO_SMALL = Error "sair-storage-too-small";
+    pub static REGISTER_TOO_SMALL = Warning "sair-register-too-small";
 }
 
 crate::rule! {

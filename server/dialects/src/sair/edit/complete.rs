@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use syntax::{TextRange, TextSize, Token, TokenKind};
 
-use super::program_around;
+use super::{keys, program_around};
 use crate::sair::model::Kind;
 use crate::sair::read::{self, DECISION_KEYS, LOOP_KEYS, STORAGE_KEYS, Symbol};
 
@@ -40,6 +40,7 @@ pub fn complete(item: &ir::Op, offset: TextSize) -> Option<Vec<Completion>> {
             let choices = place
                 .strings()
                 .map(|strings| quoted(strings, "\""))
+                .or_else(|| place.attributes())
                 .or_else(|| place.dims())
                 .or_else(|| place.keys())?;
             (word.map_or(TextRange::empty(offset), |(_, range)| range), choices)
@@ -57,6 +58,13 @@ fn quoted(strings: Choices, opening: &str) -> Choices {
 
 fn fixed(texts: &[&str], detail: &str) -> Choices {
     texts.iter().map(|text| ((*text).to_owned(), detail.to_owned())).collect()
+}
+
+/// The `dN` in `dN:target`, each with its target.
+fn declared_dims(tokens: &[Token<'_>], target: TokenKind) -> Choices {
+    let declared = (tokens.iter().tuple_windows())
+        .filter(|(dim, colon, to)| dim.kind == TokenKind::Ident && colon.text == ":" && to.kind == target);
+    declared.map(|(dim, _, to)| (dim.text.to_owned(), to.text.to_owned())).collect()
 }
 
 /// An open bracket, with the key whose value it begins, or else the token before it.
@@ -151,32 +159,55 @@ impl Place<'_, '_> {
         names.map(|(_, _, name)| (name.unquoted().to_owned(), "loop of this op".to_owned())).collect()
     }
 
+    /// Whole attributes, where a decision takes one of Sair's.
+    fn attributes(&self) -> Option<Choices> {
+        let in_list = self.open.last().filter(|bracket| bracket.opener == "[").map(|bracket| bracket.label);
+        match (self.before, in_list) {
+            ([.., Token { text: "iter", .. }, Token { text: "=", .. }], _) => {
+                let dims = self.domain().into_iter().chain(fixed(&["none"], "no dimension of this op"));
+                Some(dims.map(|(dim, detail)| (format!("#sair.mapping_expr<{dim}>"), detail)).collect())
+            }
+            ([.., Token { text: "layout", .. }, Token { text: "=", .. }], _) if self.inside("storage").is_some() => {
+                let loops = self.own_loops();
+                let inputs = loops.iter().enumerate().map(|(dim, (name, _))| format!("d{dim}:\"{name}\"")).join(", ");
+                let outputs = (0..loops.len()).map(|dim| format!("d{dim}")).join(", ");
+                let whole = format!("#sair.named_mapping<[{inputs}] -> ({outputs})>");
+                let mut layouts = fixed(&["#sair.named_mapping<[] -> ()>"], "one cell");
+                layouts.extend((!loops.is_empty()).then(|| (whole, "one dimension for each loop".to_owned())));
+                Some(layouts)
+            }
+            ([.., Token { text: "copy_of", .. }, Token { text: "=", .. }], _)
+            | ([.., Token { text: "[" | ",", .. }], Some("operands")) => {
+                Some(fixed(&["#sair.instance<0>", "#sair.copy<0>", "unit"], "what to read"))
+            }
+            _ => None,
+        }
+    }
+
+    /// The op's dimensions so far, each with its range.
+    fn domain(&self) -> Choices {
+        if !self.item.is_generic() {
+            return declared_dims(self.before, TokenKind::Value);
+        }
+        let used = read::op(self.item, &mut Vec::new(), &mut Vec::new()).map(|op| op.dims).unwrap_or_default();
+        used.into_iter().enumerate().map(|(position, dim)| (format!("d{position}"), dim.text)).collect()
+    }
+
     fn dims(&self) -> Option<Choices> {
         let is_expression =
             |bracket: &&Bracket<'_>| matches!(bracket.label, "stripe" | "unstripe") && bracket.opener == "(";
         let bracket = self.open.iter().rfind(|bracket| !is_expression(bracket))?;
-        let (declarations, may_be_none) = match (bracket.label, bracket.opener) {
-            ("->", "(") => (&self.before[self.inside("#sair.named_mapping")?.index..], true),
-            ("#sair.mapping_expr", _) => (self.before, true),
-            ("#sair.mapping", _) => (self.before, false),
-            (label, "(") if label.starts_with('%') => (self.before, false),
+        let (mut dims, may_be_none) = match (bracket.label, bracket.opener) {
+            ("->", "(") => {
+                (declared_dims(&self.before[self.inside("#sair.named_mapping")?.index..], TokenKind::String), true)
+            }
+            ("#sair.mapping_expr", _) => (self.domain(), true),
+            ("#sair.mapping", _) => (self.domain(), false),
+            (label, "(") if label.starts_with('%') => (self.domain(), false),
             _ => return None,
         };
-        let target = if bracket.label == "->" { TokenKind::String } else { TokenKind::Value };
-        let declared = declarations
-            .iter()
-            .tuple_windows()
-            .filter(|(dim, colon, to)| dim.kind == TokenKind::Ident && colon.text == ":" && to.kind == target);
-        let mut dims = declared.map(|(dim, _, to)| (dim.text.to_owned(), to.text.to_owned())).collect_vec();
-        if self.item.is_generic() && bracket.label != "->" {
-            let used = read::op(self.item, &mut Vec::new(), &mut Vec::new()).map(|op| op.dims).unwrap_or_default();
-            dims = used.into_iter().enumerate().map(|(position, dim)| (format!("d{position}"), dim.text)).collect();
-        }
-        dims.extend(
-            fixed(&["stripe"], "one level of a tiling")
-                .into_iter()
-                .chain(fixed(&["unstripe"], "the levels of a tiling, joined")),
-        );
+        dims.extend(fixed(&["stripe"], "one level of a tiling"));
+        dims.extend(fixed(&["unstripe"], "the levels of a tiling, joined"));
         dims.extend(fixed(&["none"], "no dimension of this op").into_iter().filter(|_| may_be_none));
         Some(dims)
     }
@@ -210,6 +241,7 @@ impl Place<'_, '_> {
             .split_commas()
             .filter_map(|entry| entry.peek())
             .collect_vec();
-        Some(fixed(&keys.into_iter().filter(|key| given.iter().all(|given| given.text != *key)).collect_vec(), "key"))
+        let missing = keys.into_iter().filter(|key| given.iter().all(|given| given.text != *key));
+        Some(missing.map(|key| (key.to_owned(), keys::meaning(key).unwrap_or_default().replace('`', ""))).collect())
     }
 }

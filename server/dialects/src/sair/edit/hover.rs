@@ -1,9 +1,9 @@
 //! Says in plain words what a dimension, an access, a loop nest, a loop or a buffer is.
 
 use itertools::Itertools;
-use syntax::{TextRange, TextSize, TokenKind};
+use syntax::{TextRange, TextSize, Token, TokenKind};
 
-use super::{occurrences, program_around};
+use super::{keys, occurrences, program_around};
 use crate::sair::fault::count;
 use crate::sair::mapping::{Expr, RangeKind};
 use crate::sair::model::{Kind, Loop, NamedMapping, Op, Operand, Program};
@@ -21,7 +21,7 @@ pub fn hover(item: &ir::Op, offset: TextSize) -> Option<(TextRange, String)> {
     let token = item.token_at(offset).filter(|token| token.kind != TokenKind::Value)?;
     let op = read::op(item, &mut Vec::new(), &mut Vec::new())?;
     let part = describe_part(item, &op, token.range);
-    let Some(found) = occurrences(item, offset) else { return part };
+    let Some(found) = occurrences(item, offset) else { return part.or_else(|| describe_key(item, token)) };
     let program = || program_around(item).map(|program| read::program(&program));
     let text = match found.symbol {
         Symbol::Dim { scope, position } if scope == op.name.start() => Some(describe_dim(&op, position)?),
@@ -46,6 +46,11 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
         few => few.concat(),
     }
+}
+
+fn describe_key(item: &ir::Op, token: Token<'_>) -> Option<(TextRange, String)> {
+    item.tokens().find(|next| next.range.start() >= token.range.end()).filter(|next| next.text == "=")?;
+    Some((token.range, format!("`{}` gives {}.", token.text, keys::meaning(token.text)?)))
 }
 
 /// The access, the loop nest or the layout that holds a token.

@@ -3,6 +3,7 @@
 mod complete;
 mod from_linalg;
 mod hover;
+mod keys;
 mod names;
 mod write_defaults;
 

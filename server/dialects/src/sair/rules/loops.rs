@@ -156,6 +156,14 @@ impl Checker<'_, '_> {
                 format!("{name} is complete only after loop `{level}`, so this op cannot read it inside that loop");
             return of_user(&codes::UNFINISHED_REDUCTION, message);
         }
+        if let Err(depth) = analysis.translate(id, *producer, &access.mapping) {
+            let message = format!(
+                "this op shares loop `{}` with the producer of {name}, but reads what other iterations of it produce; \
+                 give the loops different names, or run them over matching dimensions",
+                self.name(space.loops[depth])
+            );
+            return of_user(&codes::FUSION_DEPENDENCE, message);
+        }
         let waits = |(level, iterator): &(&LoopId, &Expr)| {
             iterator.uses(|dim| depending.contains(&dim)) && constraints.open_loops.contains(level)
         };
@@ -168,14 +176,6 @@ impl Checker<'_, '_> {
             }
             let fault = fault.related(user.op.name, "this op needs it before the loop");
             return (!self.early_loops.contains(&level)).then_some((*producer, fault));
-        }
-        if let Err(depth) = analysis.translate(id, *producer, &access.mapping) {
-            let message = format!(
-                "this op shares loop `{}` with the producer of {name}, but reads what other iterations of it produce; \
-                 give the loops different names, or run them over matching dimensions",
-                self.name(space.loops[depth])
-            );
-            return of_user(&codes::FUSION_DEPENDENCE, message);
         }
         let dim = constraints.closed_dims_through(&access.mapping).find(|&dim| *is_carried && dim >= user.parallel)?;
         let message = format!(

@@ -6,6 +6,7 @@ use crate::sair::analysis::{Analysis, Buffer, Home, Storage};
 use crate::sair::codes;
 use crate::sair::fault::Fault;
 use crate::sair::graph::{Access, NodeId, ValueId};
+use crate::sair::mapping::Mapping;
 use crate::sair::model::{Kind, Role};
 
 pub(super) fn check(analysis: &Analysis<'_>, storage: &Storage, faults: &mut Vec<Fault>) {
@@ -77,7 +78,13 @@ fn too_small_for(
     access: &Access,
 ) -> Option<Fault> {
     let graph = &analysis.graph;
-    let layout = storage[value].layout.as_ref()?;
+    // The dialect does not judge an open layout, but that of a register can only ever be one cell.
+    let one_cell = Mapping::new(analysis.spaces[value.node].inverse.inputs, []);
+    let (layout, rule) = match (&storage[value].layout, storage[value].home) {
+        (Some(layout), _) => (layout, &codes::STORAGE_TOO_SMALL),
+        (None, Some(Home::Register)) => (&one_cell, &codes::REGISTER_TOO_SMALL),
+        (None, _) => return None,
+    };
     if !analysis.spaces[id].is_decided || !analysis.spaces[value.node].is_decided {
         return None;
     }
@@ -108,7 +115,7 @@ fn too_small_for(
         "this op needs all of {name} along {missing} at once, but {place} holds one element at a time there; {remedy}{}{advice}",
         if advice.is_empty() { "" } else { ", or " }
     );
-    let fault = graph[id].fault(&codes::STORAGE_TOO_SMALL, message).at(access.range);
+    let fault = graph[id].fault(rule, message).at(access.range);
     let fault = fault.related(graph[value.node].op.name, "the value is produced here");
     Some(match storage[value].cause == graph[value.node].op.name {
         true => fault,

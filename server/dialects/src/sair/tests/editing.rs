@@ -73,6 +73,12 @@ fn hover_says_what_things_do() {
 }
 
 #[test]
+fn hover_explains_the_keys_of_decisions() {
+    assert_eq!(hover("stor$0age"), "`storage` gives the place where each result is kept.");
+    assert!(hover("inst$0ances").starts_with("`instances` gives the decisions"));
+}
+
+#[test]
 fn names_are_found_across_ops_and_aliases() {
     assert_eq!(lines("\"ti$0le\""), (28, vec![28, 31]));
     assert_eq!(lines("d0:\"$0i\""), (13, vec![13, 29]));
@@ -99,6 +105,20 @@ fn completion_works_in_an_op_that_is_being_typed() {
     assert_eq!(completions(&format!("{instance}storage = [{{space = \"re$0")), "register\" memory\"");
     let layout = r#"storage = [{layout = #sair.named_mapping<[d0:"$0"] -> ()>}], loop_nest = [{name = "own"}]}]}"#;
     assert_eq!(completions(&format!("{instance}{layout}")), "own");
+}
+
+#[test]
+fn completion_offers_whole_attributes_as_the_values_of_decisions() {
+    let instance = "%d = sair.copy[d0:%I] %x {instances = [{";
+    assert_eq!(
+        completions(&format!("{instance}loop_nest = [{{iter = $0")),
+        "#sair.mapping_expr<d0> #sair.mapping_expr<none>"
+    );
+    assert_eq!(
+        completions(&format!(r#"{instance}loop_nest = [{{name = "own"}}], storage = [{{layout = $0}}]}}]}}"#)),
+        r#"#sair.named_mapping<[] -> ()> #sair.named_mapping<[d0:"own"] -> (d0)>"#
+    );
+    assert_eq!(completions(&format!("{instance}operands = [unit, $0")), "#sair.instance<0> #sair.copy<0> unit");
 }
 
 #[test]

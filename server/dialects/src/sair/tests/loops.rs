@@ -113,6 +113,18 @@ fn a_recurrence_starts_outside_its_loop_and_is_read_inside() {
 }
 
 #[test]
+fn an_init_fused_with_the_wrong_loop_is_the_fault_of_its_reader() {
+    check(
+        r#"%init = sair.copy[d0:%I] %x {instances = [{loop_nest = [#i]}]} : !row
+    %sum = sair.map_reduce[d0:%I] %init(d0) reduce[d1:%I] attributes {instances = [{loop_nest = [#i, #j]}]} {
+    ^bb0(%i: index, %j: index, %acc: f32):
+      sair.return %acc : f32
+    } : #square, () -> f32"#,
+        &[("[#i, #j]", r#"[{name = "i", iter = #d1}, #k]"#, "sair-fusion-dependence at %init(d0)")],
+    );
+}
+
+#[test]
 fn fused_ops_read_only_the_current_iteration() {
     check(
         "%a = sair.copy[d0:%I, d1:%I] %x {instances = [{loop_nest = [#i, #j]}]} : !square

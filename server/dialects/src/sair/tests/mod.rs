@@ -95,7 +95,7 @@ fn independent_faults_are_all_reported() {
     %g = sair.copy %g : !scalar"#,
     );
     let codes: Vec<_> = findings(&text).iter().map(|finding| finding.rule.code).collect();
-    let expected = ["unknown-dimension", "invalid-loop-nest", "storage-too-small", "fusion-mismatch", "cycle"];
+    let expected = ["unknown-dimension", "invalid-loop-nest", "register-too-small", "fusion-mismatch", "cycle"];
     assert_eq!(codes, expected.map(|code| format!("sair-{code}")));
 }
 

@@ -87,6 +87,27 @@ fn default_names_skip_those_in_use_and_buffers_move_out_of_loops() {
 }
 
 #[test]
+fn a_recurrence_of_itself_is_its_init() {
+    let text = program(
+        "%a = sair.copy[d0:%I] %x : !row
+    %same = sair.fby[d0:%I] %a(d0) then[d1:%J] %same(d0, d1) : !square
+    %b = sair.copy[d0:%J, d1:%I] %same(d1, d0) : !square",
+    );
+    assert!(outcome(&text).contains("%b = copy(buffer_0[loop_2])"), "{}", outcome(&text));
+    assert!(outcome(&edited(&text, "%same(d0, d1)", "%same(d1, d0)")).starts_with("refused"));
+}
+
+#[test]
+fn a_register_that_only_draws_a_warning_is_still_refused() {
+    let text = program(
+        r#"%a = sair.copy[d0:%I] %x {instances = [{loop_nest = [#i], storage = [{space = "register"}]}]} : !row
+    %b = sair.copy[d0:%I] %a(d0) {instances = [{loop_nest = [#k]}]} : !row"#,
+    );
+    let outcome = outcome(&text);
+    assert!(outcome.starts_with("refused") && outcome.contains("a register holds one element"), "{outcome}");
+}
+
+#[test]
 fn a_valid_program_may_have_no_valid_defaults() {
     check_refusals(
         "%size = sair.copy[d0:%I] %n {instances = [{loop_nest = [#i]}]} : !sair.value<d0:static_range<8>, index>

@@ -173,9 +173,10 @@ fn storage_holds_all_that_a_reader_needs_at_once() {
             ),
             (
                 &row,
-                r#"storage = [{space = "register"}]"#,
+                r#"storage = [{space = "register", layout = #sair.named_mapping<[] -> ()>}]"#,
                 "sair-storage-too-small at %a(d0, d1): this op needs all of `%a` along `d1`",
             ),
+            (&row, r#"storage = [{space = "register"}]"#, "sair-register-too-small at %a(d0, d1)"),
         ],
     );
     check(
@@ -183,7 +184,7 @@ fn storage_holds_all_that_a_reader_needs_at_once() {
       : !sair.value<d0:static_range<8>, index>
     %R = sair.dyn_range[d0:%I] %size(d0) : !sair.dyn_range<d0:static_range<8>>
     %a = sair.copy[d0:%I, d1:%R] %x {instances = [{loop_nest = [#i, #j]}]} : !triangle"#,
-        &[("[#i, #j]", "[#k, #j]", "sair-storage-too-small at %R")],
+        &[("[#i, #j]", "[#k, #j]", "sair-register-too-small at %R")],
     );
 }
 
