@@ -1,7 +1,7 @@
 use std::ops::Deref;
 
 use dialects::rule::Finding;
-use syntax::TextSize;
+use syntax::{TextRange, TextSize};
 
 use crate::edit::Edit;
 
@@ -23,11 +23,13 @@ impl Diagnostic {
     pub(crate) fn apply(&mut self, edit: Edit) {
         self.owner = edit.moved(self.owner);
         self.original.iter_mut().for_each(|(place, _)| *place = edit.moved(*place));
+        self.ranges_mut().for_each(|range| *range = edit.moved_range(*range));
+    }
+
+    pub(crate) fn ranges_mut(&mut self) -> impl Iterator<Item = &mut TextRange> {
         let Finding { range, related, fixes, .. } = &mut self.finding;
         let others = related.iter_mut().chain(fixes.iter_mut().flat_map(|fix| &mut fix.edits));
-        for range in others.map(|other| &mut other.0).chain([range]) {
-            *range = edit.moved_range(*range);
-        }
+        others.map(|other| &mut other.0).chain([range])
     }
 }
 

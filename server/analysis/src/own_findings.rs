@@ -72,9 +72,18 @@ impl OwnFindings {
 
     pub fn apply(&mut self, edit: Edit, affected: &Affected) {
         self.discard(|diagnostic| affected.removed.contains(&diagnostic.owner));
-        self.found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
         self.stale.apply(edit);
         self.backlog.apply(edit);
+        // Text may be replaced by the same text. The trees then agree, but no position in it can be moved.
+        self.discard(|diagnostic| edit.removed.contains(diagnostic.owner));
+        self.invalidate(edit.inserted());
+        for diagnostic in &mut self.found {
+            let is_touched = diagnostic.ranges_mut().any(|range| range.intersect(edit.removed).is_some());
+            diagnostic.apply(edit);
+            if is_touched {
+                self.stale.insert(TextRange::empty(diagnostic.owner));
+            }
+        }
         let starts = affected.items.iter().map(|item| TextRange::empty(item.range().start()));
         starts.chain(affected.ranges.iter().copied()).for_each(|range| self.invalidate(range));
     }

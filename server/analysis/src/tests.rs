@@ -109,6 +109,18 @@ fn a_unit_that_kills_mlir_is_not_sent_again_until_it_changes() {
     assert!(session.codes().is_empty());
 }
 
+#[test]
+fn text_that_is_replaced_by_itself_keeps_its_findings_in_place() {
+    let text = "%a = arith.future\n%a = arith.future\n%b = arith.trunci %c : i32\n";
+    let mut session = Session::open(text);
+    let before = summary(&session);
+    for (start, end) in [(0, text.len()), (8, 25), (0, 2)] {
+        session.edit(start, end, &text[start..end]);
+        session.analysis.finish(&session.mlir);
+        assert_eq!(summary(&session), before);
+    }
+}
+
 const SAMPLE: &str = r#"!buffer = memref<4xf32>
 module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 4>} {
   func.func private @helper(i32)

@@ -113,6 +113,12 @@ acme.debug #variable = %x"#
 }
 
 #[test]
+fn a_misplaced_alias_is_an_item_at_any_indentation() {
+    let shape = |indent: &str| format!("{:?}", parse(&format!("module {{\n{indent}#a = 1\n{indent}#b = 2\n}}")));
+    assert_eq!(shape(""), shape("  "));
+}
+
+#[test]
 fn windows_text_has_the_same_structure() {
     let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
     assert_eq!(format!("{:?}", parse(&windows)), format!("{:?}", parse(SAMPLE)));

@@ -111,10 +111,9 @@ impl Documents {
         current.published.lock().newest_version = Some(version);
         let mut steps = Vec::new();
         for change in changes {
-            let (range, text) = match change.range {
-                Some(range) => (current.lines.text_range(range), change.text.as_str()),
-                None => difference(&current.lines.text(), &change.text),
-            };
+            let replaced = change.range.map_or(current.tree.range(), |range| current.lines.text_range(range));
+            let (range, text) = difference(&current.tree.text(replaced), &change.text);
+            let range = range + replaced.start();
             if usize::from(current.tree.range().len() - range.len()) + text.len() > MAX_DOCUMENT_BYTES {
                 let document = current.clone();
                 drop(documents);
@@ -146,7 +145,7 @@ impl Documents {
     }
 }
 
-/// One replacement that turns `old` into `new`, for clients that send the whole text.
+/// The smallest replacement that turns `old` into `new`. Clients send whole lines, or the whole text.
 fn difference<'a>(old: &str, new: &'a str) -> (TextRange, &'a str) {
     let start = old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
     let same_end = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();

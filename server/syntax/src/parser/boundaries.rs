@@ -90,7 +90,7 @@ fn starts_item_on_line(at: &Scanner<'_>, item: &Position, indent: u16, vocabular
         UnterminatedString => outdented,
         Block if !outdented || expects_more => starts_label(at, vocabulary, true),
         Block => starts_label(at, vocabulary, false) || item.indent.is_some_and(|own| indent < own),
-        Attribute | Type => (item.top_level || indent == 0 && !item.after_name) && starts_alias(at),
+        Attribute | Type => (item.top_level || outdented && !item.after_name) && starts_alias(at),
         MetadataOpen => true,
         _ => false,
     }
@@ -118,7 +118,7 @@ fn starts_item_despite_bracket(
         }
         String => (outdented || !in_list) && at.current().contains('.') && at_generic_name(at),
         Block => bracket != LBracket && !in_list && starts_label(at, vocabulary, false),
-        Attribute | Type => indent == 0 && starts_alias(at),
+        Attribute | Type => outdented && !in_list && starts_alias(at),
         MetadataOpen => true,
         _ => false,
     }
