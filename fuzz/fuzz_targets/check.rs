@@ -12,7 +12,7 @@ impl Mlir for Contrary {
     fn ask(&self, _: Question, text: &str) -> Result<Reply, Failure> {
         let hash = text.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
         let offset = Some(text.floor_char_boundary(hash as usize % (text.len() + 1)) as u32);
-        let kind = if hash % 2 == 0 { Kind::SyntaxError } else { Kind::Error };
+        let kind = if hash.is_multiple_of(2) { Kind::SyntaxError } else { Kind::Error };
         let error = Message { kind, offset, text: "expected a type".into(), notes: vec![(offset, "here".into())] };
         match hash % 7 {
             0 => Err(Failure::Crashed),

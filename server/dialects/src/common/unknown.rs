@@ -20,6 +20,7 @@ crate::rule! {
 
 crate::rule! {
     /// An op that MLIR 22's version of its dialect lacks. It is a warning because the file may be for another MLIR.
+    /// It is an error where no version could have it: in Sair, or without a dialect where one is needed.
     ///
     /// ```mlir,bad
     /// %one = arith.constnat 1 : i32
@@ -44,8 +45,11 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     };
     match (op.dialect(), op.prefix()) {
         (Some(dialect), _) if language.knows_dialect(dialect) => {
-            let whose = if language.dialects.is_upstream(dialect) { "MLIR 22's" } else { "the" };
+            let is_upstream = language.dialects.is_upstream(dialect);
+            let (whose, severity) =
+                if is_upstream { ("MLIR 22's", Severity::Warning) } else { ("the", Severity::Error) };
             cx.report(&UNKNOWN_OP, range, format!("{whose} `{dialect}` dialect has no op `{name}`"))
+                .severity(severity)
                 .suggest(nearest(name, ops_of(dialect)));
         }
         (Some(dialect), _) => {

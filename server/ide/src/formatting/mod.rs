@@ -46,7 +46,7 @@ pub fn formatted(tree: &Tree) -> String {
 }
 
 /// The pieces in a range, and what to leave alone there because indentation may be all that shows what the user meant:
-/// a piece whose braces don't match, and a function or other op with a bracket or a quote out of place.
+/// a piece whose braces don't match, and the function, or else the parent, of an op with a bracket or a quote out of place.
 fn survey(tree: &Tree, range: TextRange) -> (Vec<Item>, FxHashSet<Item>) {
     let (mut pieces, mut broken) = (Vec::new(), FxHashSet::default());
     tree.walk_range(range, &mut |item| match (item.kind(), item.error()) {
@@ -56,7 +56,8 @@ fn survey(tree: &Tree, range: TextRange) -> (Vec<Item>, FxHashSet<Item>) {
         }
         (_, Some(_)) => {
             let function = language().op(item).enclosing().take(MAX_INDENT).find(|outer| outer.has(Trait::Function));
-            broken.insert(function.map_or_else(|| item.clone(), |function| function.item().clone()));
+            // Indentation also decides where a broken op ends, so its neighbours keep theirs.
+            broken.insert(function.as_deref().or(item.parent()).unwrap_or(item).clone());
         }
         (_, None) => {}
     });

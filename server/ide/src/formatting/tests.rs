@@ -110,3 +110,9 @@ fn a_deep_nest_is_not_indented_without_end() {
     assert!(tidy.len() < 1 << 20);
     check_unchanged(&tidy);
 }
+
+#[test]
+fn the_neighbours_of_a_broken_op_keep_their_indentation() {
+    let text = "  acme.open (%a,\n    acme.inner {\n      memref.store %a, %b[] : memref<i1>\n    }\n    gpu.barrier\n";
+    assert_eq!(super::formatted(&dialects::language().parse(text)), text);
+}

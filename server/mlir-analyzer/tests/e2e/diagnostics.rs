@@ -18,7 +18,9 @@ fn statement(row: &Value) -> String {
 }
 
 /// Line, columns unless the carets are `^...`, and the start of the statement.
-fn stated(text: &str) -> Vec<(usize, Option<(usize, usize)>, &str)> {
+type Stated<'a> = (usize, Option<(usize, usize)>, &'a str);
+
+fn stated(text: &str) -> Vec<Stated<'_>> {
     let (mut expected, mut code_line) = (Vec::new(), 0);
     for (number, line) in (1..).zip(text.lines()) {
         match line.trim_start().strip_prefix("//").map(str::trim_start).filter(|rest| rest.starts_with('^')) {
@@ -107,7 +109,7 @@ fn what_kills_mlir_costs_at_most_one_diagnostic() {
 #[test]
 fn a_large_file_in_parts_gets_what_its_functions_get_alone() {
     let function = |n: usize| {
-        let (callee, result) = (n / 2, if n % 97 == 0 { "i64" } else { "i32" });
+        let (callee, result) = (n / 2, if n.is_multiple_of(97) { "i64" } else { "i32" });
         format!(
             "func.func @f{n}(%a: !word) -> !word {{\n  %table = memref.get_global @table : memref<4xi32>\n  \
              %b = call @f{callee}(%a) : (i32) -> {result}\n  return %a : i32\n}}\n"
