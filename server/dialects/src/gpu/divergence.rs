@@ -129,6 +129,47 @@ mod tests {
     }
 
     #[test]
+    fn bounds_that_differ_can_give_equal_trip_counts() {
+        for (bounds, step) in [
+            ("%start = arith.muli %t, %n : index\n%end = arith.addi %start, %n : index", "%c1"),
+            (
+                "%start = arith.muli %t, %n : index\n%next = arith.addi %t, %c1 : index\n%end = arith.muli %next, %n : index",
+                "%c1",
+            ),
+            ("%start = arith.addi %t, %c0 : index\n%end = arith.muli %n, %c100 : index", "%c100"),
+        ] {
+            check_kernel(
+                "100, 1, 1",
+                &format!("{bounds}\nscf.for %i = %start to %end step {step} {{\ngpu.barrier\n}}"),
+            );
+        }
+    }
+
+    #[test]
+    fn a_loop_carries_differences_out() {
+        for end in ["%n", "%c16"] {
+            for (summand, is_divergent) in [("%t", true), ("%c2", false)] {
+                let condition = format!(
+                    "%sum = scf.for %i = %c0 to {end} step %c1 iter_args(%so_far = %c0) -> index {{
+                       %next = arith.addi %so_far, {summand} : index
+                       scf.yield %next : index
+                     }}
+                     %go = arith.cmpi ult, %sum, %c100 : index"
+                );
+                under("64, 1, 1", &condition, is_divergent);
+            }
+        }
+    }
+
+    #[test]
+    fn a_switch_parts_threads_by_its_value() {
+        for (value, finding) in [("%t", "// ^... warning[gpu-divergent-group-op]: only 1 of 64"), ("%n", "")] {
+            let cases = format!("case 70 {{\nscf.yield\n}}\ncase 3 {{\ngpu.barrier\n{finding}\nscf.yield\n}}");
+            check_kernel("64, 1, 1", &format!("scf.index_switch {value}\n{cases}\ndefault {{\nscf.yield\n}}"));
+        }
+    }
+
+    #[test]
     fn a_barrier_in_a_callee_is_reported_at_the_call() {
         check_kernel(
             "64, 1, 1",

@@ -145,6 +145,28 @@ mod tests {
     }
 
     #[test]
+    fn a_tree_for_any_block_size_needs_a_barrier_at_each_level() {
+        for (finding, barrier) in [(MISSING, ""), ("", "gpu.barrier")] {
+            let tree = format!(
+                "%size = gpu.block_dim x
+                 scf.for %level = %c1 to %c16 step %c1 {{
+                   %half = arith.shrui %size, %level : index
+                   %low = arith.cmpi ult, %t, %half : index
+                   scf.if %low {{
+                     %other = arith.addi %t, %half : index
+                     %w = memref.load %cells[%other] : memref<?xi32, 3>
+                     {finding}
+                     memref.store %w, %cells[%t] : memref<?xi32, 3>
+                   }}
+                   {barrier}
+                 }}"
+            );
+            let buffer = "%cells = memref.alloc(%n) : memref<?xi32, 3>";
+            check_kernel("", &[buffer, &tree].join("\n"));
+        }
+    }
+
+    #[test]
     fn accesses_that_cannot_meet() {
         check(&[WRITE, "%same = gpu.thread_id x", "%w = memref.load %shared[%same] : !shared"]);
         check(&["scf.if %flag {", WRITE, "} else {", READ, "}"]);

@@ -13,6 +13,8 @@ use crate::gpu::is_loop;
 /// A loop runs this many iterations before it skips to its last ones.
 const ITERATIONS: usize = 10;
 const NESTED_ITERATIONS: usize = 3;
+/// A loop that carries known integers runs in full up to this length, since skipping would lose them.
+const COUNTING_ITERATIONS: usize = 32;
 /// A loop with an unknown end runs twice, which shows what one iteration does to the next.
 const GUESSED_ITERATIONS: usize = 2;
 /// Regions with more blocks are not followed.
@@ -110,6 +112,24 @@ impl<'p> Machine<'p> {
         Ok(self.join(condition, first, second))
     }
 
+    /// Runs the region of the case that equals `value`. The default is the region after those of the cases.
+    pub(super) fn switch(
+        &mut self,
+        op: &'p Op,
+        value: &Values,
+        cases: &[i64],
+        regions: &'p [Region],
+    ) -> Step<Vec<Values>> {
+        let Some((&case, others)) = cases.split_first() else { return self.region(&regions[0], Vec::new()) };
+        let matches = self.map(std::slice::from_ref(value), |terms, x| {
+            terms.arithmetic(Arithmetic::Equal, 64, x[0], Term::int(case))
+        });
+        self.branch(op, &matches, |this, side| match side {
+            0 => this.region(&regions[0], Vec::new()),
+            _ => syntax::descend(|| this.switch(op, value, others, &regions[1..])),
+        })
+    }
+
     fn join(&mut self, condition: &Values, first: Option<Vec<Values>>, second: Option<Vec<Values>>) -> Vec<Values> {
         let (Some(first), Some(second)) = (&first, &second) else { return first.or(second).unwrap_or_default() };
         let select = |(a, b): (&Values, &Values)| {
@@ -186,7 +206,12 @@ impl<'p> Machine<'p> {
         };
         let fewest = self.active.iter().map(|&thread| trips(thread)).min().flatten();
         let is_nested = self.forks.iter().any(|fork| is_loop(fork.op));
-        let first = if is_nested { NESTED_ITERATIONS } else { ITERATIONS };
+        let is_counting = carried.iter().any(|values| values.of(self.active[0]).constant().is_some());
+        let first = match fewest {
+            _ if is_nested => NESTED_ITERATIONS,
+            Some(trips) if is_counting && trips <= COUNTING_ITERATIONS as u64 => COUNTING_ITERATIONS,
+            _ => ITERATIONS,
+        };
         let last = fewest
             .and_then(|trips| i64::try_from(trips).ok())
             .map(|trips| trips - 1)
@@ -212,7 +237,10 @@ impl<'p> Machine<'p> {
             self.map(&[counter.clone(), counted.bounds[1].clone()], |terms, x| terms.arithmetic(below, 64, x[0], x[1]));
         let guesses = self.guesses(op);
         let later = self.fork(op, continues.clone(), guesses > 0, |this| {
-            if numbers.len() == 1 || guesses == GUESSED_ITERATIONS {
+            if guesses == GUESSED_ITERATIONS {
+                return Ok(this.blur(op, &carried, &continues));
+            }
+            if numbers.len() == 1 {
                 return Ok(this.blur(op, &carried, &counter));
             }
             let barriers = this.memories.barriers();

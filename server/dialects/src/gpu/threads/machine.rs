@@ -275,6 +275,7 @@ impl<'p> Machine<'p> {
             }
             Kind::Shuffle(mode) => self.shuffle(op, mode, &operands)?,
             Kind::If(regions) => self.branch(op, &operands[0], |this, side| this.region(&regions[side], Vec::new()))?,
+            Kind::Switch(cases, regions) => self.switch(op, &operands[0], cases, regions)?,
             Kind::For { signed, body } => self.counted_loop(op, *signed, body, operands)?,
             Kind::While(regions) => self.while_loop(op, regions, operands, 0)?,
             Kind::Run(region) => self.region(region, Vec::new())?,

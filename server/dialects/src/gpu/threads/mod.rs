@@ -85,7 +85,8 @@ fn keep_common(faults: &mut Vec<Fault>, others: &[Fault]) {
     faults.retain(|fault| others.iter().any(|other| other.place() == fault.place()));
 }
 
-/// Tries a small and a large block along the axes that the kernel reads. A race must show with two threads as well.
+/// Tries a small and a large block along the axes that the kernel reads. A race must show in a tiny block as well:
+/// two threads, or four if the kernel adapts to its block size, since two are too few for a tree of partial results.
 fn in_any_block(cx: &Context<'_>, program: &Program, shape: impl Fn([i64; 3]) -> Shape) -> Vec<Fault> {
     let axes = program.thread_axes.iter().filter(|is_read| **is_read).count();
     let run = |sizes: [i64; 4]| {
@@ -94,7 +95,7 @@ fn in_any_block(cx: &Context<'_>, program: &Program, shape: impl Fn([i64; 3]) ->
     let (mut races, mut others): (Vec<_>, Vec<_>) =
         run([1, 32, 8, 4]).into_iter().partition(|fault| matches!(fault, Fault::Race(_)));
     if !races.is_empty() {
-        keep_common(&mut races, &run([2; 4]));
+        keep_common(&mut races, &run(if program.reads_block_size { [1, 4, 2, 2] } else { [2; 4] }));
     }
     others.extend(races);
     if !others.is_empty() {

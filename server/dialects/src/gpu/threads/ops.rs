@@ -36,6 +36,17 @@ impl Compiler {
             ("scf", "for") if operands.len() >= 3 => {
                 Kind::For { signed: !op.own_text().contains("unsigned"), body: self.region(op, 0) }
             }
+            ("scf", "index_switch") => {
+                let words: Vec<_> = op.body_tokens().collect();
+                let labels = words.windows(2).filter(|pair| pair[0].text == "case");
+                let cases: Vec<_> =
+                    labels.map(|pair| parse_integer(pair[1].text).map(|case| wrap(case, 64))).collect::<Option<_>>()?;
+                if cases.len() + 1 != op.region_count() {
+                    return None;
+                }
+                operands = vec![self.operand(op, *words.iter().find(|word| word.kind == TokenKind::Value)?)];
+                Kind::Switch(cases, (0..op.region_count()).map(|index| self.region(op, index)).collect())
+            }
             ("scf", "while") => Kind::While([0, 1].map(|index| self.region(op, index))),
             ("scf", "execute_region") | ("memref", "alloca_scope") => Kind::Run(self.region(op, 0)),
             ("func", "call") => Kind::Call(self.function(&op.callee()?)?),
@@ -166,6 +177,7 @@ impl Compiler {
         if let Some((_, id)) = IDS.iter().find(|(known, _)| *known == name) {
             let axis = if is_for_subgroup { 0 } else { axis(op)? };
             self.program.thread_axes[axis] |= matches!(id, Id::Thread | Id::Global);
+            self.program.reads_block_size |= *id == Id::BlockSize;
             return Some((Kind::Copy, vec![self.input(Input::Id(*id, axis))]));
         }
         let has = |word: &str| op.body_tokens().any(|token| token.text == word);

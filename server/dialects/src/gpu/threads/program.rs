@@ -22,6 +22,7 @@ pub(super) struct Program {
     pub(super) functions: Vec<Region>,
     pub(super) slots: usize,
     pub(super) thread_axes: [bool; 3],
+    pub(super) reads_block_size: bool,
     pub(super) uses_subgroups: bool,
     pub(super) subgroup_size: Option<usize>,
     /// Whether a launch in the file computes the block size, perhaps from a value that the kernel is given too.
@@ -102,6 +103,8 @@ pub(super) enum Kind {
     /// The operands are the value, the offset and the width.
     Shuffle(String),
     If([Region; 2]),
+    /// A region for each case, and then the default.
+    Switch(Vec<i64>, Vec<Region>),
     /// The operands are the start, the end, the step and the initial values.
     For {
         signed: bool,
@@ -143,6 +146,7 @@ impl Program {
             functions: vec![Vec::new()],
             slots: 0,
             thread_axes: [false; 3],
+            reads_block_size: false,
             uses_subgroups: false,
             subgroup_size: stated.filter(|size| (1..=128).contains(size)).map(|size| size as usize),
             is_launched: !launches.is_empty(),
@@ -253,8 +257,9 @@ impl Compiler {
         }
         let slot = self.define(vec![value])[0];
         // The parameters of a `gpu.launch` come first, so each has the same number as an input and as a slot.
-        if let Some((_, Input::Id(Id::Thread, axis))) = self.program.inputs.get(slot).filter(|(own, _)| *own == slot) {
-            self.program.thread_axes[*axis] = true;
+        if let Some(&(_, Input::Id(id, axis))) = self.program.inputs.get(slot).filter(|(own, _)| *own == slot) {
+            self.program.thread_axes[axis] |= matches!(id, Id::Thread);
+            self.program.reads_block_size |= id == Id::BlockSize;
         }
         slot
     }

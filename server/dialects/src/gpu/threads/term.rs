@@ -1,8 +1,16 @@
 //! What one thread knows about a value: a constant, or a symbol plus a constant.
 //!
-//! A symbol stands for an op applied to terms, and the same op on the same terms gives the same symbol.
+//! A symbol stands for an op applied to terms, and the same op on the same terms gives the same symbol. Sums are kept in
+//! one normal form, so `(a + b) - a` is `b`.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
+
+/// A longer sum is a symbol like any other.
+const MAX_SUMMANDS: usize = 8;
+
+/// Symbols in ascending order, each with a factor other than 0.
+type Sum = Vec<(Term, i64)>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Term {
@@ -27,8 +35,6 @@ pub(super) struct Facts {
     pub(super) is_input: bool,
     /// It comes from a lane of a shuffle that is not valid. This indexes the machine's list of those.
     pub(super) bad_lane: Option<usize>,
-    /// The symbol is a multiple of two to this power.
-    pub(super) alignment: u32,
     /// It is a memref in this memory.
     pub(super) memory: Option<Memory>,
     /// It is a memref that shares its cells with others.
@@ -37,15 +43,8 @@ pub(super) struct Facts {
     pub(super) bound_check: Option<bool>,
 }
 
-pub(super) const OPAQUE: Facts = Facts {
-    is_opaque: true,
-    is_input: false,
-    bad_lane: None,
-    alignment: 0,
-    memory: None,
-    is_view: false,
-    bound_check: None,
-};
+pub(super) const OPAQUE: Facts =
+    Facts { is_opaque: true, is_input: false, bad_lane: None, memory: None, is_view: false, bound_check: None };
 pub(super) const INPUT: Facts = Facts { is_opaque: false, is_input: true, ..OPAQUE };
 
 /// What a symbol applies to its terms.
@@ -99,6 +98,7 @@ pub(super) enum Arithmetic {
 pub(super) struct Terms {
     symbols: FxHashMap<(Function, Vec<Term>), u32>,
     facts: Vec<Facts>,
+    sums: FxHashMap<Term, Sum>,
 }
 
 impl Term {
@@ -131,9 +131,19 @@ fn unsigned(value: i64, width: u32) -> i64 {
     value & (u64::MAX >> (64 - width)) as i64
 }
 
+/// A sum as the operands of a symbol.
+fn spell(sum: &Sum) -> impl Iterator<Item = Term> {
+    sum.iter().flat_map(|&(symbol, factor)| [symbol, Term::int(factor)])
+}
+
+/// Up to its sign.
+fn greatest_common_divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a.wrapping_rem(b)) }
+}
+
 impl Terms {
     pub(super) fn new() -> Self {
-        Self { symbols: FxHashMap::default(), facts: vec![Facts { alignment: 62, ..Facts::default() }] }
+        Self { symbols: FxHashMap::default(), facts: vec![Facts::default()], sums: FxHashMap::default() }
     }
 
     pub(super) fn facts(&self, term: Term) -> Facts {
@@ -188,11 +198,40 @@ impl Terms {
         }
     }
 
+    /// The symbols in a sum of multiples of terms.
+    fn summands(&self, multiples: &[(Term, i64)]) -> Sum {
+        let mut all = Sum::new();
+        for &(term, times) in multiples.iter().filter(|(term, _)| term.constant().is_none()) {
+            let alone = [(term.base(), 1)];
+            let parts = self.sums.get(&term.base()).map_or(&alone[..], Vec::as_slice);
+            all.extend(parts.iter().map(|&(symbol, factor)| (symbol, factor.wrapping_mul(times))));
+        }
+        all.sort_unstable();
+        let merge =
+            |a: (Term, i64), b: (Term, i64)| if a.0 == b.0 { Ok((a.0, a.1.wrapping_add(b.1))) } else { Err((a, b)) };
+        all.into_iter().coalesce(merge).filter(|(_, factor)| *factor != 0).collect()
+    }
+
+    fn sum(&mut self, multiples: &[(Term, i64)]) -> Term {
+        let summands = self.summands(multiples);
+        let base = match summands[..] {
+            [] => Term::int(0),
+            [(symbol, 1)] => symbol,
+            _ => {
+                let symbol = self.apply(Function::Integer(Arithmetic::Add), &spell(&summands).collect_vec(), |_| ());
+                if summands.len() <= MAX_SUMMANDS {
+                    self.sums.insert(symbol, summands);
+                }
+                symbol
+            }
+        };
+        multiples.iter().fold(base, |sum, (term, times)| sum.plus(term.offset.wrapping_mul(*times)))
+    }
+
     pub(super) fn arithmetic(&mut self, op: Arithmetic, width: u32, a: Term, b: Term) -> Term {
         use Arithmetic::*;
         let function = Function::Integer(op);
         let (first, second) = (self.facts(a), self.facts(b));
-        let alignment = first.alignment.min(second.alignment);
         match (op, a.constant(), b.constant()) {
             (_, Some(a), Some(b)) => evaluate(op, width, a, b).map_or_else(|| self.fresh(OPAQUE), Term::int),
             (Add | Mul | And | Or | Xor, Some(_), None) => self.arithmetic(op, width, b, a),
@@ -203,25 +242,20 @@ impl Terms {
             }
             (Add, _, Some(offset)) => a.plus(offset),
             (Sub, _, Some(offset)) => a.plus(offset.wrapping_neg()),
-            (Sub, ..) if a.symbol == b.symbol => Term::int(a.offset.wrapping_sub(b.offset)),
             (Equal, ..) if a.symbol == b.symbol => Term::bool(a == b),
             (Less { .. }, ..) if a.symbol == b.symbol => Term::bool(a.offset < b.offset),
-            (Add | Sub, ..) => {
-                let bases = if op == Add && a > b { [b.base(), a.base()] } else { [a.base(), b.base()] };
-                let offset = a.offset.wrapping_add(if op == Add { b.offset } else { b.offset.wrapping_neg() });
-                self.apply(function, &bases, |facts| facts.alignment = alignment).plus(offset)
-            }
-            (ShiftLeft, _, Some(shift @ 0..32)) => self.arithmetic(Mul, width, a, Term::int(1 << shift)),
-            (Mul, _, Some(factor)) => {
-                let alignment = (first.alignment + factor.trailing_zeros()).min(32);
-                self.apply(function, &[a.base(), b], |facts| facts.alignment = alignment)
-                    .plus(a.offset.wrapping_mul(factor))
-            }
-            // Against a multiple of 64, `t < n` is the same question for all `t` from 0 to 63.
+            (Add, ..) => self.sum(&[(a, 1), (b, 1)]),
+            (Sub, ..) => self.sum(&[(a, 1), (b, -1)]),
+            (ShiftLeft, _, Some(shift @ 0..32)) => self.sum(&[(a, 1 << shift)]),
+            (Mul, _, Some(factor)) => self.sum(&[(a, factor)]),
+            // Against a multiple of 48, `t < n` is the same question for all `t` from 0 to 47.
             (Less { .. }, ..) => {
-                let distance = a.offset.wrapping_sub(b.offset) >> alignment;
+                let gap = self.summands(&[(b, 1), (a, -1)]);
+                let stride = gap.iter().fold(0, |stride, (_, factor)| greatest_common_divisor(stride, *factor));
+                let distance = a.offset.wrapping_sub(b.offset).div_euclid(stride.saturating_abs().max(1));
                 let below = a.constant().map(|_| true).or(b.constant().map(|_| false));
-                self.apply(function, &[a.base(), b.base(), Term::int(distance)], |facts| facts.bound_check = below)
+                let question = spell(&gap).chain([Term::int(distance)]).collect_vec();
+                self.apply(function, &question, |facts| facts.bound_check = below)
             }
             (And, ..) if width == 1 && [first.bound_check, second.bound_check] == [Some(true); 2] => {
                 self.apply(function, &[a, b], |facts| facts.bound_check = Some(true))
