@@ -167,6 +167,27 @@ mod tests {
     }
 
     #[test]
+    fn an_index_from_the_input_can_name_any_cell() {
+        let pick = "%x = memref.load %in[%t] : !data\n%key = arith.index_cast %x : i32 to index";
+        let count = "%old = memref.atomic_rmw addi %v, %shared[%key] : (i32, !shared) -> i32";
+        let read = "%total = memref.load %shared[%t] : !shared";
+        check(&[pick, WRITE, count, MISSING, "gpu.barrier", read]);
+        check(&[pick, WRITE, "gpu.barrier", count, read, MISSING]);
+        check(&[pick, WRITE, "gpu.barrier", count, "gpu.barrier", read]);
+        let gather = "%w = memref.load %shared[%key] : !shared";
+        check(&[pick, WRITE, gather, MISSING]);
+        check_kernel("32, 1, 1", &[pick, WRITE, gather].join("\n"));
+        let own_pair = "%first = arith.muli %t, %c2 : index
+            %second = arith.addi %first, %c1 : index
+            memref.store %v, %shared[%first] : !shared
+            memref.store %v, %shared[%second] : !shared
+            %bit = arith.andi %key, %c1 : index
+            %either = arith.ori %first, %bit : index
+            %w = memref.load %shared[%either] : !shared";
+        check_kernel("32, 1, 1", &[pick, own_pair].join("\n"));
+    }
+
+    #[test]
     fn accesses_that_cannot_meet() {
         check(&[WRITE, "%same = gpu.thread_id x", "%w = memref.load %shared[%same] : !shared"]);
         check(&["scf.if %flag {", WRITE, "} else {", READ, "}"]);

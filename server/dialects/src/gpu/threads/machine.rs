@@ -57,6 +57,8 @@ pub(super) struct Machine<'p> {
     pub(super) block_id: [i64; 3],
     pub(super) terms: Terms,
     slots: Vec<Values>,
+    /// The slots that differ between threads only through what they load. As an index, one can name any cell.
+    is_data: Vec<bool>,
     /// The threads that may be running the current instruction.
     pub(super) active: Rc<[usize]>,
     /// The branches and loop iterations around it, outermost first.
@@ -81,6 +83,7 @@ impl<'p> Machine<'p> {
             block_id: [0; 3],
             terms: Terms::new(),
             slots: Vec::new(),
+            is_data: vec![false; program.slots],
             active: Rc::new([]),
             forks: Vec::new(),
             calls: Vec::new(),
@@ -264,7 +267,10 @@ impl<'p> Machine<'p> {
                     Values::Same(self.terms.fresh(facts))
                 }]
             }
-            Kind::Access(access) => vec![self.access(op, access, &operands)],
+            Kind::Access(access) => {
+                let is_scattered = access.dimensions.len() == 1 && self.is_data[instruction.operands[1]];
+                vec![self.access(op, access, &operands, is_scattered)]
+            }
             Kind::Barrier => {
                 self.meet_block(op);
                 Vec::new()
@@ -296,6 +302,20 @@ impl<'p> Machine<'p> {
             }
         };
         self.write(&instruction.results, results);
+        let is_data = self.gives_data(instruction);
+        instruction.results.iter().for_each(|slot| self.is_data[*slot] = is_data);
         Ok(())
+    }
+
+    fn gives_data(&self, instruction: &Instruction) -> bool {
+        let varying = || instruction.operands.iter().filter(|slot| matches!(self.slots[**slot], Values::Each(_)));
+        varying().next().is_some()
+            && match instruction.kind {
+                Kind::Access(_) => true,
+                Kind::Copy | Kind::Integer(..) | Kind::Cast { .. } | Kind::Select | Kind::Pure(_) => {
+                    varying().all(|slot| self.is_data[*slot])
+                }
+                _ => false,
+            }
     }
 }

@@ -32,6 +32,14 @@ struct Touch<'p> {
     guards: Rc<[Term]>,
 }
 
+impl Touch<'_> {
+    /// Whether another thread can make the other touch in the same run.
+    fn is_concurrent(&self, other: &Self) -> bool {
+        (self.thread, self.block_id) != (other.thread, other.block_id)
+            && self.guards.iter().zip(other.guards.iter()).all(|(a, b)| a == b)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Memories<'p> {
     contents: FxHashMap<Cell, Term>,
@@ -42,6 +50,8 @@ pub(super) struct Memories<'p> {
     written: FxHashSet<Term>,
     has_written_anywhere: bool,
     touches: FxHashMap<Cell, Vec<Touch<'p>>>,
+    /// For each workgroup memref, the touches at an index that the kernel's input picks.
+    scattered: FxHashMap<Term, Vec<Touch<'p>>>,
     /// Who has written each cell since the last barrier.
     writers: FxHashSet<(Cell, usize)>,
     /// The last store of each cell of global memory, which no barrier orders against another block's.
@@ -78,6 +88,7 @@ impl Memories<'_> {
     /// For a barrier, or what may be one.
     pub(super) fn synchronize(&mut self) {
         self.touches.clear();
+        self.scattered.clear();
         self.writers.clear();
         self.barriers += 1;
     }
@@ -85,7 +96,7 @@ impl Memories<'_> {
 
 impl<'p> Machine<'p> {
     /// Returns what is loaded.
-    pub(super) fn access(&mut self, op: &'p Op, access: &Access, operands: &[Values]) -> Values {
+    pub(super) fn access(&mut self, op: &'p Op, access: &Access, operands: &[Values], is_scattered: bool) -> Values {
         let (address, value) = operands.split_at(1 + access.dimensions.len());
         let certainty = self.certainty();
         let guards: Rc<[Term]> = self.forks.iter().filter_map(|fork| fork.guard).collect();
@@ -98,6 +109,9 @@ impl<'p> Machine<'p> {
             if is_inside && certainty <= Certainty::WithinBound {
                 let touch =
                     Touch { op, action: access.action, thread, block_id: this.block_id, value, guards: guards.clone() };
+                if is_scattered {
+                    this.scatter(&cell, &touch);
+                }
                 this.touch(access, &cell, touch);
             }
             match access.action {
@@ -106,6 +120,9 @@ impl<'p> Machine<'p> {
                 Action::AtomicUpdate => this.store(cell, None),
             }
         });
+        if let (Values::Same(memref), &[(Some(size), _)]) = (&address[0], access.dimensions.as_slice()) {
+            self.check_scattered(op, &access.buffer, *memref, size);
+        }
         // The run goes on as if the missing barrier were there, so that one mistake gives one finding.
         if self.faults[faults..].iter().any(|fault| matches!(fault, Fault::Race(_))) {
             self.memories.synchronize();
@@ -179,15 +196,13 @@ impl<'p> Machine<'p> {
         let memories = &mut self.memories;
         let has_written = memories.writers.contains(&(cell.clone(), touch.thread));
         let conflicts = |earlier: &&Touch<'p>| {
-            let is_same_thread = (earlier.thread, earlier.block_id) == (touch.thread, touch.block_id);
-            let happen_together = earlier.guards.iter().zip(touch.guards.iter()).all(|(a, b)| a == b);
             let is_harmful = match (earlier.action, touch.action) {
                 (Action::Write, Action::Write) => self.terms.may_differ(earlier.value, touch.value),
                 // Threads that all write one value may each read it back.
                 (Action::Write, Action::Read) => !has_written,
                 (first, second) => first != second,
             };
-            !is_same_thread && happen_together && is_harmful
+            earlier.is_concurrent(&touch) && is_harmful
         };
         let other_block = memories.global_stores.get(cell).filter(|earlier| earlier.block_id != touch.block_id);
         let touches = memories.touches.entry(cell.clone()).or_default();
@@ -204,17 +219,52 @@ impl<'p> Machine<'p> {
             memories.global_stores.insert(cell.clone(), touch.clone());
         }
         if let Some(earlier) = conflict {
-            let party = |touch: Touch<'p>| Party {
-                op: touch.op.clone(),
-                action: touch.action,
-                thread: self.thread_name(touch.thread, touch.block_id),
-            };
             let indices: Option<Vec<_>> = cell[1..].iter().map(|index| index.constant()).collect();
             let cell = indices.map_or_else(
                 || format!("one cell of `{}`", access.buffer),
                 |indices| format!("`{}[{}]`", access.buffer, indices.iter().join(", ")),
             );
-            self.report(Fault::Race(Race { first: party(earlier), second: party(touch), cell }));
+            self.report_race([earlier, touch], cell);
         }
+    }
+
+    fn scatter(&mut self, cell: &Cell, touch: &Touch<'p>) {
+        let index = self.terms.facts(cell[1]);
+        if self.terms.facts(cell[0]).memory == Some(Memory::Workgroup) && index.is_input && !index.is_opaque {
+            let touches = self.memories.scattered.entry(cell[0]).or_default();
+            if touches.iter().filter(|earlier| earlier.op == touch.op).count() < REMEMBERED {
+                touches.push(touch.clone());
+            }
+        }
+    }
+
+    /// Reports an index that the input picks only if it has a rival at every cell that it could name.
+    fn check_scattered(&mut self, op: &Op, buffer: &str, memref: Term, size: u64) {
+        let memories = &self.memories;
+        let Some(scattered) = memories.scattered.get(&memref) else { return };
+        let rivals = |index: u64| {
+            let cell = vec![memref, Term::int(index as i64)];
+            memories.touches.get(&cell)?.iter().cartesian_product(scattered).find(|(fixed, picked)| {
+                let reads_its_own =
+                    picked.action == Action::Read && memories.writers.contains(&(cell.clone(), picked.thread));
+                fixed.action != picked.action && fixed.is_concurrent(picked) && !reads_its_own
+            })
+        };
+        let pairs: Vec<_> = (0..size).map_while(rivals).collect();
+        let (cost, last) = (pairs.len(), pairs.last().map(|&(fixed, picked)| [fixed.clone(), picked.clone()]));
+        self.spend(cost);
+        if let Some(mut pair) = last.filter(|_| cost as u64 == size) {
+            pair.sort_by_key(|touch| touch.op == op);
+            self.report_race(pair, format!("one cell of `{buffer}`"));
+        }
+    }
+
+    fn report_race(&mut self, touches: [Touch<'p>; 2], cell: String) {
+        let [first, second] = touches.map(|touch| Party {
+            op: touch.op.clone(),
+            action: touch.action,
+            thread: self.thread_name(touch.thread, touch.block_id),
+        });
+        self.report(Fault::Race(Race { first, second, cell }));
     }
 }
