@@ -1,10 +1,11 @@
 //! The command line, apart from what each dialect adds.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::command::{check, in_repository, run};
+use crate::command::{PROGRAM, check, in_repository, run};
 
 const WIDEN: &str = "func.func @f(%a: i32) {\n  %b = arith.trunci %a : i32 to i64\n  return\n}\n";
 
@@ -80,6 +81,21 @@ fn a_refused_lowering_leaves_the_output_as_it_was() {
 fn a_full_disk_is_an_error() {
     let output = run(&["lower", "--pipeline", "cse", "-", "-o", "/dev/full"], "module {}");
     assert!(output.status == 2 && output.stderr.contains("No space left"), "{}", output.stderr);
+}
+
+#[test]
+fn a_write_that_fails_midway_leaves_the_file_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let untidy: String = (0..200).map(|n| format!("func.func   private @function_{n}()\n")).collect();
+    fs::write(folder.path().join("a.mlir"), &untidy).unwrap();
+    for arguments in ["fmt a.mlir", "lower --pipeline cse a.mlir -o a.mlir"] {
+        // A limit on file size makes a write fail part of the way through, as a full disk does.
+        let script = format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" {arguments}");
+        let output = Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(&folder).output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{}", String::from_utf8_lossy(&output.stderr));
+        assert_eq!(fs::read_to_string(folder.path().join("a.mlir")).unwrap(), untidy);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
 }
 
 #[test]
