@@ -1,7 +1,7 @@
 //! The items of one region, as a shallow tree of shared parts, so that replacing a few costs little among a million.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::index::{Index, Keys, Sought};
@@ -11,8 +11,9 @@ use crate::node::{Mentions, Node, Totals, union};
 const MAX_ITEMS: usize = if cfg!(test) { 3 } else { 128 };
 const MAX_PARTS: usize = if cfg!(test) { 3 } else { 32 };
 
-/// Asking every part for a name is quick once, but a pass over the whole region needs one table.
-const LOOKUPS_BEFORE_MERGING: u32 = 500;
+/// Asking every part for a name is quick once, but a pass over the whole region needs one table. It is made when the
+/// searches have cost as much as it will: this many tests of a filter for each item. So does one binary search.
+const COST_PER_ITEM: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Siblings {
@@ -20,7 +21,7 @@ pub(crate) struct Siblings {
     count: u32,
     totals: Totals,
     mentions: Mentions,
-    lookups: AtomicU32,
+    search_cost: AtomicUsize,
     index: OnceLock<Index>,
     /// What a part of a long list declares, and the values and blocks that it mentions. A few dozen names fill up
     /// `mentions`.
@@ -100,7 +101,7 @@ impl Siblings {
             count,
             totals,
             mentions,
-            lookups: AtomicU32::new(0),
+            search_cost: AtomicUsize::new(0),
             index: OnceLock::new(),
             keys: OnceLock::new(),
         }
@@ -236,25 +237,35 @@ impl Siblings {
         if !name.may_be_in(self.mentions) {
             return None;
         }
-        let is_long = matches!(self.children, Children::Parts(_));
-        if is_long
-            && self.index.get().is_none()
-            && self.lookups.fetch_add(1, Ordering::Relaxed) > LOOKUPS_BEFORE_MERGING
+        let mut cost = 0;
+        let found = self.find_from(0, &name, &mut visit, &mut cost);
+        if self.index.get().is_none()
+            && self.search_cost.fetch_add(cost, Ordering::Relaxed) > COST_PER_ITEM * self.count()
         {
             self.index();
         }
-        self.find_from(0, &name, &mut visit)
+        found
     }
 
-    fn find_from<T>(&self, first: u32, name: &Sought, visit: &mut impl FnMut(u32) -> Option<T>) -> Option<T> {
+    fn find_from<T>(
+        &self,
+        first: u32,
+        name: &Sought,
+        visit: &mut impl FnMut(u32) -> Option<T>,
+        cost: &mut usize,
+    ) -> Option<T> {
         match &self.children {
             Children::Parts(parts) if self.index.get().is_none() => {
+                *cost += parts.len();
                 // Keys that are not there yet would take longer to make than the search.
                 let is_ruled_out = |part: &Self| part.has_keys_in_reach() && !part.may_hold(DECLARED, name);
                 let mut candidates = parts.iter().filter(|part| !is_ruled_out(&part.content));
-                candidates.find_map(|part| part.content.find_from(first + part.first, name, visit))
+                candidates.find_map(|part| part.content.find_from(first + part.first, name, visit, cost))
             }
-            _ => self.index().get(name.key).find_map(|position| visit(first + position)),
+            _ => {
+                *cost += COST_PER_ITEM;
+                self.index().get(name.key).find_map(|position| visit(first + position))
+            }
         }
     }
 
