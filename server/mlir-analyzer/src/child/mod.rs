@@ -37,6 +37,11 @@ impl Children {
         self.idle.lock().extend(started);
     }
 
+    /// Ends the idle children. One that has been stopped would not notice that its parent is gone.
+    pub fn dismiss(&self) {
+        self.idle.lock().clear();
+    }
+
     fn call<R: DeserializeOwned>(&self, order: &Order<'_>) -> Result<R, Death> {
         let mut idle = self.idle.lock().pop();
         for _ in 0..MAX_RESTARTS {

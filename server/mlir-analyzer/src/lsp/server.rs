@@ -98,6 +98,13 @@ impl Server {
     }
 }
 
+/// Other threads may still hold [`Shared`] when the process exits.
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.shared.children.dismiss();
+    }
+}
+
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         self.shared.children.start(workers::COUNT);

@@ -117,6 +117,17 @@ fn the_children_die_with_the_server() {
 }
 
 #[test]
+fn stopped_children_end_with_the_server() {
+    let mut client = Client::start();
+    client.open(WIDEN);
+    client.expect(&[(1, "invalid-op")]);
+    let children = client.children();
+    children.iter().for_each(|id| kill_process(Pid::from_raw(*id).unwrap(), Signal::STOP).unwrap());
+    drop(client);
+    assert!(!children.is_empty() && eventually(|| !children.iter().copied().any(is_running)));
+}
+
+#[test]
 fn the_exit_status_tells_whether_shutdown_came_first() {
     for (shuts_down, status) in [(true, 0), (false, 1)] {
         let mut client = Client::start();
