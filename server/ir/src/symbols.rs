@@ -70,6 +70,11 @@ impl Op {
         nested.iter().try_fold(root, |table, part| table.nested_symbol(part.name()?))
     }
 
+    /// The op that the longest resolvable start of a path leads to.
+    pub fn resolve_symbol_prefix(&self, path: &[Token<'_>]) -> Option<Op> {
+        (1..=path.len()).rev().find_map(|length| self.resolve_symbol(&path[..length]))
+    }
+
     /// The op directly inside this one that defines `name`.
     pub fn nested_symbol(&self, name: Name<'_>) -> Option<Op> {
         self.regions().find_map(|region| self.symbol_in(&region, name))

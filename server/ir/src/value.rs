@@ -32,6 +32,11 @@ impl Value {
         self.owner.slice(self.range)
     }
 
+    /// How many values share the name: 3 for `%x:3`, else 1.
+    pub fn group_size(&self) -> usize {
+        self.owner.results().find(|result| result.token.range == self.range).map_or(1, |result| result.count)
+    }
+
     /// The op that has this value as a result.
     pub fn defining_op(&self) -> Option<&Op> {
         matches!(self.origin, Origin::Result(_)).then_some(&self.owner)
@@ -53,6 +58,11 @@ impl Value {
 }
 
 impl Op {
+    /// How many results the names before the `=` stand for.
+    pub fn named_result_count(&self) -> usize {
+        self.results().fold(0, |count, result| count.saturating_add(result.count))
+    }
+
     /// The named results, one value each: `%x:2` gives two.
     pub fn result_values(&self) -> Vec<Value> {
         // The count is the user's text, and may be absurd.

@@ -97,9 +97,7 @@ impl Selection {
         for alias in op.tokens().filter_map(|token| op.alias(token.name()?)) {
             self.keep(&alias, Extent::Whole, waiting);
         }
-        for symbol in op.symbol_references().iter().filter_map(|reference| {
-            (1..=reference.path.len()).rev().find_map(|length| op.resolve_symbol(&reference.path[..length]))
-        }) {
+        for symbol in op.symbol_references().iter().filter_map(|reference| op.resolve_symbol_prefix(&reference.path)) {
             let has_body = symbol.has(Trait::Function) || symbol.holds_symbols() || symbol.def().is_none();
             let extent = if has_body && needs == Needs::Declarations { Extent::Header } else { Extent::Whole };
             self.keep(&symbol, extent, waiting);

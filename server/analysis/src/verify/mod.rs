@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
                 Err(_) => continue,
             };
             let reported = self.found.len();
-            let mut errors = reply.messages.iter().filter(|message| message.is_error()).peekable();
+            let mut errors = reply.messages.iter().filter(|message| message.is_error());
             let Some(first) = errors.next() else {
                 reply
                     .messages

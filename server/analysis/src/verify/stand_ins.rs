@@ -86,15 +86,10 @@ impl<'a> StandIns<'a> {
 
     /// What can be told from the item alone.
     fn is_unreadable(&self, op: &Op) -> bool {
-        let is_ours = |def: &ods::OpDef| {
-            def.spelling.is_some()
-                || language().ops.spellings(&def.name).len() > 1
-                    && op.read().def.is_some_and(|def| def.spelling.is_some())
-        };
         self.is_wrong(op)
             || is_too_deep(op)
             || op.error().is_some_and(|(error, _)| error == SyntaxError::UnclosedRegion)
-            || op.is_op() && !op.is_generic() && op.def().is_none_or(is_ours)
+            || op.is_op() && !op.is_generic() && !is_upstream(op)
             || may_name_other_types(op) && has_unknown_parameter(op)
     }
 
@@ -111,14 +106,22 @@ impl<'a> StandIns<'a> {
             })
         });
         let is_hidden = |symbol: &Op| symbol.def().is_none() || self.is_unreadable(symbol) || self.contains(symbol);
-        let lacks_symbol =
-            |path: &[Token<'_>]| match (1..=path.len()).rev().find_map(|length| op.resolve_symbol(&path[..length])) {
-                Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
-                None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
-            };
+        let lacks_symbol = |path: &[Token<'_>]| match op.resolve_symbol_prefix(path) {
+            Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
+            None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
+        };
         lacks_alias
             || op.def().is_some() && op.symbol_references().iter().any(|reference| lacks_symbol(&reference.path))
     }
+}
+
+/// Whether the op is one of MLIR 22's, in its spelling.
+pub(super) fn is_upstream(op: &Op) -> bool {
+    op.def().is_some_and(|def| {
+        def.spelling.is_none()
+            && (language().ops.spellings(&def.name).len() == 1
+                || op.read().def.is_some_and(|def| def.spelling.is_none()))
+    })
 }
 
 /// MLIR's time grows with the square of the depth, so it is not shown what lies below this.

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use ods::Trait;
 use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, size};
 
-use super::stand_ins::{StandIns, may_name_other_types};
+use super::stand_ins::{StandIns, is_upstream, may_name_other_types};
 use crate::excerpt::{Excerpt, Extent, Selection};
 
 const STAND_IN: &str = "\"stand.in\"";
@@ -57,8 +57,7 @@ struct Place {
 type Untyped = (String, usize);
 
 fn untyped(value: &Value) -> Untyped {
-    let count = value.owner.results().find(|result| result.token.range == value.range).map_or(1, |result| result.count);
-    (value.name().into(), count.clamp(1, MAX_RESULTS))
+    (value.name().into(), value.group_size().clamp(1, MAX_RESULTS))
 }
 
 impl Writer<'_, '_> {
@@ -185,14 +184,6 @@ impl Writer<'_, '_> {
     }
 }
 
-fn is_upstream(op: &Op) -> bool {
-    op.def().is_some_and(|def| {
-        def.spelling.is_none()
-            && (language().ops.spellings(&def.name).len() == 1
-                || op.read().def.is_some_and(|def| def.spelling.is_none()))
-    })
-}
-
 /// Replacements, in text order, that let MLIR read an op that is otherwise left as it is.
 fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
     let mut changes = Vec::new();
@@ -228,7 +219,7 @@ fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
 /// part comes with its source if it is copied.
 fn in_generic_form(op: &Op) -> Option<Vec<(String, Option<TextSize>)>> {
     let reading = op.read();
-    let named = op.results().fold(0_usize, |count, result| count.saturating_add(result.count));
+    let named = op.named_result_count();
     let is_ours = reading.fits && reading.def?.spelling.is_some() && op.region_count() == 0;
     if !is_ours || named != 0 && named != reading.result_types.len() || op.piece().is_dump() {
         return None;

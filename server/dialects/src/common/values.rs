@@ -48,8 +48,7 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
             }
             Resolution::Found(value) => {
                 let Some(number) = token.result_number().filter(|number| *number > 0) else { continue };
-                let count =
-                    value.owner.results().find(|result| result.token.range == value.range).map_or(1, |it| it.count);
+                let count = value.group_size();
                 if number >= count {
                     let message = format!(
                         "`{}` has no result {number}; its results count from 0 to {}",

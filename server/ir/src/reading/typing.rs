@@ -49,7 +49,7 @@ pub(super) fn assign(op: &Op, def: &'static OpDef, written: &[(Variable, TextRan
             }
         }
         // A custom directive may add results, such as an async token, and then only their names tell.
-        let named = op.results().fold(0_usize, |count, result| count.saturating_add(result.count));
+        let named = op.named_result_count();
         if named != 0 && named != results.len() {
             let slots = spread(&def.results, named.min(1024)).unwrap_or_default();
             let range_of =
