@@ -1,6 +1,8 @@
 //! The records of the table, and builders for those that we declare ourselves.
 
 use std::any::Any;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +11,36 @@ use crate::format::{self, Element};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// What some `.td` files define, by name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Definitions {
+    pub dialects: BTreeMap<String, Documented>,
+    pub ops: BTreeMap<String, OpDef>,
+    pub types: BTreeMap<String, Documented>,
+    pub attributes: BTreeMap<String, Documented>,
+    pub passes: BTreeMap<String, PassDef>,
+}
+
+impl Definitions {
+    /// Where both have a name, `other` wins.
+    pub fn extend(&mut self, other: Self) {
+        self.dialects.extend(other.dialects);
+        self.ops.extend(other.ops);
+        self.types.extend(other.types);
+        self.attributes.extend(other.attributes);
+        self.passes.extend(other.passes);
+    }
+}
+
+/// Where a record stands in a project's `.td` file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub file: PathBuf,
+    /// From 1.
+    pub line: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,6 +72,8 @@ pub struct OpDef {
     /// The dialect whose ops need no prefix directly inside this op.
     #[serde(skip_serializing_if = "is_default")]
     pub default_dialect: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub place: Option<Place>,
     #[serde(skip)]
     pub origin: Origin,
     /// An `ir::OpParser`, for custom syntax that no format can describe. This crate cannot name what it works on.
@@ -60,7 +94,7 @@ pub enum Origin {
     /// One of our dialects. It names whose way of writing the op this is.
     Ours(&'static str),
     /// A record in a `.td` file of the user's project.
-    Project { file: std::path::PathBuf, line: u32 },
+    Project,
 }
 
 /// A named group of operands, results, regions or successors.
@@ -102,6 +136,9 @@ pub struct AttributeSlot {
     /// An enum's keywords with their numbers.
     #[serde(skip_serializing_if = "is_default")]
     pub cases: Vec<(String, i64)>,
+    /// That of the enum.
+    #[serde(skip_serializing_if = "is_default")]
+    pub place: Option<Place>,
 }
 
 /// How an attribute is written where a format names it.
@@ -165,6 +202,11 @@ pub struct Documented {
     /// An enum attribute's keywords with their numbers.
     #[serde(skip_serializing_if = "is_default")]
     pub cases: Vec<(String, i64)>,
+    /// Whether a project's dialect may have ops that we could not read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_partial: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -176,6 +218,8 @@ pub struct PassDef {
     pub description: String,
     #[serde(skip_serializing_if = "is_default")]
     pub options: Vec<PassOption>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -192,6 +236,10 @@ impl OpDef {
 
     pub fn is_linked(&self) -> bool {
         self.origin == Origin::Linked
+    }
+
+    pub fn is_project(&self) -> bool {
+        self.origin == Origin::Project
     }
 
     pub fn is_ours(&self) -> bool {

@@ -4,13 +4,14 @@
 
 mod definition;
 mod format;
+pub mod import;
 mod later;
 mod sight;
 mod table;
 
 pub use definition::{
-    Arity, AttributeSlot, AttributeSyntax, Documented, OpDef, Origin, PassDef, PassOption, Slot, Trait, TypeLink,
-    TypeRelation,
+    Arity, AttributeSlot, AttributeSyntax, Definitions, Documented, OpDef, Origin, PassDef, PassOption, Place, Slot,
+    Trait, TypeLink, TypeRelation,
 };
 pub use format::{Element, Variable};
 pub use later::{Clause, ClauseForm, LATER_CASES};

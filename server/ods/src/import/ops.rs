@@ -1,11 +1,10 @@
 //! An `Op` record as an [`OpDef`].
 
-use ods::{Arity, AttributeSlot, AttributeSyntax, OpDef, Slot, Trait, TypeLink, TypeRelation};
-
-use crate::records::Record;
+use super::records::Record;
+use crate::definition::{Arity, AttributeSlot, AttributeSyntax, OpDef, Slot, Trait, TypeLink, TypeRelation};
 
 pub fn op(record: Record<'_>) -> OpDef {
-    let mut op = OpDef::default();
+    let mut op = OpDef { place: record.place(), ..OpDef::default() };
     let dialect = record.child("opDialect").map_or("", |dialect| dialect.text("name"));
     op.name = format!("{dialect}.{}", record.text("opName"));
     op.summary = record.prose("summary").split_whitespace().collect::<Vec<_>>().join(" ");
@@ -32,15 +31,6 @@ pub fn op(record: Record<'_>) -> OpDef {
     op.traits.sort();
     op.traits.dedup();
     op
-}
-
-/// The two registered ops that have no record.
-pub fn written_in_cpp() -> impl Iterator<Item = OpDef> {
-    let ops = [
-        ("affine.dma_start", "Starts a transfer between two memrefs without waiting for it"),
-        ("affine.dma_wait", "Waits for the transfer with the given tag"),
-    ];
-    ops.into_iter().map(|(name, summary)| OpDef::declare(name, "").summary(summary))
 }
 
 /// Common ops whose C++ parsers accept what a format can say.
@@ -117,6 +107,7 @@ fn attribute(constraint: Record<'_>, name: &str) -> AttributeSlot {
         optional: constraint.number("isOptional") != 0 || !constraint.text("defaultValue").is_empty(),
         constraint: constraint.prose("summary"),
         syntax,
+        place: base.child("enum").unwrap_or(base).place().filter(|_| !cases.is_empty()),
         cases,
     }
 }

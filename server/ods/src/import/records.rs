@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
+use crate::definition::Place;
+
 pub struct Records(pub Value);
 
 #[derive(Clone, Copy)]
-pub struct Record<'a> {
+pub(super) struct Record<'a> {
     all: &'a Value,
     fields: &'a Value,
 }
@@ -15,9 +17,10 @@ fn list(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 impl Records {
-    pub fn instances(&self, class: &str) -> impl Iterator<Item = Record<'_>> {
-        let names = list(&self.0["!instanceof"][class]).filter_map(Value::as_str);
-        names.map(|name| Record { all: &self.0, fields: &self.0[name] })
+    pub(super) fn instances(&self, class: &str) -> impl Iterator<Item = Record<'_>> {
+        let all = self.0.as_object().into_iter().flat_map(|all| all.values());
+        let derives = move |fields: &&Value| list(&fields["!superclasses"]).any(|name| name == class);
+        all.filter(derives).map(|fields| Record { all: &self.0, fields })
     }
 }
 
@@ -69,6 +72,12 @@ impl<'a> Record<'a> {
     pub fn qualified_name(self) -> Option<String> {
         let (dialect, mnemonic) = (self.child("dialect")?.text("name"), self.text("mnemonic"));
         (!mnemonic.is_empty() && dialect != "builtin").then(|| format!("{dialect}.{mnemonic}"))
+    }
+
+    /// Where its `def` is.
+    pub fn place(self) -> Option<Place> {
+        let (file, line) = self.texts("!locs").next()?.rsplit_once(':')?;
+        Some(Place { file: file.into(), line: line.parse().ok()? })
     }
 
     pub fn cases(self) -> Vec<(String, i64)> {

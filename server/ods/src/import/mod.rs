@@ -1,0 +1,56 @@
+//! TableGen's records as definitions, for MLIR's own `.td` files and for a project's.
+
+mod ops;
+mod records;
+
+use self::records::Record;
+pub use self::records::Records;
+use crate::definition::{Definitions, Documented, PassDef, PassOption};
+
+/// All that the records define, also in the files that their root includes.
+pub fn definitions(records: &Records) -> Definitions {
+    let mut found = Definitions::default();
+    let dialect = |dialect: Record<'_>| documented(dialect, dialect.text("name"));
+    for record in records.instances("Op") {
+        let op = ops::op(record);
+        found.dialects.extend(record.child("opDialect").map(dialect));
+        found.ops.insert(op.name.clone(), op);
+    }
+    let kinds = [("TypeDef", "typeName", &mut found.types), ("AttrDef", "attrName", &mut found.attributes)];
+    for (class, field, catalog) in kinds {
+        for record in records.instances(class) {
+            let builtin = || Some(record.text(field).to_string()).filter(|name| name.starts_with("builtin."));
+            catalog.extend(record.qualified_name().or_else(builtin).map(|name| documented(record, &name)));
+            found.dialects.extend(record.child("dialect").map(dialect));
+        }
+    }
+    found.passes.extend(records.instances("PassBase").map(pass).map(|pass| (pass.name.clone(), pass)));
+    found
+}
+
+fn pass(record: Record<'_>) -> PassDef {
+    let option = |option: Record<'_>| PassOption {
+        name: option.text("argument").into(),
+        description: option.prose("description"),
+    };
+    PassDef {
+        name: record.text("argument").into(),
+        summary: record.prose("summary"),
+        description: record.prose("description"),
+        options: record.children("options").map(option).collect(),
+        place: record.place(),
+    }
+}
+
+fn documented(record: Record<'_>, name: &str) -> (String, Documented) {
+    let documented = Documented {
+        name: name.into(),
+        summary: record.prose("summary"),
+        description: record.prose("description"),
+        has_parameters: record.dag("parameters").next().is_some(),
+        cases: record.cases(),
+        place: record.place(),
+        ..Documented::default()
+    };
+    (name.into(), documented)
+}
