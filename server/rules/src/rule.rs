@@ -60,6 +60,11 @@ impl Rule {
         self.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
+    /// The paragraphs above the first example.
+    pub fn prose(&self) -> String {
+        self.lines().take_while(|line| !line.starts_with("```")).collect::<Vec<_>>().join("\n").trim_end().into()
+    }
+
     pub fn examples(&self) -> Vec<Example> {
         let (mut lines, mut examples) = (self.lines(), Vec::new());
         while let Some(kind) = lines.find_map(|line| line.strip_prefix("```mlir,")) {

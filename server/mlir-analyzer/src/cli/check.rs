@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use analysis::Analysis;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
 use rayon::prelude::*;
 use rules::Severity;
 use rules::settings::Given;
 
-use super::files::{self, Input};
+use super::files::{self, Found, Input};
 use super::report::{Format, Rendered, Report};
 use super::{Mpi, Outcome};
 use crate::child::Children;
@@ -28,10 +29,13 @@ pub struct Arguments {
     /// The MPI library by which to judge tags and ranks
     #[arg(long, value_enum)]
     mpi: Option<Mpi>,
+    /// Exit with 1 for a warning too
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let paths = files::expand(&arguments.paths)?;
+    let Found { files: paths, troubles } = files::expand(&arguments.paths);
     let children = Children::new(rayon::current_num_threads());
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?);
@@ -39,15 +43,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let results: Vec<_> = paths.par_iter().with_max_len(1).map(check).collect();
     progress.finish_and_clear();
 
-    let (mut outcome, mut checked) = (Outcome::Fine, Vec::new());
-    for result in results {
-        match result {
-            Ok(rendered) => checked.push(rendered),
-            Err(error) => outcome = super::complain(&error),
-        }
-    }
+    let (checked, failures): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
+    // All the files below unusable settings fail alike.
+    let troubles = troubles.iter().chain(&failures).map(|error| format!("{error:#}")).unique().collect_vec();
+    troubles.iter().for_each(|trouble| eprintln!("error: {trouble}"));
+    let outcome = if troubles.is_empty() { Outcome::Fine } else { Outcome::Trouble };
     let mut stdout = anstream::stdout().lock();
-    arguments.format.write(&checked, &mut stdout)?;
+    arguments.format.write(&checked, &troubles, &mut stdout)?;
     stdout.flush()?;
     let count = |severity| checked.iter().flat_map(|file| &file.severities).filter(|it| **it == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
@@ -60,7 +62,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             counted(warnings, "warning")
         );
     }
-    Ok(outcome.max(if errors > 0 { Outcome::Errors } else { Outcome::Fine }))
+    let fails = errors > 0 || arguments.deny_warnings && warnings > 0;
+    Ok(outcome.max(if fails { Outcome::Errors } else { Outcome::Fine }))
 }
 
 fn check_file(path: &Path, arguments: &Arguments, children: &Children) -> Result<Rendered> {
@@ -73,5 +76,5 @@ fn check_file(path: &Path, arguments: &Arguments, children: &Children) -> Result
         Some(cause) => vec![cause.clone()],
         None => Analysis::complete(project.parse(&input.text), config, children),
     };
-    Ok(arguments.format.render(&Report { input: &input, diagnostics: &diagnostics }))
+    Ok(arguments.format.render(&Report { path, input: &input, diagnostics: &diagnostics }))
 }

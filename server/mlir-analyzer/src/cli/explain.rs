@@ -63,7 +63,8 @@ fn settings_page() -> Result<String> {
         "{GENERATED}\n\n# Settings\n\nFrom the strongest to the weakest, a value comes from:\n\n\
          1. a flag, or a choice in a preview;\n2. the file's own attributes (DLTI, `spirv.target_env`);\n\
          3. the editor's settings, in the section `mlir-analyzer`;\n4. the nearest `{FILE_NAME}` in the file's folder or above it.\n\n\
-         Changes apply without a restart. [editors.md](editors.md) has the settings of the plugins themselves.\n\n\
+         Changes apply without a restart. The editor skips an entry that has a mistake and says so; a command stops at it.\n\
+         [editors.md](editors.md) has the settings of the plugins themselves.\n\n\
          ```toml\nmpi = \"openmpi\"\nranks = 4\n\n[rules]\nunknown-op = \"off\"\n```\n\n\
          | In `{FILE_NAME}` | In the editor | Meaning |\n| --- | --- | --- |\n"
     );
@@ -73,7 +74,9 @@ fn settings_page() -> Result<String> {
         let capitalized =
             |(index, word): (usize, &str)| if index == 0 { word.into() } else { word[..1].to_uppercase() + &word[1..] };
         let camel_case: String = key.split('-').enumerate().map(capitalized).collect();
-        writeln!(page, "| `{key}` | `{camel_case}` |{} |", doc.concat())?;
+        let in_editor =
+            if Settings::FILE_ONLY.contains(&key.as_str()) { String::new() } else { format!("`{camel_case}`") };
+        writeln!(page, "| `{key}` | {in_editor} |{} |", doc.concat())?;
     }
     Ok(page)
 }

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use analysis::rules::UNREADABLE_FILE;
 use analysis::{Diagnostic, MAX_DOCUMENT_BYTES};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 use rules::Finding;
 use syntax::{TextRange, size};
 
 pub use super::write::write_whole;
 use crate::child::Children;
+use crate::workspace::files::mlir_files;
 use crate::workspace::read_bounded;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
@@ -21,23 +22,38 @@ pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// The files named, and the MLIR files in the folders named that no `.gitignore` excludes.
-pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+pub struct Found {
+    pub files: Vec<PathBuf>,
+    /// Why some folders could not be searched.
+    pub troubles: Vec<anyhow::Error>,
+}
+
+/// The files named, and the MLIR files in the folders named.
+pub fn expand(paths: &[PathBuf]) -> Found {
+    let (mut files, mut troubles) = (Vec::new(), Vec::new());
     for path in paths {
         if !path.is_dir() {
             files.push(path.clone());
             continue;
         }
-        for entry in ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build() {
-            let path = entry?.into_path();
-            if path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc") && path.is_file()
-            {
-                files.push(path);
-            }
+        let (found, errors): (Vec<_>, Vec<_>) = mlir_files(path).partition_result();
+        if found.is_empty() && errors.is_empty() {
+            eprintln!("warning: {} has no MLIR file that is not hidden, ignored or excluded", path.display());
         }
+        files.extend(found);
+        troubles.extend(errors.iter().map(unsearchable));
     }
-    Ok(files.into_iter().unique().collect())
+    Found { files: files.into_iter().unique().collect(), troubles }
+}
+
+fn unsearchable(error: &ignore::Error) -> anyhow::Error {
+    match (error, error.io_error()) {
+        // Its own message has the path twice.
+        (ignore::Error::WithPath { path, .. }, Some(cause)) => {
+            anyhow!("cannot search {}: {}", path.display(), cause.kind())
+        }
+        _ => anyhow!("cannot search a folder: {error}"),
+    }
 }
 
 pub fn display_name(path: &Path) -> String {

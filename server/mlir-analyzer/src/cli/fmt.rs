@@ -6,9 +6,10 @@ use analysis::MAX_DOCUMENT_BYTES;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{Outcome, files};
+use super::{Outcome, diff, files};
 use crate::os;
 use crate::workspace::Project;
+use crate::workspace::files::is_bytecode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,44 +19,57 @@ pub struct Arguments {
     /// Change nothing, list the files that would change, and exit with 1 if there are any
     #[arg(long)]
     check: bool,
+    /// As --check, but print the changes as a unified diff
+    #[arg(long)]
+    diff: bool,
+}
+
+impl Arguments {
+    fn writes(&self) -> bool {
+        !self.check && !self.diff
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let mut paths = files::expand(&arguments.paths)?;
-    paths.retain(|path| path.extension().is_none_or(|extension| extension != "mlirbc"));
-    if !arguments.check {
+    let files::Found { files: mut paths, troubles } = files::expand(&arguments.paths);
+    paths.retain(|path| !is_bytecode(path));
+    if arguments.writes() {
         // Under a second name, a file could be read while it is being written.
         let mut seen = HashSet::new();
         paths.retain(|path| path.metadata().ok().is_none_or(|file| seen.insert(os::file_identity(&file))));
     }
-    let results: Vec<_> = paths.par_iter().map(|path| format_file(path, arguments.check)).collect();
-    let mut outcome = Outcome::Fine;
-    for (path, result) in paths.iter().zip(results) {
+    let results: Vec<_> = paths.par_iter().map(|path| format_file(path, arguments)).collect();
+    let mut outcome = troubles.iter().map(super::complain).max().unwrap_or(Outcome::Fine);
+    for result in results {
         match result {
-            Ok(true) if arguments.check => {
-                writeln!(io::stdout(), "{}", files::display_name(path))?;
+            Ok(Some(report)) => {
+                io::stdout().write_all(report.as_bytes())?;
                 outcome = outcome.max(Outcome::Errors);
             }
-            Ok(_) => {}
+            Ok(None) => {}
             Err(error) => outcome = super::complain(&error),
         }
     }
     Ok(outcome)
 }
 
-/// Tells whether formatting changes the file.
-fn format_file(path: &Path, only_check: bool) -> Result<bool> {
+/// Gives what to print about a file that is left unformatted.
+fn format_file(path: &Path, arguments: &Arguments) -> Result<Option<String>> {
     let (name, bytes) = (files::display_name(path), files::read_bytes(path)?);
     ensure!(bytes.len() <= MAX_DOCUMENT_BYTES, "cannot format {name}: {}", analysis::too_large());
     let old = String::from_utf8(bytes).with_context(|| format!("cannot format {name}, which is not UTF-8 text"))?;
     // Formatting has no settings, so a mistake in them doesn't stop it.
-    let new = ide::formatting::formatted(&Project::of_file(path).unwrap_or_default().parse(&old));
-    if !only_check && files::is_stdin(path) {
+    let new = ide::formatting::formatted(&Project::despite_mistakes(path).0.parse(&old));
+    if !arguments.writes() {
+        let report = || if arguments.diff { diff::unified(&name, &old, &new) } else { format!("{name}\n") };
+        return Ok((new != old).then(report));
+    }
+    if files::is_stdin(path) {
         let mut stdout = io::stdout().lock();
         stdout.write_all(new.as_bytes())?;
         stdout.flush()?;
-    } else if !only_check && new != old {
+    } else if new != old {
         files::write_whole(path, new.as_bytes())?;
     }
-    Ok(new != old)
+    Ok(None)
 }

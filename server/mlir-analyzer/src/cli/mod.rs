@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod diff;
 mod explain;
 mod files;
 mod fmt;

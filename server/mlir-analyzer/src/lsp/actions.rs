@@ -1,7 +1,5 @@
 //! Code actions: fixes, rewrites and previews.
 
-use std::collections::HashMap;
-
 use ide::previews;
 use rules::Fix;
 use serde::{Deserialize, Serialize};
@@ -9,7 +7,6 @@ use serde_json::json;
 use syntax::TextSize;
 use tower_lsp_server::ls_types::{
     CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, Position, TextEdit, Uri,
-    WorkspaceEdit,
 };
 
 use super::snapshot::Snapshot;
@@ -47,9 +44,14 @@ pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCom
 
     let is_wanted = |action: &CodeAction| {
         let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
-        params.context.only.as_ref().is_none_or(|only| only.iter().any(|wanted| kind.starts_with(wanted.as_str())))
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(|wanted| is_of_kind(kind, wanted.as_str())))
     };
     actions.into_iter().filter(is_wanted).map(CodeActionOrCommand::CodeAction).collect()
+}
+
+/// Kinds form a tree, with dots between its levels and the empty kind at its root.
+fn is_of_kind(kind: &str, wanted: &str) -> bool {
+    wanted.is_empty() || kind.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// What a listed rewrite carries, by which it is found again when the user has picked it.
@@ -92,6 +94,6 @@ fn edit_action(document: &Snapshot, fix: Fix, kind: CodeActionKind) -> CodeActio
     let edit = |(range, text): (_, String)| {
         TextEdit::new(document.lines.range(range), text.replace("\r\n", "\n").replace('\n', document.lines.newline()))
     };
-    let changes = HashMap::from([(document.uri.clone(), fix.edits.into_iter().map(edit).collect())]);
-    CodeAction { title: fix.title, kind: Some(kind), edit: Some(WorkspaceEdit::new(changes)), ..CodeAction::default() }
+    let edit = document.workspace_edit(fix.edits.into_iter().map(edit).collect());
+    CodeAction { title: fix.title, kind: Some(kind), edit: Some(edit), ..CodeAction::default() }
 }

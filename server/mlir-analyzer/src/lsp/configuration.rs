@@ -1,64 +1,104 @@
 //! Keeps each document's settings in step with the editor and with `mlir-analyzer.toml`.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::{ConfigurationItem, MessageType, Registration, Uri};
+use tower_lsp_server::ls_types::{ConfigurationItem, Registration, Uri};
 
 use super::documents::Documents;
 use super::editor::Editor;
+use super::settings_mistakes::SettingsMistakes;
 use super::snapshot::path_of;
 use crate::workspace::Project;
-use crate::workspace::settings::{FILE_NAME, Settings};
+use crate::workspace::settings::{FILE_NAME, SECTION, Settings};
+use crate::workspace::settings_file::SettingsFile;
+
+const LOOK_AT_FILES_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Configuration {
     editor: Arc<Editor>,
-    editor_settings: Mutex<Settings>,
-    last_complaint: Mutex<Option<String>>,
+    from_editor: Mutex<FromEditor>,
+    mistakes: SettingsMistakes,
+}
+
+#[derive(Default)]
+struct FromEditor {
+    settings: Settings,
+    was_pulled: bool,
+    /// How many changes the client has told of. The answer to a question from before the last one is out of date.
+    changes: u64,
 }
 
 impl Configuration {
     pub fn new(editor: Arc<Editor>) -> Self {
-        Self { editor, editor_settings: Mutex::default(), last_complaint: Mutex::default() }
+        Self { mistakes: SettingsMistakes::new(editor.clone()), editor, from_editor: Mutex::default() }
     }
 
     pub fn project_of(&self, uri: &Uri) -> Project {
-        let project = path_of(uri).and_then(|path| self.or_complain(Project::of_file(&path))).unwrap_or_default();
-        Project { settings: self.editor_settings.lock().clone().over(project.settings), ..project }
+        let (project, file) = path_of(uri).map(|path| Project::despite_mistakes(&path)).unwrap_or_default();
+        file.inspect(|file| self.mistakes.in_file(file));
+        Project { settings: self.from_editor.lock().settings.clone().over(project.settings), ..project }
     }
 
-    fn or_complain<T>(&self, read: anyhow::Result<T>) -> Option<T> {
-        let complain = |error: &anyhow::Error| {
-            let (message, client) = (format!("{error:#}"), self.editor.client.clone());
-            if self.last_complaint.lock().replace(message.clone()).as_ref() != Some(&message) {
-                tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
-            }
-        };
-        read.inspect_err(complain).ok()
+    fn set_editor_settings(&self, section: &Value, was_pulled: bool) {
+        let (settings, mistakes) = Settings::of_editor(section, Project::default().language);
+        self.mistakes.in_editor(&mistakes);
+        let mut from_editor = self.from_editor.lock();
+        *from_editor = FromEditor { settings, was_pulled, changes: from_editor.changes };
     }
 
-    fn set_editor_settings(&self, value: &Value) {
-        if let Some(settings) = self.or_complain(Settings::of_editor(value, Project::default().language)) {
-            *self.editor_settings.lock() = settings;
+    pub async fn start(self: &Arc<Self>, documents: &Arc<Documents>) {
+        tokio::spawn(self.clone().follow_files(documents.clone()));
+        let options = self.editor.initialize_params().initialization_options.clone().unwrap_or_default();
+        let waits_to_be_asked = Settings::section_in(&options).is_none();
+        self.editor_settings_changed(options, documents).await;
+        let Some(workspace) = &self.editor.capabilities().workspace else { return };
+        let mut wanted = Vec::new();
+        // Such a client tells of a change only those who have registered.
+        if waits_to_be_asked && workspace.did_change_configuration.and_then(|it| it.dynamic_registration) == Some(true)
+        {
+            wanted.push((SECTION, "workspace/didChangeConfiguration", json!({"section": SECTION})));
+        }
+        if workspace.did_change_watched_files.and_then(|it| it.dynamic_registration) == Some(true) {
+            let watchers = json!({"watchers": [{"globPattern": format!("**/{FILE_NAME}")}]});
+            wanted.push((FILE_NAME, "workspace/didChangeWatchedFiles", watchers));
+        }
+        for (id, method, options) in wanted {
+            let registration = Registration { id: id.into(), method: method.into(), register_options: Some(options) };
+            _ = self.editor.client.register_capability(vec![registration]).await;
         }
     }
 
-    /// Some clients send their settings with the notification, and others wait to be asked.
+    /// Some clients send their settings with the notification, some wait to be asked, and some send another server's.
     pub async fn editor_settings_changed(&self, sent: Value, documents: &Documents) {
-        let can_ask = self.editor.capabilities().workspace.as_ref().and_then(|it| it.configuration) == Some(true);
-        let is_empty = sent.as_object().is_none_or(|keys| keys.is_empty());
-        if !is_empty {
-            self.set_editor_settings(&sent);
-        } else if can_ask {
-            let section = ConfigurationItem { scope_uri: None, section: Some("mlir-analyzer".into()) };
-            let answers = self.editor.client.configuration(vec![section]).await.unwrap_or_default();
-            answers.iter().filter(|answer| answer.is_object()).for_each(|answer| self.set_editor_settings(answer));
+        self.from_editor.lock().changes += 1;
+        let change = self.from_editor.lock().changes;
+        if let Some(section) = Settings::section_in(&sent) {
+            self.set_editor_settings(section, false);
+        } else if self.editor.capabilities().workspace.as_ref().and_then(|it| it.configuration) == Some(true) {
+            let question = ConfigurationItem { scope_uri: None, section: Some(SECTION.into()) };
+            let Ok(Some(answer)) = self.editor.client.configuration(vec![question]).await.map(|mut all| all.pop())
+            else {
+                return;
+            };
+            let FromEditor { was_pulled, changes, .. } = *self.from_editor.lock();
+            // A client that sent its settings may know nothing of the section.
+            let is_for_us = sent.as_object().is_none_or(|keys| keys.is_empty());
+            let replaces = was_pulled || Settings::section_in(&answer).is_some() || is_for_us && answer.is_object();
+            if replaces && changes == change {
+                self.set_editor_settings(Settings::section_in(&answer).unwrap_or(&Value::Null), true);
+            }
         }
         self.reload(documents).await;
     }
 
     pub async fn reload(&self, documents: &Documents) {
+        self.mistakes.forget_deleted_files();
         let changed = documents.configure(|uri| self.project_of(uri));
         let Some(workspace) = self.editor.capabilities().workspace.as_ref().filter(|_| changed) else { return };
         if workspace.inlay_hint.as_ref().and_then(|it| it.refresh_support) == Some(true) {
@@ -69,16 +109,28 @@ impl Configuration {
         }
     }
 
-    /// Without a watcher, the file is read again whenever a document is saved.
-    pub async fn watch_settings_files(&self) {
-        let workspace = self.editor.capabilities().workspace.as_ref();
-        if workspace.and_then(|it| it.did_change_watched_files?.dynamic_registration) == Some(true) {
-            let registration = Registration {
-                id: FILE_NAME.into(),
-                method: "workspace/didChangeWatchedFiles".into(),
-                register_options: Some(json!({"watchers": [{"globPattern": format!("**/{FILE_NAME}")}]})),
-            };
-            _ = self.editor.client.register_capability(vec![registration]).await;
+    /// Many clients watch no files, and none those above its workspace.
+    async fn follow_files(self: Arc<Self>, documents: Arc<Documents>) {
+        let mut known = BTreeMap::new();
+        loop {
+            tokio::time::sleep(LOOK_AT_FILES_EVERY).await;
+            let folders =
+                documents.all().iter().filter_map(|it| Some(path_of(&it.uri)?.parent()?.into())).collect_vec();
+            let Ok(now) = tokio::task::spawn_blocking(|| stamps(folders)).await else { return };
+            if std::mem::replace(&mut known, now) != known {
+                let (configuration, documents) = (self.clone(), documents.clone());
+                tokio::spawn(async move { configuration.reload(&documents).await });
+            }
         }
     }
+}
+
+/// Each folder with its settings file, and when that was written.
+fn stamps(folders: Vec<PathBuf>) -> BTreeMap<PathBuf, Option<(PathBuf, SystemTime, u64)>> {
+    let stamp = |folder: &PathBuf| {
+        let path = SettingsFile::path_for(folder)?;
+        let file = path.metadata().ok()?;
+        Some((path, file.modified().ok()?, file.len()))
+    };
+    folders.into_iter().unique().map(|folder| (folder.clone(), stamp(&folder))).collect()
 }

@@ -4,9 +4,12 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::sync::oneshot;
 use tower_lsp_server::Client;
-use tower_lsp_server::ls_types::{ClientCapabilities, InitializeParams, PositionEncodingKind, ProgressToken};
+use tower_lsp_server::ls_types::{
+    ClientCapabilities, InitializeParams, MessageType, PositionEncodingKind, ProgressToken, ShowMessageParams,
+};
 
 use super::wire::Output;
 use crate::lines::Encoding;
@@ -56,6 +59,11 @@ impl Editor {
         let actions = self.capabilities().text_document.as_ref().and_then(|it| it.code_action.as_ref());
         let resolved = actions.filter(|it| it.data_support == Some(true)).and_then(|it| it.resolve_support.as_ref());
         resolved.is_some_and(|it| it.properties.iter().any(|property| property == "edit"))
+    }
+
+    pub fn warn(&self, message: &str) {
+        let params = ShowMessageParams { typ: MessageType::WARNING, message: message.into() };
+        self.output.send(&json!({"jsonrpc": "2.0", "method": "window/showMessage", "params": params}));
     }
 
     pub fn progress(&self, title: &'static str) -> Progress {

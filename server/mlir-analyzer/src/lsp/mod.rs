@@ -12,16 +12,21 @@ mod editor;
 mod features;
 mod preview;
 mod server;
+mod settings_mistakes;
 mod snapshot;
 mod transport;
+mod uris;
 mod wire;
 mod workers;
+
+use std::time::Duration;
 
 use anyhow::Result;
 use tower_lsp_server::LspService;
 
 use self::server::Server;
 use self::wire::{Framing, Output};
+use crate::os;
 
 /// These are `mlir-lsp-server`'s flags, so that an editor set up for it only needs the path changed.
 #[derive(clap::Args)]
@@ -42,6 +47,9 @@ pub struct Options {
     /// Short for --input-style=delimited --pretty --log=verbose
     #[arg(long)]
     lit_test: bool,
+    /// Exit once this process has ended
+    #[arg(long = "clientProcessId", value_name = "PID")]
+    client_process_id: Option<u32>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -66,9 +74,21 @@ pub fn run(options: &Options) -> Result<bool> {
             .custom_method("mlir/convertFromBytecode", Server::convert_from_bytecode)
             .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)
             .finish();
-        transport::serve(service, socket, framing, output, options.log == LogLevel::Verbose || options.lit_test).await
+        let verbose = options.log == LogLevel::Verbose || options.lit_test;
+        transport::serve(service, socket, framing, output, verbose, end_of(options.client_process_id)).await
     });
     // A request that is still running has nobody left to answer.
     runtime.shutdown_background();
     was_shut_down
+}
+
+/// Never ready for a process that cannot be seen from here, as from inside a container.
+fn end_of(process: Option<u32>) -> impl Future<Output = ()> {
+    let process = process.filter(|id| os::process_exists(*id));
+    async move {
+        let Some(id) = process else { return std::future::pending().await };
+        while os::process_exists(id) {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
 }

@@ -24,8 +24,8 @@ use crate::child::Children;
 pub struct Server {
     editor: Arc<Editor>,
     children: Arc<Children>,
-    documents: Documents,
-    configuration: Configuration,
+    documents: Arc<Documents>,
+    configuration: Arc<Configuration>,
     workspace: Arc<features::workspace::Workspace>,
     sent_tokens: Arc<features::semantic_tokens::Sent>,
     preview_folder: PreviewFolder,
@@ -38,8 +38,8 @@ impl Server {
         // One child for each worker, and one for previews and hovers.
         let (editor, children) = (Arc::new(Editor::new(client, output)), Arc::new(Children::new(workers::COUNT + 1)));
         Self {
-            documents: Documents::new(editor.clone(), Workers::start(&children)),
-            configuration: Configuration::new(editor.clone()),
+            documents: Arc::new(Documents::new(editor.clone(), Workers::start(&children))),
+            configuration: Arc::new(Configuration::new(editor.clone())),
             editor,
             children,
             workspace: Arc::default(),
@@ -115,9 +115,7 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        let options = self.editor.initialize_params().initialization_options.clone();
-        self.configuration.editor_settings_changed(options.unwrap_or_default(), &self.documents).await;
-        self.configuration.watch_settings_files().await;
+        self.configuration.start(&self.documents).await;
     }
 
     async fn shutdown(&self) -> Result<()> {

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use analysis::Diagnostic;
 use parking_lot::Mutex;
 use syntax::{TextRange, Tree};
-use tower_lsp_server::ls_types::{Location, TextDocumentClientCapabilities, Uri};
+use tower_lsp_server::ls_types::{
+    DocumentChanges, Location, OneOf, OptionalVersionedTextDocumentIdentifier, TextDocumentClientCapabilities,
+    TextDocumentEdit, TextEdit, Uri, WorkspaceEdit,
+};
 
 use super::editor::Editor;
 use crate::lines::Lines;
@@ -54,6 +57,17 @@ impl Snapshot {
 
     pub fn location(&self, range: TextRange) -> Location {
         Location::new(self.uri.clone(), self.lines.range(range))
+    }
+
+    /// With the version where the client takes one, so that it can refuse an edit that typing has overtaken.
+    pub fn workspace_edit(&self, edits: Vec<TextEdit>) -> WorkspaceEdit {
+        let workspace = self.editor.capabilities().workspace.as_ref();
+        if workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) != Some(true) {
+            return WorkspaceEdit::new([(self.uri.clone(), edits)].into());
+        }
+        let text_document = OptionalVersionedTextDocumentIdentifier::new(self.uri.clone(), self.version);
+        let change = TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() };
+        WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![change])), ..WorkspaceEdit::default() }
     }
 }
 

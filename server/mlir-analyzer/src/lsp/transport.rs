@@ -21,6 +21,7 @@ pub async fn serve<S: LanguageServer>(
     framing: Framing,
     output: Output,
     verbose: bool,
+    client_gone: impl Future<Output = ()>,
 ) -> Result<bool> {
     let (sender, mut incoming) = mpsc::unbounded_channel();
     thread::spawn(move || {
@@ -29,6 +30,7 @@ pub async fn serve<S: LanguageServer>(
     });
     let (mut responses, mut outgoing) = StreamExt::split(socket);
     let mut termination = std::pin::pin!(crate::os::termination()?);
+    let mut client_gone = std::pin::pin!(client_gone);
     let (mut running, mut was_shut_down) = (JoinSet::new(), false);
     tokio::spawn(async move {
         while let Some(request) = outgoing.next().await {
@@ -40,6 +42,7 @@ pub async fn serve<S: LanguageServer>(
             message = incoming.recv() => message,
             Some(_) = running.join_next() => continue,
             () = &mut termination => None,
+            () = &mut client_gone => None,
         };
         match message {
             None => break,
@@ -81,6 +84,8 @@ fn handle<S: LanguageServer>(
     let id = request.id().cloned();
     AssertUnwindSafe(service.call(request)).catch_unwind().map(move |outcome| {
         let response = match outcome {
+            // The library drops an unknown `$/` request as if it were a notification.
+            Ok(Ok(None)) => id.map(|id| Response::from_error(id, Error::method_not_found())),
             Ok(response) => response.ok().flatten(),
             Err(_) => id.map(|id| Response::from_error(id, Error::internal_error())),
         };

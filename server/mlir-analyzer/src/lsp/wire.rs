@@ -4,11 +4,14 @@ use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
 
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
+use serde_path_to_error::Segment;
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp_server::ls_types::InitializeParams;
+
+use super::uris;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Framing {
@@ -72,9 +75,12 @@ fn decode(body: &[u8]) -> Incoming {
         let invalid = |_| Incoming::Invalid(Response::from_error(id.unwrap_or(Id::Null), Error::invalid_request()));
         return serde_json::from_value(message).map_or_else(invalid, Incoming::Response);
     };
-    let mut request = Request::build(method);
+    let mut request = Request::build(method.clone());
     if let Some(mut params) = message.get_mut("params").map(Value::take).filter(|params| !params.is_null()) {
-        escape_uris(&mut params);
+        uris::receive(&method, &mut params);
+        if method == "initialize" {
+            drop_what_is_unknown(&mut params);
+        }
         request = request.params(params);
     }
     Incoming::Request(if let Some(id) = id { request.id(id) } else { request }.finish())
@@ -92,34 +98,25 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     )
 }
 
-/// Some clients leave spaces, brackets and non-ASCII letters in a URI unescaped, which the URI type rejects.
-fn escape_uris(value: &mut Value) {
-    const ILLEGAL: &AsciiSet = &CONTROLS
-        .add(b' ')
-        .add(b'"')
-        .add(b'<')
-        .add(b'>')
-        .add(b'[')
-        .add(b']')
-        .add(b'\\')
-        .add(b'^')
-        .add(b'`')
-        .add(b'{')
-        .add(b'|')
-        .add(b'}');
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(escape_uris),
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                match field {
-                    Value::String(uri) if key == "uri" || key == "rootUri" => {
-                        *uri = utf8_percent_encode(uri, ILLEGAL).to_string()
-                    }
-                    _ => escape_uris(field),
-                }
-            }
+/// LSP has a server ignore what it doesn't know, such as a value that a later version adds to an enum.
+fn drop_what_is_unknown(params: &mut Value) {
+    while let Err(error) = serde_path_to_error::deserialize::<_, InitializeParams>(&*params) {
+        if remove(params, &error.path().iter().collect::<Vec<_>>()).is_none() {
+            return;
         }
-        _ => {}
+    }
+}
+
+/// Removes the last thing that the path leads to.
+fn remove(value: &mut Value, path: &[&Segment]) -> Option<Value> {
+    match (value, path.split_first()?) {
+        (Value::Array(items), (Segment::Seq { index }, rest)) => {
+            remove(items.get_mut(*index)?, rest).or_else(|| Some(items.remove(*index)))
+        }
+        (Value::Object(fields), (Segment::Map { key }, rest)) => {
+            remove(fields.get_mut(key)?, rest).or_else(|| fields.remove(key))
+        }
+        _ => None,
     }
 }
 
@@ -131,11 +128,11 @@ pub struct Output {
 
 impl Output {
     pub fn send(self, message: &impl Serialize) {
-        let body = if self.pretty { serde_json::to_vec_pretty(message) } else { serde_json::to_vec(message) };
-        let Ok(body) = body else { return };
-        let frame = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat();
+        let body = if self.pretty { serde_json::to_string_pretty(message) } else { serde_json::to_string(message) };
+        let Ok(body) = body.map(uris::restored) else { return };
+        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
         let _one_at_a_time = io::stdout().lock();
         // If the client is gone, the end of the input follows.
-        _ = crate::os::write_to_stdout(&frame);
+        _ = crate::os::write_to_stdout(frame.as_bytes());
     }
 }

@@ -41,6 +41,11 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+pub fn process_exists(id: u32) -> bool {
+    let process = id.try_into().ok().and_then(Pid::from_raw);
+    process.is_some_and(|process| rustix::process::test_kill_process(process) != Err(Errno::SRCH))
+}
+
 // A child, as its parent sees it.
 
 pub type Socket = std::os::unix::net::UnixStream;

@@ -1,6 +1,9 @@
 //! What a file is read with: its settings and its language. Nothing else in this crate picks a language.
 
+pub mod entries;
+pub mod files;
 pub mod settings;
+pub mod settings_file;
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -11,6 +14,7 @@ use ir::Language;
 use syntax::Tree;
 
 use self::settings::Settings;
+use self::settings_file::SettingsFile;
 
 #[derive(Clone)]
 pub struct Project {
@@ -28,8 +32,15 @@ impl Default for Project {
 impl Project {
     /// The file need not exist.
     pub fn of_file(path: &Path) -> Result<Self> {
-        let (path, language) = (std::path::absolute(path)?, Self::default().language);
-        Ok(Self { settings: Settings::of_folder(path.parent().unwrap_or(&path), language)?, language })
+        let (project, file) = Self::despite_mistakes(path);
+        file.iter().try_for_each(SettingsFile::ensure_flawless).map(|()| project)
+    }
+
+    /// Skips the entries of the settings file that have a mistake.
+    pub fn despite_mistakes(path: &Path) -> (Self, Option<SettingsFile>) {
+        let (path, language) = (std::path::absolute(path).unwrap_or_else(|_| path.into()), Self::default().language);
+        let file = SettingsFile::nearest(path.parent().unwrap_or(&path), language);
+        (Self { settings: file.as_ref().map(|file| file.settings.clone()).unwrap_or_default(), language }, file)
     }
 
     pub fn parse(&self, text: &str) -> Tree {

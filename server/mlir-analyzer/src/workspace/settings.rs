@@ -1,18 +1,22 @@
 //! The settings of the editor and of `mlir-analyzer.toml`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::num::NonZeroU32;
-use std::path::Path;
 
 use analysis::{Config, Level};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use ir::Language;
 use lowering::{Api, Choices};
 use rules::settings::{Given, MpiLibrary};
 use serde::Deserialize;
+use serde_json::Value;
+
+use super::entries::{self, Entry, Mistake, setting_named};
 
 pub const FILE_NAME: &str = "mlir-analyzer.toml";
+
+/// Of the editor's settings.
+pub const SECTION: &str = "mlir-analyzer";
 
 /// Declares a group of settings. The doc comments become `docs/settings.md`.
 macro_rules! settings {
@@ -49,13 +53,17 @@ settings!(Settings {
     subgroup_size "subgroup-size": u32,
     /// The width of `index` in kernels: `32` or `64`.
     index_bits "index-bits": u32,
-    /// A table from rule codes to `"error"`, `"warning"`, `"information"`, `"hint"` or `"off"`. The editor's entries
-    /// are added to the file's.
+    /// A table from rule codes to `"error"`, `"warning"`, `"information"`, `"hint"` or `"off"`. A key may be a
+    /// pattern such as `"mpi-*"`, and the entry that names fewer rules wins. The editor's entries are added to the file's.
     rules "rules": BTreeMap<String, Level>,
     /// A table of the keys below.
     inlay_hints "inlay-hints": InlayHints,
     /// Whether previews are offered above functions, kernels and Sair programs. On by default.
     code_lens "code-lens": bool,
+    /// What a search of a folder leaves out: a list of patterns as in `.gitignore`, from the folder of this file.
+    exclude "exclude": Vec<String>,
+    /// Further endings of MLIR files, for a search of a folder, such as `["cir", "mlir.in"]`.
+    extensions "extensions": Vec<String>,
 });
 
 settings!(InlayHints {
@@ -66,30 +74,32 @@ settings!(InlayHints {
 });
 
 impl Settings {
-    /// Those of the nearest `mlir-analyzer.toml` in `folder` or above it.
-    pub(super) fn of_folder(folder: &Path, language: &'static Language) -> Result<Self> {
-        let Some(path) = folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file()) else {
-            return Ok(Self::default());
+    /// The keys that describe a project, and so are read only from its file.
+    pub const FILE_ONLY: &[&str] = &["exclude", "extensions"];
+
+    /// Our part of what an editor sends, which is bare or under our name. `None` if all of it is someone else's.
+    pub fn section_in(sent: &Value) -> Option<&Value> {
+        let has_ours = || sent.as_object().is_some_and(|keys| keys.keys().any(|key| setting_named(key).is_some()));
+        sent.get(SECTION).or_else(|| has_ours().then_some(sent))
+    }
+
+    /// Keys that are not ours belong to the editor's plugin.
+    pub fn of_editor(section: &Value, language: &'static Language) -> (Self, Vec<Mistake>) {
+        let entry = |table: Option<&String>, (key, value): (&String, &Value)| Entry {
+            table: table.cloned(),
+            key: key.clone(),
+            value: value.clone(),
+            span: 0..0,
         };
-        let read = || toml::from_str::<Self>(&fs::read_to_string(&path)?)?.validated(language);
-        read().with_context(|| format!("cannot use {}", path.display()))
-    }
-
-    /// Those that an editor sends. Keys that are not ours belong to its plugin.
-    pub fn of_editor(value: &serde_json::Value, language: &'static Language) -> Result<Self> {
-        let mut keys = value.get("mlir-analyzer").unwrap_or(value).as_object().cloned().unwrap_or_default();
-        keys.retain(|key, _| {
-            Self::KEYS.iter().any(|ours| key.replace('-', "").eq_ignore_ascii_case(&ours.0.replace('-', "")))
+        let is_ours = |key: &str| setting_named(key).is_some_and(|key| !Self::FILE_ONLY.contains(&key));
+        let keys = section.as_object().into_iter().flatten().filter(|(key, _)| is_ours(key));
+        let entries = keys.flat_map(|(key, value)| match value {
+            Value::Object(table) => table.iter().map(|inner| entry(Some(key), inner)).collect(),
+            // Lua has one value for an empty table and an empty list.
+            Value::Array(list) if list.is_empty() => Vec::new(),
+            _ => vec![entry(None, (key, value))],
         });
-        // Lua has one value for an empty table and an empty list.
-        keys.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
-        let read = || serde_json::from_value::<Self>(keys.into())?.validated(language);
-        read().context("cannot use the editor's settings")
-    }
-
-    fn validated(self, language: &'static Language) -> Result<Self> {
-        self.rules.iter().flat_map(BTreeMap::keys).try_for_each(|code| rule_named(language, code).map(drop))?;
-        Ok(self)
+        entries::read(entries.filter(|entry| !entry.value.is_null()), language)
     }
 
     /// These settings, with those of `weaker` where they say nothing.
@@ -132,14 +142,16 @@ mod tests {
         let file: Settings = toml::from_str("ranks = 2\nindex-bits = 32\n[rules]\nunknown-op = 'off'").unwrap();
         let editor =
             json!({"mlir-analyzer": {"ranks": 4, "mpi": null, "server": {}, "rules": {"not-verified": "hint"}}});
-        let settings = Settings::of_editor(&editor, dialects::built_in()).unwrap().over(file);
+        let settings = Settings::of_editor(Settings::section_in(&editor).unwrap(), dialects::built_in()).0.over(file);
         assert_eq!((settings.ranks.unwrap().get(), settings.index_bits), (4, Some(32)));
         assert_eq!(settings.config().levels.len(), 2);
     }
 
     #[test]
-    fn a_misspelt_rule_is_named() {
-        let error = Settings::of_editor(&json!({"rules": {"unknown-opp": "off"}}), dialects::built_in()).unwrap_err();
-        assert!(format!("{error:#}").contains("did you mean `unknown-op`?"));
+    fn a_misspelt_rule_is_named_and_skipped() {
+        let sent = json!({"ranks": 4, "rules": {"unknown-opp": "off", "invalid-op": "off"}});
+        let (settings, mistakes) = Settings::of_editor(&sent, dialects::built_in());
+        assert!(mistakes.len() == 1 && mistakes[0].message.contains("did you mean `unknown-op`?"), "{mistakes:?}");
+        assert_eq!((settings.ranks.unwrap().get(), settings.config().levels.len()), (4, 1));
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::command::{PROGRAM, check, in_repository, run};
 
-const WIDEN: &str = "func.func @f(%a: i32) {\n  %b = arith.trunci %a : i32 to i64\n  return\n}\n";
+pub const WIDEN: &str = "func.func @f(%a: i32) {\n  %b = arith.trunci %a : i32 to i64\n  return\n}\n";
 
 #[test]
 fn text_output_shows_the_line_with_carets() {

@@ -19,6 +19,8 @@ pub struct Client {
     pub uri: String,
     pub version: i64,
     pub server_capabilities: Value,
+    /// The answer when the server asks for its settings.
+    pub settings: Value,
     /// Everything that the server has sent.
     pub received: Vec<Value>,
     /// How much of it [`Self::diagnostics`] has looked at.
@@ -76,6 +78,7 @@ impl Client {
             uri,
             version: 0,
             server_capabilities: Value::Null,
+            settings: Value::Null,
             received: Vec::new(),
             seen: 0,
             last_sent: Instant::now(),
@@ -172,8 +175,11 @@ impl Client {
                 panic!("no such message; the last was {:?}", self.received.last())
             };
             if message["method"].is_string() && !message["id"].is_null() {
-                let result =
-                    if message["method"] == "window/showDocument" { json!({"success": true}) } else { Value::Null };
+                let result = match message["method"].as_str() {
+                    Some("window/showDocument") => json!({"success": true}),
+                    Some("workspace/configuration") => json!([self.settings]),
+                    _ => Value::Null,
+                };
                 self.send_raw(&json!({"jsonrpc": "2.0", "id": message["id"], "result": result}).to_string());
             }
             self.received.push(message.clone());

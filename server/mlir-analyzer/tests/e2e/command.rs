@@ -20,8 +20,11 @@ pub fn in_repository(path: &str) -> PathBuf {
 
 /// Runs `mlir-analyzer` with `input` on its standard input.
 pub fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
-    let mut command = Command::new(PROGRAM);
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    run_command(Command::new(PROGRAM).args(arguments), input)
+}
+
+pub fn run_command(command: &mut Command, input: impl AsRef<[u8]>) -> Output {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     // It may exit without reading.
     _ = child.stdin.take().unwrap().write_all(input.as_ref());

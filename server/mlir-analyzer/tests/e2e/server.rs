@@ -154,21 +154,6 @@ fn a_request_can_be_cancelled_behind_slow_ones() {
 }
 
 #[test]
-fn settings_apply_without_a_restart() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("mlir-analyzer.toml"), "[rules]\ninvalid-op = 'hint'").unwrap();
-    let mut client = Client::start();
-    client.uri = format!("file://{}/sub/input.mlir", folder.path().display());
-    client.open(WIDEN);
-    assert_eq!(client.expect(&[(1, "invalid-op")])[0]["severity"], 4);
-    client.notify(
-        "workspace/didChangeConfiguration",
-        json!({"settings": {"mlir-analyzer": {"rules": {"invalid-op": "warning"}}}}),
-    );
-    client.diagnostics(|found| found[0]["severity"] == 2);
-}
-
-#[test]
 fn misspelt_names_get_the_nearest_as_a_fix() {
     let mut client = Client::start();
     client.open(

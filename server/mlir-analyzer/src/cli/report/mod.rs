@@ -4,6 +4,7 @@ mod sarif;
 pub mod text;
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use analysis::Diagnostic;
 use rules::Severity;
@@ -25,6 +26,7 @@ pub enum Format {
 }
 
 pub struct Report<'a> {
+    pub path: &'a Path,
     pub input: &'a Input,
     pub diagnostics: &'a [Diagnostic],
 }
@@ -39,21 +41,22 @@ impl Format {
     pub fn render(self, report: &Report<'_>) -> Rendered {
         let lines =
             Lines::new(if report.diagnostics.is_empty() { "" } else { &report.input.text }, Encoding::Characters);
-        let entry = |diagnostic: &Diagnostic| match self {
-            Self::Text => text::diagnostic(report.input, &lines, diagnostic).into(),
-            Self::Json => json_entry(&report.input.name, &lines, diagnostic),
-            Self::Sarif => sarif::result(&report.input.name, &lines, diagnostic),
+        let (input, all) = (report.input, report.diagnostics.iter());
+        let entries = match self {
+            Self::Text => all.map(|diagnostic| text::diagnostic(input, &lines, diagnostic).into()).collect(),
+            Self::Json => all.map(|diagnostic| json_entry(&input.name, &lines, diagnostic)).collect(),
+            Self::Sarif => sarif::results(report, &lines),
         };
-        let severities = report.diagnostics.iter().map(|diagnostic| diagnostic.severity).collect();
-        Rendered { severities, entries: report.diagnostics.iter().map(entry).collect() }
+        Rendered { severities: report.diagnostics.iter().map(|diagnostic| diagnostic.severity).collect(), entries }
     }
 
-    pub fn write(self, files: &[Rendered], out: &mut impl Write) -> io::Result<()> {
+    /// `troubles` are why some files were not checked.
+    pub fn write(self, files: &[Rendered], troubles: &[String], out: &mut impl Write) -> io::Result<()> {
         let mut entries = files.iter().flat_map(|file| &file.entries);
         match self {
             Self::Text => entries.try_for_each(|entry| writeln!(out, "{}\n", entry.as_str().unwrap_or_default())),
             Self::Json => entries.map(Value::to_string).try_for_each(|line| writeln!(out, "{line}")),
-            Self::Sarif => out.write_all(format!("{:#}\n", sarif::log(entries.collect())).as_bytes()),
+            Self::Sarif => out.write_all(format!("{:#}\n", sarif::log(entries.collect(), troubles)).as_bytes()),
         }
     }
 }

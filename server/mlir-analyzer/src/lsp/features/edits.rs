@@ -1,13 +1,8 @@
 //! Rename and formatting.
 
-use std::collections::HashMap;
-
 use ide::rename::Refusal;
 use syntax::{TextRange, TextSize};
-use tower_lsp_server::ls_types::{
-    DocumentChanges, OneOf, OptionalVersionedTextDocumentIdentifier, Position, PrepareRenameResponse, Range,
-    TextDocumentEdit, TextEdit, WorkspaceEdit,
-};
+use tower_lsp_server::ls_types::{Position, PrepareRenameResponse, Range, TextEdit, WorkspaceEdit};
 
 use super::Snapshot;
 
@@ -20,15 +15,7 @@ pub fn prepare_rename(document: &Snapshot, offset: TextSize) -> Option<Result<Pr
 }
 
 pub fn rename(document: &Snapshot, offset: TextSize, name: &str) -> Result<WorkspaceEdit, Refusal> {
-    let edits = text_edits(document, ide::rename::rename(&document.tree, offset, name)?);
-    let workspace = document.editor.capabilities().workspace.as_ref();
-    if workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) != Some(true) {
-        return Ok(WorkspaceEdit::new(HashMap::from([(document.uri.clone(), edits)])));
-    }
-    // With the version, the client can refuse an edit that typing has overtaken.
-    let text_document = OptionalVersionedTextDocumentIdentifier::new(document.uri.clone(), document.version);
-    let change = TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() };
-    Ok(WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![change])), ..WorkspaceEdit::default() })
+    Ok(document.workspace_edit(text_edits(document, ide::rename::rename(&document.tree, offset, name)?)))
 }
 
 /// The client's options are ignored, so that the editor and `mlir-analyzer fmt` agree.

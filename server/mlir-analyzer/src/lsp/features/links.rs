@@ -13,7 +13,8 @@ pub fn links(document: &Snapshot, workspace: &[PathBuf]) -> Option<Vec<DocumentL
     let mut files = HashMap::new();
     let convert = |link: Link| {
         let file = files.entry(link.path).or_insert_with_key(|path| find(document, workspace, path)).as_ref()?;
-        let target = format!("{}#L{},{}", file.as_str(), link.line.max(1), link.column.max(1)).parse().ok();
+        let target =
+            format!("{}#L{},{}", file.as_str(), from_zero(link.line) + 1, from_zero(link.column) + 1).parse().ok();
         Some(DocumentLink { range: document.lines.range(link.range), target, tooltip: None, data: None })
     };
     Some(ide::links::links(&document.tree).into_iter().filter_map(convert).collect())
@@ -22,8 +23,13 @@ pub fn links(document: &Snapshot, workspace: &[PathBuf]) -> Option<Vec<DocumentL
 /// Many clients have no links, so "go to definition" follows a location too.
 pub fn target_at(document: &Snapshot, offset: TextSize, workspace: &[PathBuf]) -> Option<Location> {
     let link = ide::links::link_at(&document.tree, offset)?;
-    let position = Position::new(link.line.saturating_sub(1), link.column.saturating_sub(1));
+    let position = Position::new(from_zero(link.line), from_zero(link.column));
     Some(Location::new(find(document, workspace, &link.path)?, Range::new(position, position)))
+}
+
+/// LSP's unsigned integers have 31 bits.
+fn from_zero(number: u32) -> u32 {
+    number.clamp(1, i32::MAX as u32) - 1
 }
 
 /// A relative path starts wherever the compiler ran: most likely at or above the document, or in a workspace folder.

@@ -18,6 +18,7 @@ use super::{Snapshot, path_of, symbols};
 use crate::lines::{Encoding, Lines};
 use crate::lsp::editor::Editor;
 use crate::workspace::Project;
+use crate::workspace::files::{is_bytecode, mlir_files};
 
 const MAX_RESULTS: usize = 256;
 
@@ -53,12 +54,11 @@ impl Workspace {
         self.folders.lock().clone()
     }
 
-    /// The `.mlir` files that no `.gitignore` excludes, read again where they have changed.
+    /// The files that `check` would find, read again where they have changed.
     fn refresh(&self, encoding: Encoding) -> HashMap<PathBuf, Arc<File>> {
         let mut files = self.files.lock();
-        let entries = self.folders().into_iter().flat_map(|it| ignore::WalkBuilder::new(it).require_git(false).build());
-        let paths = entries.flatten().map(ignore::DirEntry::into_path);
-        let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "mlir")).collect_vec();
+        let paths = self.folders().into_iter().flat_map(|folder| mlir_files(&folder)).flatten();
+        let paths = paths.filter(|path| !is_bytecode(path)).collect_vec();
         let read = |path: PathBuf| {
             let metadata = fs::metadata(&path).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
             let stamp = (metadata.modified().ok()?, metadata.len());
@@ -67,7 +67,7 @@ impl Workspace {
             }
             let (uri, text) = (Uri::from_file_path(&path)?, fs::read_to_string(&path).ok()?);
             let text = text.trim_start_matches('\u{feff}');
-            let tree = Project::of_file(&path).unwrap_or_default().parse(text);
+            let tree = Project::despite_mistakes(&path).0.parse(text);
             let (entries, lines) = (workspace_symbols::entries(&tree), Lines::new(text, encoding));
             let symbols = entries.iter().map(|entry| convert(entry, &uri, &lines)).collect();
             Some((path, Arc::new(File { stamp, symbols })))
