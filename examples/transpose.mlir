@@ -8,7 +8,7 @@
 !tile = memref<16x16xf32, #gpu.address_space<workgroup>>
 
 gpu.module @kernels {
-  gpu.func @transpose(%in: !matrix, %out: !matrix) workgroup(%tile: !tile) kernel
+  gpu.func @transpose(%in: !matrix, %out: !matrix) workgroup(%tile : !tile) kernel
       attributes {known_block_size = array<i32: 16, 16, 1>, known_grid_size = array<i32: 4, 4, 1>} {
     %size = arith.constant 16 : index
     %x = gpu.thread_id x

@@ -28,15 +28,9 @@ tar -C "$stage" --owner=0 --group=0 --sort=name -czf "dist/$name.tar.gz" "$name"
 archiving=$!
 
 extension="$stage/extension"
-mkdir -p "$extension"/{server,syntaxes}
-cp LICENSE editors/vscode/{package.json,language-configuration.json,README.md} "$extension"
-cp grammars/textmate/*.tmLanguage.json "$extension/syntaxes"
+scripts/extension.sh "$extension"
 cp "$archive/bin/mlir-analyzer" "$extension/server"
 tsx scripts/notices.ts extension >"$extension/THIRD-PARTY-NOTICES"
-sources=editors/vscode/src
-bundle=(esbuild --bundle --minify --log-level=warning --outbase="$sources" --outdir="$extension/out")
-"${bundle[@]}" "$sources/extension.ts" --platform=node --target=node20 --external:vscode
-"${bundle[@]}" "$sources"/timeline/page.{ts,css}
 vsix="$PWD/dist/mlir-analyzer.vsix"
 (cd "$extension" && vsce package --no-dependencies --allow-missing-repository \
   --target "$(node -p 'process.platform + "-" + process.arch')" --out "$vsix" >"$stage/vsce.log" 2>&1) ||

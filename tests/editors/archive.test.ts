@@ -34,6 +34,11 @@ describe("the archive, unpacked outside the checkout", () => {
     }
   });
 
+  it("has examples that are all formatted", () => {
+    const { status, stdout } = run("fmt", "--check", "examples");
+    assert.deepEqual({ status, stdout }, { status: 0, stdout: "" });
+  });
+
   it("carries shell completions that load", () => {
     const completions = "share/bash-completion/completions/mlir-analyzer";
     assert.match(

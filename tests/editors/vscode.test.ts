@@ -2,52 +2,35 @@
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import * as path from "node:path";
-import { after, before, describe, it } from "node:test";
+import { describe } from "node:test";
 
-import { CodeServer, repository } from "./vscode/code-server";
-import { eventually, type Workbench } from "./vscode/workbench";
+import { story } from "./vscode/story";
+import { eventually } from "./vscode/workbench";
 
 describe("the packaged extension in VS Code", () => {
-  const codeServer = new CodeServer();
-  const inWorkspace = (file: string): string => path.join(codeServer.workspace, file);
+  const { step, codeServer, inWorkspace } = story({ trusted: false });
   const serverId = inWorkspace("server.pid");
-  let code: Workbench;
-  let failed = false;
 
-  function step(name: string, run: () => Promise<void>): void {
-    it(name, async () => {
-      assert.ok(!failed, "an earlier step failed");
-      await run().catch(async (error: unknown) => {
-        failed = true;
-        await code.page.screenshot({ path: path.join(repository, "target/vscode-failure.png") });
-        throw error;
-      });
-    });
+  function nameServer(program: string, ...parameters: string[]): void {
+    const settings = { "mlir-analyzer.server.path": program, "mlir-analyzer.server.arguments": parameters };
+    writeFileSync(inWorkspace(".vscode/settings.json"), JSON.stringify(settings));
   }
 
-  function nameServer(program: string): void {
-    writeFileSync(inWorkspace(".vscode/settings.json"), JSON.stringify({ "mlir-analyzer.server.path": program }));
-  }
+  mkdirSync(inWorkspace(".vscode"));
+  // It starts slowly, so that the status bar is seen to change.
+  const script = `#!/bin/sh\nsleep 1\necho $$ >${serverId}\nexec ${codeServer.home}/extensions/*/server/mlir-analyzer\n`;
+  writeFileSync(inWorkspace("server.sh"), script, { mode: 0o755 });
+  nameServer("${workspaceFolder}/server.sh");
+  writeFileSync(inWorkspace("notes.md"), "```mlir\nmpi.barrier(%world)\n```\nplain\n");
 
-  before(async () => {
-    mkdirSync(inWorkspace(".vscode"));
-    const script = `#!/bin/sh\necho $$ >${serverId}\nexec ${codeServer.home}/extensions/*/server/mlir-analyzer\n`;
-    writeFileSync(inWorkspace("server.sh"), script, { mode: 0o755 });
-    nameServer("${workspaceFolder}/server.sh");
-    writeFileSync(inWorkspace("notes.md"), "```mlir\nmpi.barrier(%world)\n```\nplain\n");
-    code = await codeServer.start({ viewport: { width: 1700, height: 1300 } });
-  });
-  after(() => codeServer.stop());
-
-  step("reports a mistake in an untrusted folder, without running the folder's server", async () => {
+  step("reports a mistake in an untrusted folder, without running the folder's server", async (code) => {
     await code.open("story.mlir");
     await code.page.locator(".squiggly-error").waitFor({ state: "attached" });
     await code.status("running").waitFor();
     assert.ok(!existsSync(serverId));
   });
 
-  step("explains the mistake on hover and mends it", async () => {
+  step("explains the mistake on hover and mends it", async (code) => {
     await code.hover(
       code.source.word("MPI_ERR_TAGG"),
       code.page.locator(".monaco-hover .marker", { hasText: "MPI_ERR_TAG" }),
@@ -57,7 +40,7 @@ describe("the packaged extension in VS Code", () => {
     await code.page.locator(".squiggly-error").waitFor({ state: "detached" });
   });
 
-  step("previews MPI inline with one click on a lens, and switches the library", async () => {
+  step("previews MPI inline with one click on a lens, and switches the library", async (code) => {
     await code.click(code.source.link(/Preview.*MPI/), code.inline.line("MPI_Send"));
     await code.click(code.inline.link("MPICH"), code.choice("Open MPI"));
     await code.pick("Open MPI");
@@ -65,7 +48,7 @@ describe("the packaged extension in VS Code", () => {
     await code.inline.root.getByLabel("Close").first().click();
   });
 
-  step("previews one op inline from its code action, and follows the typing", async () => {
+  step("previews one op inline from its code action, and follows the typing", async (code) => {
     await code.goTo("mpi.send");
     await code.codeAction(/Preview.*MPI/, code.inline.line("MPI_Send"));
     await code.retype("mpi.send", "%status = mpi.recv(%buffer, ");
@@ -78,7 +61,7 @@ describe("the packaged extension in VS Code", () => {
     await code.inline.root.waitFor({ state: "detached" });
   });
 
-  step("previews a kernel beside, and lights matching lines both ways", async () => {
+  step("previews a kernel beside, and lights matching lines both ways", async (code) => {
     await code.click(
       code.source.root.locator(".codelens-decoration a", { hasText: "beside" }).nth(1),
       code.beside.link("Vulkan"),
@@ -93,7 +76,7 @@ describe("the packaged extension in VS Code", () => {
     });
   });
 
-  step("follows an edit, and shows a refusal in place of the result", async () => {
+  step("follows an edit, and shows a refusal in place of the result", async (code) => {
     await code.retype("arith.addf", '%new = "mine.twice"(%old) : (f32) -> f32');
     await code.beside.line("cannot be lowered").waitFor();
     await code.beside.line("mine.twice").waitFor();
@@ -102,7 +85,7 @@ describe("the packaged extension in VS Code", () => {
     await code.beside.line("FMul").waitFor();
   });
 
-  step("saves a stage, steps to another and compares it with the one before", async () => {
+  step("saves a stage, steps to another and compares it with the one before", async (code) => {
     await code.command("MLIR: Save Preview As...");
     await code.choice("story.mlir").waitFor();
     await code.enter(inWorkspace("kernel.txt"));
@@ -119,7 +102,7 @@ describe("the packaged extension in VS Code", () => {
     );
   });
 
-  step("previews a typed pipeline", async () => {
+  step("previews a typed pipeline", async (code) => {
     await code.goTo("arith.mulf");
     await code.command("MLIR: Preview Pass Pipeline...");
     await code.page.locator(".quick-input-title", { hasText: "pass pipeline" }).waitFor();
@@ -128,7 +111,7 @@ describe("the packaged extension in VS Code", () => {
     await code.command("View: Close Editors in Other Groups");
   });
 
-  step("writes bytecode and shows it as text", async () => {
+  step("writes bytecode and shows it as text", async (code) => {
     await code.command("MLIR: Save as Bytecode...");
     await code.choice("story.mlir").waitFor();
     await code.enter(inWorkspace("saved.mlirbc"));
@@ -136,7 +119,7 @@ describe("the packaged extension in VS Code", () => {
     await code.source.line("mpi.recv(%arg0").waitFor();
   });
 
-  step("colours MLIR in a Markdown fence", async () => {
+  step("colours MLIR in a Markdown fence", async (code) => {
     await code.open("notes.md");
     await eventually(async () => {
       const [op, value] = await Promise.all(
@@ -146,7 +129,7 @@ describe("the packaged extension in VS Code", () => {
     });
   });
 
-  step("draws the MPI timeline, whose arrows lead to the source", async () => {
+  step("draws the MPI timeline, whose arrows lead to the source", async (code) => {
     await code.open("exchange.mlir");
     await code.goTo("mpi.barrier");
     await code.command("MLIR: Preview MPI Timeline");
@@ -158,7 +141,7 @@ describe("the packaged extension in VS Code", () => {
     await code.command("View: Close Editors in Other Groups");
   });
 
-  step("runs the folder's server once the folder is trusted", async () => {
+  step("runs the folder's server once the folder is trusted", async (code) => {
     assert.ok(!existsSync(serverId));
     await code.command("Workspaces: Manage Workspace Trust");
     await code.page
@@ -172,7 +155,7 @@ describe("the packaged extension in VS Code", () => {
     await code.command("View: Close Editor");
   });
 
-  step("restarts a server that crashes, then gives up and says what to do", async () => {
+  step("restarts a server that crashes, then gives up and says what to do", async (code) => {
     let killed = 0;
     for (let crash = 0; crash < 4; crash++) {
       await eventually(() => {
@@ -187,9 +170,28 @@ describe("the packaged extension in VS Code", () => {
     await code.status("running").waitFor();
   });
 
-  step("names the setting to correct when the server is missing", async () => {
+  step("names the setting to correct when the server is missing", async (code) => {
     nameServer("no-such-mlir-analyzer");
     await code.notification("no-such-mlir-analyzer is not on PATH. Correct the setting").waitFor();
     await code.status("failed").waitFor();
+  });
+
+  step("says why a server ended as it started", async (code) => {
+    nameServer("", "--verbose");
+    await code.notification("ended with status 2: error: unexpected argument '--verbose'").waitFor();
+    await code.status("failed").waitFor();
+  });
+
+  step("reports a program that never answers, which holds up no restart", async (code) => {
+    writeFileSync(inWorkspace("silent.sh"), `#!/bin/sh\necho $$ >${serverId}\nexec sleep 600\n`, { mode: 0o755 });
+    nameServer("./silent.sh");
+    await code.notification("does not answer").waitFor();
+    await code.status("failed").waitFor();
+    const silent = Number(readFileSync(serverId, "utf8"));
+    await code.command("MLIR: Restart Server");
+    await code.status("starting").waitFor();
+    assert.throws(() => process.kill(silent, 0), /ESRCH/);
+    nameServer("");
+    await code.status("running").waitFor();
   });
 });

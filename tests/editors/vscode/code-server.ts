@@ -12,9 +12,9 @@ import { patienceMs, Workbench } from "./workbench";
 
 export const repository = path.resolve(__dirname, "../../..");
 
+// Only what a first start shows, and what needs the network. Editing is as a new user finds it on the desktop.
 const quietSettings = {
   "workbench.startupEditor": "none",
-  "workbench.tips.enabled": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "extensions.autoCheckUpdates": false,
@@ -22,16 +22,9 @@ const quietSettings = {
   "security.workspace.trust.startupPrompt": "never",
   "security.workspace.trust.banner": "never",
   "files.autoSave": "off",
-  "editor.minimap.enabled": false,
-  "editor.quickSuggestions": { other: false },
-  "editor.suggestOnTriggerCharacters": false,
-  "editor.autoClosingBrackets": "never",
-  "editor.autoClosingQuotes": "never",
-  "editor.autoSurround": "never",
-  "editor.parameterHints.enabled": false,
-  "editor.lightbulb.enabled": "off",
-  "editor.stickyScroll.enabled": false,
 };
+
+export const defaultDisplay = { viewport: { width: 1440, height: 900 } };
 
 export class CodeServer {
   readonly home = mkdtempSync(path.join(tmpdir(), "mlir-analyzer-"));
@@ -56,9 +49,14 @@ export class CodeServer {
       "--disable-telemetry",
       "--disable-update-check",
     ];
-    // Conda's launcher splits arguments at spaces, which the checkout's path may hold.
-    const install = ["--install-extension", "./mlir-analyzer.vsix"];
-    execFileSync("code-server", [...common, ...install], { env, cwd: path.join(repository, "dist") });
+    const unpackaged = process.env["MLIR_ANALYZER_EXTENSION"];
+    if (unpackaged) {
+      cpSync(unpackaged, path.join(this.home, "extensions/mlir-analyzer"), { recursive: true });
+    } else {
+      // Conda's launcher splits arguments at spaces, which the checkout's path may hold.
+      const install = ["--install-extension", "./mlir-analyzer.vsix"];
+      execFileSync("code-server", [...common, ...install], { env, cwd: path.join(repository, "dist") });
+    }
 
     const serve = ["--bind-addr=127.0.0.1:0", "--disable-proxy", ...extraArguments];
     const server = spawn("code-server", [...common, ...serve], {

@@ -4,8 +4,11 @@ import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-export const patienceMs = 90_000;
+export const patienceMs = Number(process.env["PATIENCE_MS"] ?? 90_000);
 const attemptMs = 10_000;
+const keyPauseMs = 40;
+/** Long enough for a list of suggestions to open. */
+const thinkingPauseMs = 600;
 
 /** Repeats `attempt` until it passes, and fails with its last error. */
 export async function eventually(attempt: () => unknown): Promise<void> {
@@ -170,11 +173,22 @@ export class Workbench {
     await this.click(row, outcome);
   }
 
+  /** Types key by key, and pauses at the end of each line, as a person does. */
+  async type(text: string): Promise<void> {
+    for (const [index, line] of text.split("\n").entries()) {
+      if (index > 0) {
+        await this.page.keyboard.press("Enter");
+      }
+      await this.page.keyboard.type(line, { delay: keyPauseMs });
+      await setTimeout(thinkingPauseMs);
+    }
+  }
+
   /** Retypes the source line that holds `text`. */
   async retype(text: string, line: string): Promise<void> {
     await this.goTo(text);
     await this.page.keyboard.press("End");
     await this.page.keyboard.press("Shift+Home");
-    await this.page.keyboard.type(line);
+    await this.type(line);
   }
 }

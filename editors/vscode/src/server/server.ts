@@ -1,11 +1,14 @@
 // The language server's life: starting it, its settings, and telling the user when it is gone.
 
+import { existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
 import { messageOf } from "../plain-text";
 import { previewMiddleware } from "../preview/middleware";
 import type { PreviewKind } from "../preview/protocol";
+import { ServerProcess } from "./process";
 import { findProgram } from "./program";
 import { perform, Status, type Action } from "./status";
 
@@ -14,12 +17,25 @@ const section = "mlir-analyzer";
 // Previews are MLIR too, but are not the user's text, so their scheme is left out.
 const schemes = ["file", "untitled", "git", "vscode-vfs", "mlir-analyzer-bytecode"];
 
+const answerPatienceMs = 10_000;
 const crashesTolerated = 3;
 const crashMemoryMs = 180_000;
 
 /** The server picks its own keys from the whole section. */
 function settings(): unknown {
   return vscode.workspace.getConfiguration().get(section);
+}
+
+function advice(): string {
+  const configuration = vscode.workspace.getConfiguration(section);
+  const hasArguments = configuration.get<string[]>("server.arguments", []).length > 0;
+  if (configuration.get("server.path")) {
+    const rest = hasArguments ? " Check mlir-analyzer.server.arguments too." : "";
+    return `Correct the setting mlir-analyzer.server.path, or clear it to use the server in this extension.${rest}`;
+  }
+  return hasArguments
+    ? "Correct the setting mlir-analyzer.server.arguments."
+    : "Build one for this system with `make install`, then set mlir-analyzer.server.path to its path.";
 }
 
 /** Leaves it to `Server` to tell the user about failures, once and with advice. */
@@ -34,6 +50,11 @@ export class Server {
   private readonly configured = new vscode.EventEmitter<void>();
   private readonly status: Status;
   private client: lsp.LanguageClient | undefined;
+  private process: ServerProcess | undefined;
+  /** Ends the wait for a server's first answer. */
+  private stopWaiting: (() => void) | undefined;
+  /** Counts the stops that were asked for, so that a start knows when it has been overtaken. */
+  private stops = 0;
   private transition = Promise.resolve();
   private crashes: number[] = [];
 
@@ -82,51 +103,79 @@ export class Server {
   }
 
   restart(): Promise<void> {
-    this.transition = this.stop().then(() => this.start());
+    const stopped = this.stop();
+    const { stops } = this;
+    this.transition = stopped.then(() => (stops === this.stops ? this.start() : undefined));
     return this.transition;
   }
 
   stop(): Promise<void> {
+    this.stops++;
+    this.stopWaiting?.();
     this.transition = this.transition.then(async () => {
-      const client = this.client;
-      this.client = undefined;
+      const { client, process } = this;
+      this.client = this.process = undefined;
       await client?.dispose().catch((error: unknown) => {
         this.log.warn(messageOf(error));
       });
+      process?.kill();
     });
     return this.transition;
   }
 
+  /** A server that is slow to answer is reported and holds nothing up, but is still used if it answers later. */
   private async start(): Promise<void> {
-    const configuration = vscode.workspace.getConfiguration(section);
-    if (!configuration.get<boolean>("enable")) {
+    if (!vscode.workspace.getConfiguration(section).get<boolean>("enable")) {
       this.status.show("off", "Switched off by the setting mlir-analyzer.enable");
       return;
     }
     this.status.show("starting", "Starting");
-    try {
-      const command = findProgram(configuration.get("server.path", ""), {
-        bundled: this.context.asAbsolutePath("server/mlir-analyzer"),
-        folders: vscode.workspace.workspaceFolders?.map((folder) => folder.uri.fsPath) ?? [],
-        trusted: vscode.workspace.isTrusted,
-        env: process.env,
+    const { stops } = this;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      const report = (reason: string): void => {
+        if (stops === this.stops) {
+          this.fail(`mlir-analyzer could not start. ${reason.replace(/\.?$/, ".")} ${advice()}`, "Open Settings");
+        }
+        resolve();
+      };
+      this.stopWaiting = resolve;
+      timer = setTimeout(report, answerPatienceMs, "The program does not answer, so it may not be a language server");
+      this.connect().then(resolve, (error: unknown) => {
+        report(messageOf(error));
       });
-      this.log.info(`Starting ${command}`);
-      const client = this.createClient({ command, args: configuration.get<string[]>("server.arguments", []) });
-      await client.start();
-      this.client = client;
-      this.status.show("running", `Version ${client.initializeResult?.serverInfo?.version ?? "unknown"} at ${command}`);
-      this.configured.fire();
-    } catch (error) {
-      const advice = configuration.get("server.path")
-        ? "Correct the setting mlir-analyzer.server.path, or clear it to use the server in this extension."
-        : "Build one for this system with `make install`, then set mlir-analyzer.server.path to its path.";
-      this.fail(`mlir-analyzer could not start. ${messageOf(error).replace(/\.?$/, ".")} ${advice}`, "Open Settings");
-    }
+    });
+    clearTimeout(timer);
   }
 
-  private createClient(executable: lsp.Executable): lsp.LanguageClient {
-    const client = new QuietClient(section, "MLIR Analyzer", executable, {
+  private async connect(): Promise<void> {
+    const configuration = vscode.workspace.getConfiguration(section);
+    const folders = vscode.workspace.workspaceFolders?.map((folder) => folder.uri.fsPath) ?? [];
+    const command = findProgram(configuration.get("server.path", ""), {
+      bundled: this.context.asAbsolutePath("server/mlir-analyzer"),
+      folders,
+      trusted: vscode.workspace.isTrusted,
+      env: process.env,
+    });
+    this.log.info(`Starting ${command}`);
+    const started = new ServerProcess(command, configuration.get("server.arguments", []), folders.find(existsSync));
+    this.process = started;
+    const client = this.createClient(() => Promise.resolve(started.child));
+    // The client's start also resolves when the connection has closed.
+    const failure = await Promise.race([client.start().catch(messageOf), started.ended]);
+    if (this.process !== started) {
+      return;
+    }
+    if (!client.isRunning()) {
+      throw new Error(await Promise.race([started.ended, delay(1000, failure ?? "It closed the connection")]));
+    }
+    this.client = client;
+    this.status.show("running", `Version ${client.initializeResult?.serverInfo?.version ?? "unknown"} at ${command}`);
+    this.configured.fire();
+  }
+
+  private createClient(server: lsp.ServerOptions): lsp.LanguageClient {
+    const client = new QuietClient(section, "MLIR Analyzer", server, {
       documentSelector: schemes.map((scheme) => ({ scheme, language: "mlir" })),
       initializationOptions: settings(),
       outputChannel: this.log,

@@ -1,0 +1,124 @@
+-- What a user does and sees in Neovim.
+local M = {}
+
+local patience_ms = tonumber(vim.env.PATIENCE_MS) or 90000
+
+local notices = {}
+vim.notify = function(message)
+  table.insert(notices, message)
+end
+
+function M.step(name, run)
+  run()
+  io.write("ok  neovim: ", name, "\n")
+end
+
+function M.wait_for(what, condition)
+  assert(
+    vim.wait(patience_ms, condition, 20),
+    "timed out waiting for " .. what .. "; notices: " .. vim.inspect(notices)
+  )
+end
+
+--- Waits until `read()` has the text, or with `present` false, lacks it.
+function M.expect(read, text, present)
+  local found = vim.wait(patience_ms, function()
+    return (read():find(text, 1, true) ~= nil) == (present ~= false)
+  end, 20)
+  assert(
+    found,
+    ("expected %s%q in:\n%s\n%s"):format(present == false and "no " or "", text, read(), vim.inspect(notices))
+  )
+end
+
+function M.text_of(buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), "\n")
+end
+
+function M.go_to(text)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search("\\V" .. text, "c") > 0, text .. " is not in the buffer")
+  vim.api.nvim_exec_autocmds("CursorMoved", { buffer = 0 })
+end
+
+function M.replace(old, new)
+  M.go_to(old)
+  local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+  vim.api.nvim_buf_set_text(0, row - 1, column, row - 1, column + #old, { new })
+end
+
+function M.marks(buffer, namespace)
+  return vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace(namespace), 0, -1, { details = true })
+end
+
+--- The inline previews, each after the source line that it is under.
+function M.inline()
+  local text = ""
+  for _, mark in ipairs(M.marks(0, "mlir-analyzer.inline")) do
+    text = text .. "under " .. vim.trim(vim.fn.getline(mark[2] + 1))
+    for _, pieces in ipairs(mark[4].virt_lines) do
+      text = text .. "\n"
+      for _, piece in ipairs(pieces) do
+        text = text .. piece[1]
+      end
+    end
+  end
+  return text
+end
+
+function M.split_window()
+  return vim.iter(vim.api.nvim_list_wins()):find(function(window)
+    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "mlir-preview"
+  end)
+end
+
+function M.split()
+  local window = M.split_window()
+  return window and vim.wo[window].winbar .. "\n" .. M.text_of(vim.api.nvim_win_get_buf(window)) or ""
+end
+
+function M.lit(buffer)
+  return vim.iter(M.marks(buffer, "mlir-analyzer.matches")):fold("", function(text, mark)
+    return text .. vim.fn.getbufoneline(buffer, mark[2] + 1) .. "\n"
+  end)
+end
+
+function M.told()
+  return table.concat(notices, "\n")
+end
+
+function M.errors()
+  return vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR })
+end
+
+function M.choose_code_action(pattern)
+  local offered
+  vim.ui.select = function(items, options, choose)
+    offered = vim.tbl_map(options.format_item, items)
+    choose(vim.iter(items):find(function(item)
+      return item.action.title:find(pattern)
+    end))
+  end
+  vim.lsp.buf.code_action()
+  M.wait_for("code actions", function()
+    return offered ~= nil
+  end)
+  assert(
+    vim.iter(offered):any(function(title)
+      return title:find(pattern)
+    end),
+    vim.inspect(offered)
+  )
+end
+
+function M.health()
+  vim.cmd.checkhealth("mlir-analyzer")
+  M.expect(function()
+    return M.text_of(0)
+  end, "mlir-analyzer ~")
+  local report = M.text_of(0)
+  vim.cmd.bwipeout()
+  return report
+end
+
+return M
