@@ -12,6 +12,12 @@ pub struct Command {
     pub joint: Option<Joint>,
     /// Whether `not` expects it to fail.
     pub is_negated: bool,
+    /// Whether that is `not --crash`.
+    pub expects_crash: bool,
+    /// Whether `NAME=value` stands before the tool.
+    pub sets_variables: bool,
+    /// Whether it opens or closes a subshell.
+    pub has_parenthesis: bool,
     /// Flags may be given alone, as a pipeline.
     pub tool: Option<Word>,
     pub arguments: Vec<Word>,
@@ -87,6 +93,7 @@ impl Command {
     fn add(&mut self, mut word: Word) {
         // The parentheses of a subshell are those that a word does not pair itself.
         let unpaired = |text: &str| text.matches('(').count().cmp(&text.matches(')').count());
+        let length = word.text.len();
         match unpaired(&word.text) {
             Ordering::Greater if self.tool.is_none() && word.text.starts_with('(') => _ = word.text.remove(0),
             Ordering::Less if word.text.ends_with(')') && !word.text.contains('(') && self.has_balanced_arguments() => {
@@ -94,6 +101,7 @@ impl Command {
             }
             _ => {}
         }
+        self.has_parenthesis |= word.text.len() < length;
         if word.text.is_empty() && word.range.len() == 1.into() {
             return;
         }
@@ -106,9 +114,10 @@ impl Command {
         let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match word.text.as_str() {
             "not" => self.is_negated = !self.is_negated,
-            "--crash" if self.is_negated => {}
+            "--crash" if self.is_negated => self.expects_crash = true,
             flag if flag.starts_with('-') => self.arguments.push(word),
-            text if text == "env" || text.split_once('=').is_some_and(|(name, _)| is_variable(name)) => {}
+            "env" => {}
+            text if text.split_once('=').is_some_and(|(name, _)| is_variable(name)) => self.sets_variables = true,
             _ => self.tool = Some(word),
         }
     }

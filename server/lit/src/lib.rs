@@ -3,17 +3,25 @@
 
 mod annotation;
 mod command;
+mod condition;
 mod directive;
+mod file_check;
 mod pipeline;
 mod posix;
 mod run_line;
 mod shell;
+mod split_file;
 mod splitting;
+mod substitution;
 
 pub use annotation::{ANNOTATION_PREFIX, Annotation, AnnotationKind, annotations};
 pub use command::{Command, Flag, Redirection};
+pub use condition::{Condition, ConditionKind, conditions};
 pub use directive::Directive;
+pub use file_check::{Capture, CheckFailure, CheckMatch, CheckResult, FailureKind, FileCheckCall, FileCheckOptions};
 pub use pipeline::{PassPosition, Step, steps};
-pub use run_line::{RunLine, may_change_run_lines, run_lines};
+pub use run_line::{RunLine, may_change_run_lines, run_lines, script};
 pub use shell::{Joint, Word};
+pub use split_file::{Section, sections};
 pub use splitting::splitting;
+pub use substitution::{Definitions, Paths};

@@ -21,15 +21,47 @@ pub struct RunLine {
     pub has_open_quote: bool,
 }
 
+/// Those that start a comment.
 pub fn run_lines(text: &str) -> Vec<RunLine> {
+    read(text, MAX_LINE_BYTES, |before| before.trim_end_matches([' ', '\t']).ends_with("//"))
+}
+
+/// All that lit would run: it takes `RUN:` anywhere in a line of any length.
+pub fn script(text: &str) -> Vec<RunLine> {
+    read(before_end(text), text.len(), |_| true)
+}
+
+/// lit reads no further than a line that ends in `END.`.
+pub(crate) fn before_end(text: &str) -> &str {
+    let ends_line = |at: &usize| text[at + "END.".len()..].lines().next().is_none_or(|rest| rest.trim().is_empty());
+    &text[..memchr::memmem::find_iter(text.as_bytes(), "END.").find(ends_line).unwrap_or(text.len())]
+}
+
+/// What follows each `keyword` to the end of its line, with the lines joined that a backslash continues.
+pub(crate) fn values_after(keyword: &str, text: &str) -> Vec<(TextRange, String)> {
+    let (text, mut values, mut is_continued) = (before_end(text), Vec::<(TextRange, String)>::new(), false);
+    for start in memchr::memmem::find_iter(text.as_bytes(), keyword) {
+        let line = text[start..].lines().next().unwrap_or_default().trim_end();
+        let (range, value) = (TextRange::at(size(start), TextSize::of(line)), line[keyword.len()..].trim_start());
+        let own = value.strip_suffix('\\').unwrap_or(value);
+        match values.last_mut().filter(|_| is_continued) {
+            Some(last) => *last = (last.0.cover(range), format!("{} {own}", last.1.trim_end())),
+            None => values.push((range, own.into())),
+        }
+        is_continued = own.len() < value.len();
+    }
+    values
+}
+
+fn read(text: &str, max_line_bytes: usize, may_follow: impl Fn(&str) -> bool) -> Vec<RunLine> {
     let (mut lines, mut parts, mut range) = (Vec::new(), Vec::new(), None::<TextRange>);
     let mut read = 0;
     for keyword in memchr::memmem::find_iter(text.as_bytes(), KEYWORD) {
-        if keyword < read || !text[..keyword].trim_end_matches([' ', '\t']).ends_with("//") {
+        if keyword < read || !may_follow(&text[..keyword]) {
             continue;
         }
         let start = keyword + KEYWORD.len();
-        let line = text[start..text.floor_char_boundary(start + MAX_LINE_BYTES)].split(['\n', '\r']).next();
+        let line = text[start..text.floor_char_boundary(start + max_line_bytes)].split(['\n', '\r']).next();
         let line = line.unwrap_or_default();
         read = start + line.len();
         let here = TextRange::new(size(keyword), size(read));
