@@ -14,7 +14,7 @@ use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
 use crate::jobs::{Done, Job, Jobs, Pace};
 use crate::own_findings::OwnFindings;
-use crate::verify::{Mlir, other_version};
+use crate::verify::{Mlir, ToolReport, ToolVerdicts, other_version};
 
 pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
 
@@ -50,12 +50,13 @@ pub struct Analysis {
     config: Arc<Config>,
     own: OwnFindings,
     jobs: Jobs,
+    tool: ToolVerdicts,
 }
 
 impl Analysis {
     pub fn new(tree: Tree, config: Config) -> Self {
-        let (own, jobs) = Default::default();
-        let mut analysis = Self { tree, config: Arc::new(config), own, jobs };
+        let (own, jobs, tool) = Default::default();
+        let mut analysis = Self { tree, config: Arc::new(config), own, jobs, tool };
         analysis.invalidate_all();
         analysis
     }
@@ -112,6 +113,7 @@ impl Analysis {
     /// Moves on to the tree that `edit` made. Call [`Self::refresh`] after one or more.
     pub fn update(&mut self, tree: Tree, edit: Edit) {
         let affected = Affected::between(&self.tree, &tree, edit);
+        self.tool.apply(edit, self.own.all());
         self.own.apply(edit, &affected);
         self.jobs.apply(edit, &affected);
         let is_split_anew = tree.splitting() != self.tree.splitting();
@@ -157,6 +159,11 @@ impl Analysis {
         self.jobs.accept(done) || self.own.has_expectations() && self.is_settled()
     }
 
+    /// Takes in what the project's tools say of the present tree, and tells whether that may have changed the diagnostics.
+    pub fn accept_tool_report(&mut self, report: ToolReport) -> bool {
+        self.tool.accept(&self.tree, report)
+    }
+
     /// Whether no job is due or running.
     pub fn is_settled(&self) -> bool {
         self.jobs.is_settled() && !self.has_backlog()
@@ -167,9 +174,11 @@ impl Analysis {
         let mut all = self.own.all().to_vec();
         // Until MLIR has looked again, its last word on an op gives way to an error of ours there.
         let broken = self.own.broken(&self.tree);
-        all.extend(self.jobs.verified().iter().filter(|found| !broken.contains(&found.owner)).cloned());
+        let stands = |found: &&Diagnostic| !broken.contains(&found.owner) && !self.tool.covers(found);
+        all.extend(self.jobs.verified().iter().filter(stands).cloned());
         all.extend(self.jobs.analyzed().iter().cloned());
         cascades::remove(&self.tree, &mut all);
+        self.tool.overrule(&self.tree, &mut all);
         if self.own.has_expectations() {
             comments::apply_expectations(&self.tree, &mut all, &|range| {
                 !self.has_backlog() && self.jobs.is_verified(range)

@@ -69,7 +69,8 @@ rule! {
 rule! {
     /// Text on which MLIR crashes, hangs or runs out of memory. The function or other top-level op that holds it is not
     /// verified until it changes; names and our own rules are still checked. Most often an op in it is malformed.
-    /// It also marks a function with so many errors that the search for more has stopped.
+    /// It also marks a function with so many errors that the search for more has stopped, and a piece on which
+    /// the project's own tool fails.
     ///
     /// ```mlir,bad
     /// func.func @refresh(%grid: memref<6xf64>) {
@@ -107,6 +108,12 @@ rule! {
 }
 
 rule! {
+    /// What the project's own opt tool says about a piece, in its words and with its severity. The tool runs only where
+    /// you have allowed it. Its verdict then replaces that of MLIR 22.
+    pub static TOOL_DIAGNOSTIC = Error "tool-diagnostic";
+}
+
+rule! {
     /// A file that is neither UTF-8 text nor bytecode that MLIR 22 reads, or that is larger than 512 MiB. Nothing in it
     /// is checked.
     pub static UNREADABLE_FILE = Error "unreadable-file";
@@ -121,6 +128,7 @@ pub fn all(language: &'static ir::Language) -> impl Iterator<Item = &'static Rul
         &OTHER_VERSION,
         &NOT_VERIFIED,
         &UNMET_EXPECTATION,
+        &TOOL_DIAGNOSTIC,
         &UNREADABLE_FILE,
     ];
     rules::Dialects::of(language).rules().chain(here)

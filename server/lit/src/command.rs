@@ -59,6 +59,17 @@ const DRIVER_FLAGS: [(&str, bool); 13] = [
     ("verify-roundtrip", true),
 ];
 
+pub fn plain_tool_name(path: &str) -> &str {
+    let file = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".exe");
+    let is_version = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    file.rsplit_once('-').filter(|(_, version)| is_version(version)).map_or(file, |(name, _)| name)
+}
+
+pub fn is_opt_tool(path: &str) -> bool {
+    let name = plain_tool_name(path);
+    (name.ends_with("-opt") || name.ends_with("_opt")) && !path.contains(['(', ','])
+}
+
 impl Flag<'_> {
     pub fn is_pipeline(&self) -> bool {
         matches!(self.name, "pass-pipeline" | "p")
@@ -132,15 +143,12 @@ impl Command {
 
     /// Without folder and version: `mlir-opt` for `/usr/bin/mlir-opt-22`.
     pub fn tool_name(&self) -> Option<&str> {
-        let file = self.tool.as_ref()?.text.rsplit('/').next()?.trim_end_matches(".exe");
-        let is_version = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-        Some(file.rsplit_once('-').filter(|(_, version)| is_version(version)).map_or(file, |(name, _)| name))
+        Some(plain_tool_name(&self.tool.as_ref()?.text))
     }
 
     /// Whether the tool is `mlir-opt` or a project's own build of it, which takes the same flags.
     pub fn is_opt(&self) -> bool {
-        self.tool_name().is_some_and(|name| name.ends_with("-opt") || name.ends_with("_opt"))
-            && !self.tool.as_ref().is_some_and(|tool| tool.text.contains(['(', ',']))
+        self.tool.as_ref().is_some_and(|tool| is_opt_tool(&tool.text))
     }
 
     pub fn is_file_check(&self) -> bool {

@@ -15,11 +15,11 @@ mod splitting;
 mod substitution;
 
 pub use annotation::{ANNOTATION_PREFIX, Annotation, AnnotationKind, annotations};
-pub use command::{Command, Flag, Redirection};
+pub use command::{Command, Flag, Redirection, is_opt_tool, plain_tool_name};
 pub use condition::{Condition, ConditionKind, conditions};
 pub use directive::Directive;
 pub use file_check::{Capture, CheckFailure, CheckMatch, CheckResult, FailureKind, FileCheckCall, FileCheckOptions};
-pub use pipeline::{PassPosition, Step, steps};
+pub use pipeline::{NO_PASS, PassPosition, Step, piped_commands, steps, steps_if_any};
 pub use run_line::{RunLine, may_change_run_lines, run_lines, script};
 pub use shell::{Joint, Word};
 pub use split_file::{Section, sections};

@@ -2,7 +2,7 @@
 
 use syntax::TextSize;
 
-use crate::command::Command;
+use crate::command::{Command, Flag};
 use crate::run_line::{RunLine, run_lines};
 use crate::shell::Joint;
 
@@ -54,37 +54,71 @@ impl Command {
 
 /// The passes of a pipeline, of an opt tool's flags, or of a whole RUN line.
 pub fn steps(text: &str) -> Result<Vec<Step>, String> {
-    let bare = text.split_once("RUN:").map_or(text, |(_, command)| command).trim();
+    Some(steps_if_any(text)?).filter(|steps| !steps.is_empty()).ok_or_else(|| NO_PASS.to_owned())
+}
+
+pub const NO_PASS: &str = "the pipeline names no pass";
+
+pub fn steps_if_any(text: &str) -> Result<Vec<Step>, String> {
+    match &piped_commands(text)?[..] {
+        [] => from_pipeline(without_keyword(text)),
+        commands => {
+            let of_flags = commands.iter().flat_map(Command::flags).map(|flag| flag.steps());
+            Ok(of_flags.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        }
+    }
+}
+
+fn without_keyword(text: &str) -> &str {
+    text.split_once("RUN:").map_or(text, |(_, command)| command).trim()
+}
+
+/// The opt commands of `mlir-opt %s --cse | mlir-opt -pass-pipeline='...' | FileCheck %s`. A bare pipeline has none.
+pub fn piped_commands(text: &str) -> Result<Vec<Command>, String> {
+    let bare = without_keyword(text);
     let line = run_lines(text).into_iter().next().unwrap_or_else(|| RunLine::parse(bare));
     // A pass may be named like a tool.
     let is_tool = |command: &Command| command.is_opt() && !command.arguments.is_empty();
     let first = if bare.starts_with(['-', '%']) { Some(0) } else { line.commands.iter().position(is_tool) };
-    let steps = match first {
-        Some(_) if line.has_open_quote => return Err("the flags have a quote that is not closed".to_owned()),
-        Some(first) => from_commands(&line.commands[first], &line.commands[first + 1..])?,
-        None => from_pipeline(bare)?,
-    };
-    if steps.is_empty() { Err("the pipeline names no pass".to_owned()) } else { Ok(steps) }
+    let Some(first) = first else { return Ok(Vec::new()) };
+    if line.has_open_quote {
+        return Err("the flags have a quote that is not closed".to_owned());
+    }
+    let later = line.commands[first + 1..].iter().take_while(|it| it.joint == Some(Joint::Pipe) && it.is_opt());
+    Ok(line.commands[first..=first + later.count()].to_vec())
 }
 
-/// `mlir-opt %s --cse --canonicalize="top-down=false" | mlir-opt -pass-pipeline='...' | FileCheck %s`
-fn from_commands(first: &Command, later: &[Command]) -> Result<Vec<Step>, String> {
-    let piped = later.iter().take_while(|command| command.joint == Some(Joint::Pipe) && command.is_opt());
-    let mut steps = Vec::new();
-    for flag in std::iter::once(first).chain(piped).flat_map(Command::flags) {
-        match flag.name {
-            _ if flag.is_pipeline() => steps.extend(from_pipeline(flag.value.unwrap_or_default())?),
-            name @ ("load-pass-plugin" | "load-dialect-plugin" | "irdl-file") => {
-                return Err(format!("`--{name}` loads a file, so it is not run here; use `mlir-opt` for it"));
+impl Flag<'_> {
+    /// The passes that it adds, if it is taken for a pass wherever it can be one.
+    pub fn steps(&self) -> Result<Vec<Step>, String> {
+        match self.name {
+            _ if self.is_pipeline() => from_pipeline(self.value.unwrap_or_default()),
+            name if self.loads_file() => {
+                Err(format!("`--{name}` loads a file, so it is not run here; use `mlir-opt` for it"))
             }
-            _ if flag.is_for_driver() => {}
+            _ if self.is_for_driver() => Ok(Vec::new()),
             name => {
-                let pass = flag.value.map_or_else(|| name.to_owned(), |options| format!("{name}{{{options}}}"));
-                steps.push(Step { anchors: Vec::new(), pass });
+                let pass = self.value.map_or_else(|| name.to_owned(), |options| format!("{name}{{{options}}}"));
+                Ok(vec![Step { anchors: Vec::new(), pass }])
             }
         }
     }
-    Ok(steps)
+
+    pub fn loads_file(&self) -> bool {
+        matches!(self.name, "load-pass-plugin" | "load-dialect-plugin" | "irdl-file")
+    }
+
+    /// Whether it changes how the result is written as text.
+    pub fn is_for_printer(&self) -> bool {
+        let starts = |starts: &[&str]| starts.iter().any(|start| self.name.starts_with(start));
+        starts(&["mlir-print-", "mlir-elide-", "mlir-pretty-debuginfo", "mlir-use-nameloc-as-prefix"])
+            && !starts(&["mlir-print-ir-", "mlir-print-stacktrace"])
+    }
+
+    /// For a switch, which may be written `--name=false`.
+    pub fn is_on(&self) -> bool {
+        !matches!(self.value, Some("0" | "false" | "False" | "FALSE"))
+    }
 }
 
 /// `builtin.module(cse, func.func(canonicalize{top-down=false}))`, with or without the outer module.

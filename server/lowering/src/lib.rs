@@ -9,7 +9,7 @@ mod host;
 pub mod interface;
 mod later_syntax;
 mod leftovers;
-mod locations;
+pub mod locations;
 mod mpi;
 mod output;
 mod pieces;
@@ -22,6 +22,7 @@ mod source;
 mod splice;
 
 pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
+pub use pipeline::{BYTECODE_OF_PIECES, refuse_forbidden};
 pub use request::{Api, Choices, MpiLibrary, Request, Target};
 use source::Source;
 
@@ -42,7 +43,9 @@ fn prints_locations(request: &Request) -> bool {
     match &request.target {
         _ if request.preview => false,
         Target::Loops | Target::Llvm | Target::LlvmIr => true,
-        Target::Pipeline(passes) => passes.contains("-mlir-print-debuginfo"),
+        Target::Pipeline(passes) => {
+            pipeline::OutputFlags::of(passes).is_ok_and(|it| it.has_locations || it.is_bytecode)
+        }
         _ => false,
     }
 }

@@ -11,7 +11,7 @@ pub(crate) fn has_debug_information(text: &str) -> bool {
 }
 
 /// The text with spaces in place of its locations.
-pub(crate) fn hidden(text: &str) -> Vec<u8> {
+pub fn hidden(text: &str) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
     for range in written_in(text) {
         let location = &mut bytes[std::ops::Range::<usize>::from(range)];
@@ -21,7 +21,7 @@ pub(crate) fn hidden(text: &str) -> Vec<u8> {
 }
 
 /// The `loc(...)` after ops and arguments, and not those that are an attribute's value.
-fn written_in(text: &str) -> Vec<TextRange> {
+pub fn written_in(text: &str) -> Vec<TextRange> {
     let mut found = Vec::new();
     if !text.contains("loc") {
         return found;

@@ -13,6 +13,12 @@ pub(crate) fn lower_each(
     let tree = source.tree();
     let mut lowerings = chosen(source, &tree, request).into_iter().map(|range| lower(source.slice(range)));
     let Some(first) = lowerings.next() else { return lower(source.clone()) };
+    if matches!(request.target, Target::Pipeline(_))
+        && lowerings.len() > 0
+        && first.as_ref().is_ok_and(|it| it.binary.is_some())
+    {
+        return Err(Refusal::unsupported(crate::BYTECODE_OF_PIECES, None));
+    }
     // Only `loops` keeps the RUN line that may name another marker.
     let marker = if request.target == Target::Loops { tree.splitting().marker.text() } else { DEFAULT_MARKER };
     lowerings.try_fold(first?, |whole, next| Ok(append(whole, &next?, marker, &request.target)))

@@ -8,6 +8,7 @@ mod lines;
 mod lsp;
 mod os;
 mod preview;
+mod tools;
 mod workspace;
 
 use std::process::ExitCode;

@@ -24,7 +24,7 @@ pub use builder::Builder;
 pub use diagnostic::{Error, Position};
 pub use file_check::file_check;
 pub use llvm::LlvmModule;
-pub use module::{Listing, Module, bytecode_to_text, text_to_bytecode};
+pub use module::{Listing, Module, Printing, bytecode_to_text, text_to_bytecode};
 pub use op::{Block, Op, Value};
 pub use opt::opt_main;
 pub use types::Type;

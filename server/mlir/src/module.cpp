@@ -52,10 +52,28 @@ extern "C" void mlirAnalyzerForgetPositions(MlirOperation root, MlirStringRef na
   });
 }
 
+// `Printing` of module.rs.
+struct Printing {
+  bool generic, localScope, skipRegions, valueUsers, uniqueIds, prettyLocations;
+  int64_t maxElements, maxResourceBytes, maxDecimalElements;
+};
+
 extern "C" void mlirAnalyzerPrint(MlirOperation root, FallbackAsmResourceMap *resources, bool withLocations,
-                                  MlirStringCallback callback, void *state) {
+                                  const Printing *printing, MlirStringCallback callback, void *state) {
   mlir::detail::CallbackOstream stream(callback, state);
-  AsmState printer(unwrap(root), OpPrintingFlags().enableDebugInfo(withLocations), nullptr, resources);
+  OpPrintingFlags flags;
+  flags.enableDebugInfo(withLocations, printing->prettyLocations)
+      .printGenericOpForm(printing->generic)
+      .useLocalScope(printing->localScope)
+      .skipRegions(printing->skipRegions)
+      .printValueUsers(printing->valueUsers)
+      .printUniqueSSAIDs(printing->uniqueIds)
+      .printLargeElementsAttrWithHex(printing->maxDecimalElements);
+  if (printing->maxElements >= 0)
+    flags.elideLargeElementsAttrs(printing->maxElements);
+  if (printing->maxResourceBytes >= 0)
+    flags.elideLargeResourceString(printing->maxResourceBytes);
+  AsmState printer(unwrap(root), flags, nullptr, resources);
   unwrap(root)->print(stream, printer);
 }
 

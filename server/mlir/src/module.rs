@@ -30,6 +30,7 @@ unsafe extern "C" {
         root: MlirOperation,
         resources: *mut c_void,
         with_locations: bool,
+        printing: *const Printing,
         callback: MlirStringCallback,
         state: *mut c_void,
     );
@@ -46,8 +47,41 @@ pub struct Module {
     resources: ExternalResources,
     /// Whether locations are the user's debug information. Otherwise they are positions in the parsed text.
     pub(crate) keeps_locations: bool,
+    pub printing: Printing,
     pub(crate) erased: RefCell<Vec<MlirOperation>>,
     pub(crate) context: Rc<Context>,
+}
+
+/// How a module is written as text. The shim has the same struct.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Printing {
+    pub generic: bool,
+    pub local_scope: bool,
+    pub skip_regions: bool,
+    pub value_users: bool,
+    pub unique_ids: bool,
+    pub pretty_locations: bool,
+    /// These three set no limit if they are negative.
+    pub max_elements: i64,
+    pub max_resource_bytes: i64,
+    pub max_decimal_elements: i64,
+}
+
+impl Default for Printing {
+    fn default() -> Self {
+        Self {
+            generic: false,
+            local_scope: false,
+            skip_regions: false,
+            value_users: false,
+            unique_ids: false,
+            pretty_locations: false,
+            max_elements: -1,
+            max_resource_bytes: -1,
+            max_decimal_elements: 100,
+        }
+    }
 }
 
 /// The `external_resources` of a text, which no op and no context holds.
@@ -73,15 +107,7 @@ pub fn bytecode_to_text(bytecode: &[u8]) -> Result<String, Error> {
 
 /// An op without a `loc(...)` is located in the file `name`.
 pub fn text_to_bytecode(text: &str, name: &str) -> Result<Vec<u8>, Error> {
-    let module = Module::parse_named(text.as_bytes(), name)?;
-    module.context.attempt(|| {
-        let mut is_written = false;
-        let bytes = strings::collect_bytes(|callback, data| {
-            // SAFETY: The module and its resources are alive.
-            is_written = unsafe { mlirAnalyzerWriteBytecode(module.raw, module.resources.0, callback, data) };
-        });
-        is_written.then_some(bytes)
-    })
+    Module::parse_named(text.as_bytes(), name)?.bytecode()
 }
 
 impl Module {
@@ -106,13 +132,31 @@ impl Module {
                 unsafe { mlirAnalyzerParse(context.raw(), strings::borrow(input), strings::borrow(name), resources.0) };
             (!raw.ptr.is_null()).then_some(raw)
         })?;
-        Ok(Self { raw, resources, keeps_locations: false, erased: RefCell::default(), context })
+        Ok(Self {
+            raw,
+            resources,
+            keeps_locations: false,
+            printing: Printing::default(),
+            erased: RefCell::default(),
+            context,
+        })
     }
 
     fn text(&self) -> String {
         // SAFETY: The module and its resources are alive.
         strings::collect(|callback, data| unsafe {
-            mlirAnalyzerPrint(self.raw, self.resources.0, self.keeps_locations, callback, data)
+            mlirAnalyzerPrint(self.raw, self.resources.0, self.keeps_locations, &self.printing, callback, data)
+        })
+    }
+
+    pub fn bytecode(&self) -> Result<Vec<u8>, Error> {
+        self.context.attempt(|| {
+            let mut is_written = false;
+            let bytes = strings::collect_bytes(|callback, data| {
+                // SAFETY: The module and its resources are alive.
+                is_written = unsafe { mlirAnalyzerWriteBytecode(self.raw, self.resources.0, callback, data) };
+            });
+            is_written.then_some(bytes)
         })
     }
 
@@ -179,13 +223,21 @@ impl Op<'_> {
     /// Prints the op, and reads each line's position from a second print that shows locations.
     pub fn listing(self) -> Listing {
         let text = if self == self.module.root() { self.module.text() } else { self.to_string() };
-        if self.module.keeps_locations {
+        let printing = self.module.printing;
+        // The users of values take lines of their own.
+        if self.module.keeps_locations || printing.value_users {
             return Listing { text, positions: Vec::new() };
         }
         // SAFETY: The flags are alive.
         let located = self.print(|flags| unsafe {
             mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
             mlirOpPrintingFlagsUseLocalScope(flags);
+            if printing.generic {
+                mlirOpPrintingFlagsPrintGenericOpForm(flags);
+            }
+            if printing.skip_regions {
+                mlirOpPrintingFlagsSkipRegions(flags);
+            }
         });
         let aliases = text.lines().take_while(|line| line.starts_with(['#', '!'])).count();
         let mut positions = vec![None; aliases];

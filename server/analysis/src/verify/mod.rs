@@ -9,6 +9,7 @@ pub(crate) mod other_version;
 mod protocol;
 mod reply_cache;
 mod stand_ins;
+mod tool;
 mod types;
 pub(crate) mod units;
 mod wording;
@@ -24,6 +25,8 @@ use rules::common::syntax_error;
 use rules::{Finding, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{Item, ItemKind, TextSize};
+pub(crate) use tool::ToolVerdicts;
+pub use tool::{ToolReport, Verdict};
 pub use types::inferred_types;
 
 use self::stand_ins::{StandIns, takes_any_ops};

@@ -11,6 +11,7 @@ mod types;
 mod values;
 
 use ods::{AttributeSyntax, Element, OpDef, Variable};
+pub use passes::passes_among;
 use rules::{Dialect, Dialects};
 use syntax::{Namespace, TextRange, TextSize, Token, TokenKind, Tree};
 

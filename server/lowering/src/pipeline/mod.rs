@@ -1,10 +1,15 @@
 //! Any pipeline of upstream's passes, with one stage for each pass. It runs in the linked MLIR, never in a shell.
 
+mod printing;
+
 use itertools::Itertools;
 use lit::Step;
 use mlir::Module;
 
+pub(crate) use self::printing::OutputFlags;
 use crate::{Language, Lowering, Refusal, Request, Source};
+
+pub const BYTECODE_OF_PIECES: &str = "bytecode holds one module, but the file has several pieces";
 
 /// Passes that reach outside the module, with what they do there.
 const FORBIDDEN: &[(&str, &str)] = &[
@@ -16,15 +21,24 @@ const FORBIDDEN: &[(&str, &str)] = &[
 ];
 
 pub(crate) fn run(source: &Source, pipeline: &str, request: &Request) -> Result<Lowering, Refusal> {
-    let steps = lit::steps(pipeline).map_err(|message| Refusal::unsupported(message, None))?;
+    let steps = lit::steps_if_any(pipeline).map_err(|message| Refusal::unsupported(message, None))?;
+    let flags = OutputFlags::of(pipeline)?;
+    if steps.is_empty() && flags == OutputFlags::default() {
+        return Err(Refusal::unsupported(lit::NO_PASS, None));
+    }
     steps.iter().try_for_each(|step| refuse_forbidden(&step.pass))?;
     let mut module = source.parse()?;
+    module.printing = flags.printing;
     let passes: Vec<_> = steps.iter().map(|step| nest(step, &module)).try_collect()?;
     let stage = |name: &str, module: &Module| source.listed_stage(name, Language::Mlir, module.root().listing());
 
     let mut lowering = Lowering::default();
-    lowering.assumptions.push(format!("passes: {}", steps.iter().map(|step| &step.pass).join(", ")));
-    if request.preview {
+    let named = steps.iter().map(|step| &step.pass).join(", ");
+    lowering.assumptions.push(format!("passes: {}", if steps.is_empty() { "none" } else { &named }));
+    if flags.is_bytecode && request.preview {
+        lowering.assumptions.push("bytecode is shown as text".into());
+    }
+    if request.preview || steps.is_empty() {
         lowering.push(stage("input", &module));
     }
     for (index, (step, passes)) in steps.iter().zip(&passes).enumerate() {
@@ -34,6 +48,9 @@ pub(crate) fn run(source: &Source, pipeline: &str, request: &Request) -> Result<
         if request.preview || index + 1 == steps.len() {
             lowering.push_default(stage(step.name(), &module));
         }
+    }
+    if flags.is_bytecode && !request.preview {
+        lowering.binary = Some(module.bytecode().map_err(|error| source.failure("writing bytecode", &error))?);
     }
     Ok(lowering)
 }
@@ -58,7 +75,7 @@ fn run_step(step: &Step, passes: &str, source: &Source, module: &mut Module) -> 
 }
 
 /// Searches all of `text`, because options such as `inline{default-pipeline=...}` name passes too.
-fn refuse_forbidden(text: &str) -> Result<(), Refusal> {
+pub fn refuse_forbidden(text: &str) -> Result<(), Refusal> {
     let compiles_kernels = text.contains("sparsifier") && text.contains("gpu-");
     let sparsifier = compiles_kernels.then_some(&("sparsifier", "with `gpu-` options runs other programs"));
     match FORBIDDEN.iter().find(|(name, _)| text.contains(name)).or(sparsifier) {

@@ -1,5 +1,6 @@
 //! MLIR crashes, hangs, exits and prints on half-typed text, so it runs only in child processes of this same binary.
 
+pub mod limits;
 mod process;
 mod protocol;
 mod worker;

@@ -70,9 +70,7 @@ impl Process {
         let failure = match status {
             Some(status) if status.code() == Some(OUT_OF_TIME) => Failure::Exhausted,
             Some(status) if os::was_ended_from_outside(status) => Failure::Unavailable,
-            _ if ["out of memory", "bad_alloc", "memory allocation"].iter().any(|it| stderr.contains(it)) => {
-                Failure::Exhausted
-            }
+            _ if super::limits::tells_of_no_memory(&stderr) => Failure::Exhausted,
             _ => Failure::Crashed,
         };
         let last_words =

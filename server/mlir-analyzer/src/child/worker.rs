@@ -8,19 +8,13 @@ use std::{panic, process, thread};
 use analysis::verify::{Message, MessageKind, Question, Reply};
 use mlir::{Event, Report, Verifier};
 
+use super::limits::{BASE_MEMORY, BASE_TIME, LOWERING_TIME_PER_BYTE, MEMORY_PER_BYTE, TIME_PER_BYTE};
 use super::protocol::{self, ChildRequest, OUT_OF_TIME};
 use crate::os;
 use crate::workspace::Project;
 
 /// MLIR's parser and verifier recurse, by about 2 kB for each level of regions.
 const STACK_BYTES: usize = 128 << 20;
-
-/// The limits for a small text, and what each byte adds. Time is CPU time, so that a busy machine changes nothing.
-const BASE_TIME: Duration = Duration::from_secs(5);
-const TIME_PER_BYTE: Duration = Duration::from_micros(1);
-const LOWERING_TIME_PER_BYTE: Duration = Duration::from_micros(100);
-const BASE_MEMORY: u64 = 2 << 30;
-const MEMORY_PER_BYTE: u64 = 64;
 
 /// The CPU time in milliseconds at which the current request has taken too long.
 static DEADLINE: AtomicU64 = AtomicU64::new(u64::MAX);

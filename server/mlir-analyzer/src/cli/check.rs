@@ -14,6 +14,7 @@ use super::files::{self, Found, Input};
 use super::report::{Format, Rendered, Report};
 use super::{Mpi, Outcome};
 use crate::child::Children;
+use crate::tools::{self, Cancel, Tools, Verifier};
 use crate::workspace::Project;
 
 #[derive(clap::Args)]
@@ -32,14 +33,17 @@ pub struct Arguments {
     /// Exit with 1 for a warning too
     #[arg(long)]
     deny_warnings: bool,
+    #[command(flatten)]
+    tool: tools::Flag,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    let tools = arguments.tool.tools()?;
     let Found { files: paths, troubles } = files::expand(&arguments.paths);
     let children = Children::new(rayon::current_num_threads());
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?);
-    let check = |path: &PathBuf| check_file(path, arguments, &children).inspect(|_| progress.inc(1));
+    let check = |path: &PathBuf| check_file(path, arguments, &children, &tools).inspect(|_| progress.inc(1));
     let results: Vec<_> = paths.par_iter().with_max_len(1).map(check).collect();
     progress.finish_and_clear();
 
@@ -66,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(outcome.max(if fails { Outcome::Errors } else { Outcome::Fine }))
 }
 
-fn check_file(path: &Path, arguments: &Arguments, children: &Children) -> Result<Rendered> {
+fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &Tools) -> Result<Rendered> {
     let project = Project::of_file(path)?;
     let mut config = project.settings.config();
     config.settings.ranks = arguments.ranks.map_or(config.settings.ranks, |ranks| Given::Flag(ranks.get()));
@@ -74,7 +78,12 @@ fn check_file(path: &Path, arguments: &Arguments, children: &Children) -> Result
     let input = Input::read(path, children)?;
     let diagnostics = match &input.unreadable {
         Some(cause) => vec![cause.clone()],
-        None => Analysis::complete(project.parse(&input.text), config, children),
+        None => {
+            let mut analysis = Analysis::new(project.parse(&input.text), config);
+            analysis.finish(children);
+            analysis.accept_tool_report(Verifier::default().report(analysis.tree(), tools, &Cancel::default()));
+            analysis.diagnostics()
+        }
     };
     Ok(arguments.format.render(&Report { path, input: &input, diagnostics: &diagnostics }))
 }

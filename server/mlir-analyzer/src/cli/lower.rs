@@ -11,6 +11,7 @@ use super::report::text;
 use super::{Mpi, Outcome};
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
+use crate::tools::{self, Cancel};
 use crate::workspace::Project;
 
 #[derive(clap::Args)]
@@ -24,6 +25,8 @@ pub struct Arguments {
     /// Upstream passes to run in place of a target, as a pipeline or as mlir-opt flags
     #[arg(long, group = "goal", value_name = "PASSES", allow_hyphen_values = true)]
     pipeline: Option<String>,
+    #[command(flatten)]
+    tool: tools::Flag,
     /// Write to this file, and not to standard output
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -156,14 +159,25 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     arguments.check_outputs()?;
+    let (tools, cancel) = (arguments.tool.tools()?, Cancel::default());
+    if arguments.pipeline.is_none() && !tools.is_empty() {
+        bail!("--tool runs passes; use it with --pipeline");
+    }
     let project = Project::of_file(&arguments.file)?;
     let request = Request { settings: project.settings.choices(), ..arguments.request() };
     let children = Children::new(rayon::current_num_threads());
     let input = Input::read(&arguments.file, &children)?;
     let lines = || Lines::new(&input.text, Encoding::Characters);
+    let by_tool = arguments.pipeline.as_ref().filter(|_| !tools.is_empty() && input.unreadable.is_none());
+    let by_tool = by_tool.and_then(|passes| {
+        let tree = project.parse(&input.text);
+        Some(tools.pipeline(passes, &tree, &cancel)?.and_then(|pipeline| pipeline.result(&tree)))
+    });
+    let is_by_tool = by_tool.is_some();
 
     let errors = match &input.unreadable {
         Some(cause) => vec![cause.clone()],
+        None if is_by_tool => Vec::new(),
         None => children.errors_before_lowering(project.language, &input.text, &request),
     };
     if !errors.is_empty() {
@@ -171,16 +185,22 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         errors.iter().for_each(|error| anstream::eprintln!("{}\n", text::diagnostic(&input, &lines, error)));
         return Ok(Outcome::Errors);
     }
-    let mut lowering = match children.lower(&input.text, &request) {
+    let mut lowering = match by_tool.unwrap_or_else(|| children.lower(&input.text, &request)) {
         Ok(lowering) => lowering,
         Err(refusal) => {
             anstream::eprintln!("{}", text::refusal(&input, &lines(), &refusal.message, refusal.range));
             return Ok(Outcome::Errors);
         }
     };
-    super::warnings::print(&input, &project, request.explicit.mpi, &children);
-    let binary = lowering.binary.take().filter(|_| request.target == lowering::Target::SpirvBinary);
+    if !is_by_tool {
+        super::warnings::print(&input, &project, request.explicit.mpi, &children);
+    }
+    let takes_binary = matches!(request.target, lowering::Target::SpirvBinary | lowering::Target::Pipeline(_));
+    let binary = lowering.binary.take().filter(|_| takes_binary);
     if binary.is_some() {
+        if file_of(arguments.output.as_deref()).is_none() && io::stdout().is_terminal() {
+            bail!("bytecode is not written to a terminal; name a file with -o");
+        }
         // A binary has no first line for them.
         anstream::eprintln!("note: {}", lowering.assumptions.join("; "));
     }

@@ -8,6 +8,7 @@ mod fmt;
 mod lower;
 mod preview;
 mod report;
+mod tools;
 mod warnings;
 mod write;
 
@@ -44,10 +45,14 @@ enum Command {
     Fmt(fmt::Arguments),
     /// Show a rule's documentation, or list all rules
     Explain(explain::Arguments),
+    /// List the project tools that you have allowed or refused in an editor, or withdraw an answer
+    Tools(tools::Arguments),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     #[command(name = child::SUBCOMMAND, hide = true)]
     Child,
+    #[command(name = crate::tools::supervisor::SUBCOMMAND, hide = true)]
+    Supervisor,
 }
 
 /// Whether a command found its input in order.
@@ -87,6 +92,8 @@ pub fn run() -> ExitCode {
         Some(Command::Preview(arguments)) => preview::run(&arguments),
         Some(Command::Fmt(arguments)) => fmt::run(&arguments),
         Some(Command::Explain(arguments)) => explain::run(&arguments),
+        Some(Command::Tools(arguments)) => tools::run(&arguments),
+        Some(Command::Supervisor) => crate::tools::supervisor::serve().map(|()| Outcome::Fine).map_err(Into::into),
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Arguments::command(), "mlir-analyzer", &mut io::stdout());
             Ok(Outcome::Fine)

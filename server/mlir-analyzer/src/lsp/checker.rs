@@ -11,6 +11,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 use super::diagnostics;
 use super::editor::Progress;
 use super::snapshot::Snapshot;
+use super::tools;
 use super::workers::{Urgency, Workers};
 
 /// How long typing must rest before large units and whole programs are looked at.
@@ -28,6 +29,7 @@ enum Event {
     /// The last edit of a version has been sent.
     VersionComplete,
     Done(Done),
+    Tool(tools::News),
     Closed,
 }
 
@@ -58,6 +60,7 @@ impl Drop for Checker {
 struct State {
     document: Snapshot,
     analysis: Analysis,
+    tool: tools::Watch,
     workers: Workers,
     sender: Sender<Event>,
     /// When typing will have rested long enough for the deferred work. `None` once it has.
@@ -71,7 +74,9 @@ impl State {
     fn new(document: Snapshot, workers: Workers, sender: Sender<Event>) -> Self {
         let progress = Some(document.editor.progress("Verifying"));
         let analysis = Analysis::new(document.tree.clone(), document.settings.config());
+        let post = sender.clone();
         Self {
+            tool: tools::Watch::new(&document, move |news| _ = post.send(Event::Tool(news))),
             document,
             analysis,
             workers,
@@ -109,6 +114,7 @@ impl State {
     fn guarded(&mut self, step: impl FnOnce(&mut Self)) {
         if catch_unwind(AssertUnwindSafe(|| step(self))).is_err() {
             self.analysis = Analysis::new(self.document.tree.clone(), self.document.settings.config());
+            self.tool.interrupt();
             self.pause_ends = Some(Instant::now() + AFTER_PANIC);
         }
     }
@@ -117,6 +123,7 @@ impl State {
         match event {
             Event::Changed(document, edit) => {
                 (self.document, self.is_mid_version) = (document, true);
+                self.tool.interrupt();
                 match edit {
                     Some(edit) => self.analysis.update(self.document.tree.clone(), edit),
                     None => self.analysis.configure(self.document.settings.config()),
@@ -127,6 +134,9 @@ impl State {
                 self.pause_ends = Some(Instant::now() + PAUSE);
             }
             Event::Done(done) => self.is_unpublished |= self.analysis.accept(done),
+            Event::Tool(news) => {
+                self.is_unpublished |= self.tool.accept(news).is_some_and(|it| self.analysis.accept_tool_report(it));
+            }
             Event::Closed => {}
         }
     }
@@ -156,6 +166,7 @@ impl State {
         jobs.drain(..).for_each(|job| self.submit(urgency, job));
         if self.pause_ends.is_none() {
             jobs = self.analysis.take_jobs(Pace::AfterPause);
+            self.tool.start_if_due(&self.document);
         }
         jobs.into_iter().for_each(|job| self.submit(if job.is_slow() { Urgency::Slow } else { Urgency::Bulk }, job));
     }

@@ -48,6 +48,7 @@ impl Configuration {
     fn set_editor_settings(&self, section: &Value, was_pulled: bool) {
         let (settings, mistakes) = Settings::of_editor(section, Project::default().language);
         self.mistakes.in_editor(&mistakes);
+        self.editor.tools.configure(section);
         let mut from_editor = self.from_editor.lock();
         *from_editor = FromEditor { settings, was_pulled, changes: from_editor.changes };
     }

@@ -11,6 +11,7 @@ use tower_lsp_server::ls_types::{
     ClientCapabilities, InitializeParams, MessageType, PositionEncodingKind, ProgressToken, ShowMessageParams,
 };
 
+use super::tools::Consent;
 use super::wire::Output;
 use crate::lines::Encoding;
 
@@ -21,6 +22,7 @@ pub struct Editor {
     pub client: Client,
     /// For messages that must go out in order, without an await.
     pub output: Output,
+    pub tools: Consent,
     runtime: tokio::runtime::Handle,
     initialized_with: OnceLock<InitializeParams>,
 }
@@ -32,7 +34,8 @@ pub struct Progress {
 
 impl Editor {
     pub fn new(client: Client, output: Output) -> Self {
-        Self { client, output, runtime: tokio::runtime::Handle::current(), initialized_with: OnceLock::new() }
+        let runtime = tokio::runtime::Handle::current();
+        Self { client, output, tools: Consent::new(runtime.clone()), runtime, initialized_with: OnceLock::new() }
     }
 
     pub fn initialize(&self, params: InitializeParams) {

@@ -14,6 +14,7 @@ mod preview;
 mod server;
 mod settings_mistakes;
 mod snapshot;
+mod tools;
 mod transport;
 mod uris;
 mod wire;
@@ -73,6 +74,8 @@ pub fn run(options: &Options) -> Result<bool> {
             .custom_method("mlir-analyzer/preview", Server::preview)
             .custom_method("mlir/convertFromBytecode", Server::convert_from_bytecode)
             .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)
+            .custom_method("mlir-analyzer/tools", Server::list_tools)
+            .custom_method("mlir-analyzer/setTool", Server::set_tool)
             .finish();
         let verbose = options.log == LogLevel::Verbose || options.lit_test;
         transport::serve(service, socket, framing, output, verbose, end_of(options.client_process_id)).await

@@ -81,6 +81,15 @@ impl Server {
         in_background(move || bytecode::read(&params.uri, &children)).await?.map_err(failed)
     }
 
+    pub async fn list_tools(&self, _: Value) -> Result<Vec<super::tools::menu::Entry>> {
+        let (editor, open) = (self.editor.clone(), self.documents.all());
+        in_background(move || super::tools::menu::list(&editor, &open)).await
+    }
+
+    pub async fn set_tool(&self, entry: super::tools::menu::Entry) -> Result<()> {
+        super::tools::menu::set(&self.editor, &entry)
+    }
+
     pub async fn convert_to_bytecode(&self, params: bytecode::Params) -> Result<bytecode::Converted> {
         let children = self.children.clone();
         let converted = self.read(&params.uri, move |document| Some(bytecode::write(document, &children))).await?;
@@ -132,6 +141,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {
+        self.editor.tools.look_again();
         self.configuration.reload(&self.documents).await;
     }
 

@@ -105,6 +105,61 @@ impl MemoryLimit {
     }
 }
 
+// A project's tool.
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+pub fn in_own_group(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+/// The leader must not have been waited for, or its number may be another's by now.
+pub fn kill_group_of(leader: &Child) {
+    _ = rustix::process::kill_process_group(Pid::from_child(leader), Signal::KILL);
+}
+
+/// Does nothing in a process that leads no group.
+pub fn kill_own_group() {
+    _ = rustix::process::kill_process_group(rustix::process::getpid(), Signal::KILL);
+}
+
+/// For this process and each that it starts. An inherited limit that is lower stays.
+pub fn limit_cpu_time(seconds: u64) -> io::Result<()> {
+    let inherited = getrlimit(Resource::Cpu);
+    let current = Some(seconds.min(inherited.current.unwrap_or(u64::MAX)));
+    Ok(setrlimit(Resource::Cpu, Rlimit { current, ..inherited })?)
+}
+
+pub fn exit_status_as_number(status: ExitStatus) -> i32 {
+    status.into_raw()
+}
+
+pub fn exit_status_from(number: i32) -> ExitStatus {
+    ExitStatus::from_raw(number)
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Fault {
+    CpuLimit,
+    Other,
+}
+
+/// Also sees through a launcher: a shell exits with 128 plus the signal, and one in Python with 256 minus it.
+pub fn fault_of(status: ExitStatus) -> Option<Fault> {
+    let is = |signal: Signal| {
+        let number = signal.as_raw();
+        status.signal() == Some(number)
+            || status.code().is_some_and(|code| code == 128 + number || code == 256 - number)
+    };
+    let faults = [Signal::SEGV, Signal::ABORT, Signal::BUS, Signal::ILL, Signal::FPE, Signal::TRAP, Signal::KILL];
+    match is(Signal::XCPU) {
+        true => Some(Fault::CpuLimit),
+        false => (status.signal().is_some() || faults.into_iter().any(is)).then_some(Fault::Other),
+    }
+}
+
 // Files.
 
 /// The folders in which this process's open files have names.

@@ -64,6 +64,9 @@ settings!(Settings {
     exclude "exclude": Vec<String>,
     /// Further endings of MLIR files, for a search of a folder, such as `["cir", "mlir.in"]`.
     extensions "extensions": Vec<String>,
+    /// Opt tools of the project, such as `["build/bin/acme-opt"]`. The editor asks before it runs one that this file
+    /// lists. One that your own editor settings list, by its full path or its name on `PATH`, runs without a question.
+    tools "tools": Vec<String>,
 });
 
 settings!(InlayHints {
@@ -75,7 +78,7 @@ settings!(InlayHints {
 
 impl Settings {
     /// The keys that describe a project, and so are read only from its file.
-    pub const FILE_ONLY: &[&str] = &["exclude", "extensions"];
+    pub const FILE_ONLY: &[&str] = &["exclude", "extensions", "tools"];
 
     /// Our part of what an editor sends, which is bare or under our name. `None` if all of it is someone else's.
     pub fn section_in(sent: &Value) -> Option<&Value> {

@@ -11,6 +11,11 @@ use crate::{Dialect, Reach, Rule};
 
 pub(crate) struct Common;
 
+/// The rules that hold for every dialect.
+pub fn rules() -> &'static [&'static Rule] {
+    Common.rules()
+}
+
 impl Dialect for Common {
     fn rules(&self) -> &'static [&'static Rule] {
         static RULES: &[&Rule] = &[

@@ -37,7 +37,8 @@ fn kind(kind: CompletionKind) -> CompletionItemKind {
 }
 
 pub fn completion(document: &Snapshot, offset: TextSize) -> Option<CompletionResponse> {
-    let list = ide::completion::complete(&document.tree, offset);
+    let of_tool = crate::lsp::tools::pass_completions(document, offset);
+    let list = of_tool.unwrap_or_else(|| ide::completion::complete(&document.tree, offset));
     let client =
         document.client_says(|it| it.completion.as_ref()?.completion_item.as_ref()).cloned().unwrap_or_default();
     let insert = document.lines.range(TextRange::new(list.range.start(), offset));

@@ -1,0 +1,157 @@
+//! The verdicts of a project's own tool. On a piece that it has read, they replace MLIR's and what we only infer.
+
+use ir::Op;
+use rewrite::Excerpt;
+use rules::common::unknown::{UNKNOWN_DIALECT, UNKNOWN_OP};
+use rules::common::{blocks, symbols, values};
+use rules::{Finding, Severity};
+use rustc_hash::FxHashSet;
+use syntax::{Item, TextRange, Tree};
+
+use super::{Message, item_ending_by, wording};
+use crate::diagnostic::Diagnostic;
+use crate::edit::Edit;
+use crate::rules::{NOT_VERIFIED, TOOL_DIAGNOSTIC};
+use crate::suggestions::nearest_name;
+
+/// All that the tools say about one version of a document. The ranges are those of the pieces' contents.
+#[derive(Debug, Default)]
+pub struct ToolReport {
+    pub verdicts: Vec<Verdict>,
+    /// The pieces without a verdict because a tool has failed, and how.
+    pub failures: Vec<(TextRange, String)>,
+}
+
+#[derive(Debug)]
+pub struct Verdict {
+    pub piece: TextRange,
+    pub tool: String,
+    /// Their offsets count from the start of `piece`.
+    pub messages: Vec<Message>,
+}
+
+#[derive(Default)]
+pub(crate) struct ToolVerdicts {
+    /// In text order.
+    pieces: Vec<Judged>,
+    found: Vec<Diagnostic>,
+    /// What we said about pieces that the tool accepted. It stays hidden while they are being edited or rejected.
+    disproved: FxHashSet<String>,
+}
+
+#[derive(PartialEq)]
+struct Judged {
+    range: TextRange,
+    is_accepted: bool,
+    is_edited: bool,
+}
+
+/// Whether it claims that a parser or verifier would reject the text. A dialect's own rules say more than that.
+fn is_inferred(finding: &Finding) -> bool {
+    let is_common = || rules::common::rules().contains(&finding.rule);
+    [&UNKNOWN_OP, &UNKNOWN_DIALECT].contains(&finding.rule) || finding.severity == Severity::Error && is_common()
+}
+
+/// MLIR reports most of these only after all else, so an error further down does not disprove them.
+fn is_about_names(finding: &Finding) -> bool {
+    [&values::UNDEFINED_VALUE, &blocks::UNDEFINED_BLOCK, &symbols::UNDEFINED_SYMBOL, &symbols::REDEFINED_SYMBOL]
+        .contains(&finding.rule)
+}
+
+impl ToolVerdicts {
+    /// Tells whether that may have changed the diagnostics.
+    pub fn accept(&mut self, tree: &Tree, mut report: ToolReport) -> bool {
+        report.verdicts.sort_by_key(|verdict| verdict.piece.start());
+        let judged = |verdict: &Verdict| Judged {
+            range: verdict.piece,
+            is_accepted: !verdict.messages.iter().any(Message::is_error),
+            is_edited: false,
+        };
+        let pieces: Vec<_> = report.verdicts.iter().map(judged).collect();
+        let mut found: Vec<_> = report.verdicts.iter().flat_map(|verdict| diagnostics(tree, verdict)).collect();
+        found.extend(failure_notice(tree, &report.failures));
+        let is_changed = (&pieces, &found) != (&self.pieces, &self.found);
+        (self.pieces, self.found) = (pieces, found);
+        is_changed
+    }
+
+    /// `own` are our findings before the edit. A verdict stays until the next replaces it, so that nothing flickers.
+    pub fn apply(&mut self, edit: Edit, own: &[Diagnostic]) {
+        for piece in &mut self.pieces {
+            let is_touched = piece.range.intersect(edit.removed).is_some();
+            if is_touched && piece.is_accepted && !piece.is_edited {
+                let wrong = own.iter().filter(|it| piece.range.contains_inclusive(it.range.start()) && is_inferred(it));
+                self.disproved.extend(wrong.map(|finding| finding.message.clone()));
+            }
+            let moved = edit.moved_range(piece.range);
+            piece.range = if is_touched { moved.cover(edit.inserted()) } else { moved };
+            piece.is_edited |= is_touched;
+        }
+        self.found.retain(|diagnostic| diagnostic.range.is_empty() || !edit.removed.contains_range(diagnostic.range));
+        self.found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
+    }
+
+    fn piece_of(&self, diagnostic: &Diagnostic) -> Option<&Judged> {
+        let start = diagnostic.range.start();
+        let before = &self.pieces[..self.pieces.partition_point(|piece| piece.range.start() <= start)];
+        before.last().filter(|piece| piece.range.contains_inclusive(start))
+    }
+
+    pub fn covers(&self, diagnostic: &Diagnostic) -> bool {
+        self.piece_of(diagnostic).is_some()
+    }
+
+    /// Adds the tool's diagnostics, and takes out those of ours that it has disproved or says itself.
+    pub fn overrule(&self, tree: &Tree, all: &mut Vec<Diagnostic>) {
+        let mut found = self.found.clone();
+        all.retain(|ours| {
+            let Some(piece) = self.piece_of(ours).filter(|_| is_inferred(ours)) else { return true };
+            let is_error_here =
+                |it: &&mut Diagnostic| it.severity == Severity::Error && piece.range.contains_inclusive(it.owner);
+            let mut errors: Vec<_> = found.iter_mut().filter(is_error_here).collect();
+            let is_passed = errors.iter().any(|error| error.owner > ours.range.start()) && !is_about_names(ours);
+            let op = tree.item_at(ours.range.start());
+            if let Some(same) = errors.iter_mut().find(|error| [op.range().start(), ours.owner].contains(&error.owner))
+            {
+                let respelling = ours.fixes.is_empty().then(|| nearest_name(&Op::of(&op), ours)).flatten();
+                same.finding.fixes.extend(ours.fixes.iter().cloned().chain(respelling));
+                return false;
+            }
+            let is_cleared = !piece.is_edited && (piece.is_accepted || is_passed);
+            !is_cleared && ours.rule != &UNKNOWN_DIALECT && !self.disproved.contains(&ours.message)
+        });
+        all.extend(found);
+    }
+}
+
+fn first_op(piece: &Item) -> Item {
+    piece.region(0).and_then(|region| region.ops().next()).unwrap_or_else(|| piece.clone())
+}
+
+fn diagnostics(tree: &Tree, verdict: &Verdict) -> Vec<Diagnostic> {
+    if verdict.messages.is_empty() {
+        return Vec::new();
+    }
+    let (piece, mut excerpt) = (tree.piece_at(verdict.piece.start()), Excerpt::default());
+    excerpt.copy(&tree.text(verdict.piece), verdict.piece.start());
+    let convert = |message: &Message| {
+        let named = message.offset.map(|offset| excerpt.source_offset(offset.into()));
+        let offset = named.unwrap_or_else(|| first_op(&piece).name_range().start());
+        let mut diagnostic = wording::diagnostic(message, &Op::of(&item_ending_by(&piece, offset)), offset, &excerpt);
+        diagnostic.finding.rule = &TOOL_DIAGNOSTIC;
+        diagnostic.finding.message += &format!(" ({})", verdict.tool);
+        diagnostic
+    };
+    verdict.messages.iter().map(convert).collect()
+}
+
+/// One for the whole document.
+fn failure_notice(tree: &Tree, failures: &[(TextRange, String)]) -> Option<Diagnostic> {
+    let (first, cause) = failures.first()?;
+    let pieces = match failures.iter().map(|(piece, _)| piece).collect::<FxHashSet<_>>().len() {
+        1 => "this piece".into(),
+        count => format!("this piece and {} more", count - 1),
+    };
+    let message = format!("{cause}, so only MLIR 22 has verified {pieces}");
+    Some(Finding::new(&NOT_VERIFIED, first_op(&tree.piece_at(first.start())).name_range(), message).into())
+}
