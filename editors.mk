@@ -3,6 +3,7 @@
 EDITOR_TARGETS := lint-editors format-editors test-grammars test-editors dist screenshots
 .PHONY: $(EDITOR_TARGETS)
 $(EDITOR_TARGETS): export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+$(EDITOR_TARGETS): export MLIR_ANALYZER_CACHE := $(CURDIR)/target/cache
 
 NODE_MODULES := node_modules/.package-lock.json
 PRETTIER_FILES := package.json tsconfig.json eslint.config.mjs 'scripts/*.ts' 'tests/editors/**/*.ts' \

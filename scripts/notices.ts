@@ -49,7 +49,8 @@ function printToolchain(): void {
   const debianNotices = "/usr/share/doc/llvm-22-dev/copyright";
   section(
     "LLVM and MLIR 22 (Apache-2.0 WITH LLVM-exception), https://llvm.org",
-    "The program links both, and its op documentation comes from MLIR's definitions. The licence's text is in LICENSE." +
+    "The program links both, holds MLIR's .td files, and takes its op documentation from them. " +
+      "The licence's text is in LICENSE." +
       (existsSync(debianNotices) ? `\n\n${readFileSync(debianNotices, "utf8")}` : ""),
   );
   section(

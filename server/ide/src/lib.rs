@@ -16,6 +16,7 @@ pub mod links;
 pub mod navigation;
 pub mod outline;
 pub mod previews;
+pub mod records;
 pub mod rename;
 pub mod selection;
 pub mod semantic_tokens;
@@ -32,6 +33,7 @@ mod fixture;
 mod form;
 #[cfg(test)]
 mod fourth_dialect;
+mod markdown;
 mod markup;
 mod matching;
 mod point;

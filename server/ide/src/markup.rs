@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::markdown::{defused, fenced};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Markup(Vec<Paragraph>);
 
@@ -43,12 +45,9 @@ impl Markup {
 
     pub fn to_markdown(&self) -> String {
         let render = |paragraph: &Paragraph| match paragraph {
-            Paragraph::Markdown(markdown) => markdown.clone(),
+            Paragraph::Markdown(markdown) => defused(markdown),
             Paragraph::Text(text) => text.lines().map(|line| escape(line.trim())).join("\n"),
-            Paragraph::Code(code) => {
-                let fence = "`".repeat(3.max(1 + longest_backticks(code)));
-                format!("{fence}mlir\n{code}\n{fence}")
-            }
+            Paragraph::Code(code) => fenced("mlir", code),
             Paragraph::Rule => "---".into(),
         };
         self.0.iter().map(render).join("\n\n")
@@ -64,10 +63,6 @@ impl Markup {
         };
         self.0.iter().filter_map(render).join("\n\n")
     }
-}
-
-fn longest_backticks(text: &str) -> usize {
-    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// Escapes all punctuation, since bare addresses become links too. What stands in paired backticks stays code.

@@ -15,7 +15,7 @@ const DEFAULT_DIALECTS: [&str; 7] = ["func", "builtin", "transform", "emitc", "a
 pub struct Language {
     table: Table,
     /// What the layers above know about the dialects, such as their rules.
-    behaviour: Box<dyn Any + Send + Sync>,
+    behaviour: &'static (dyn Any + Send + Sync),
     /// Bare names that start an op although no `%result =` comes before them, with whether they are terminators.
     bare_names: std::sync::OnceLock<rustc_hash::FxHashMap<String, bool>>,
 }
@@ -23,7 +23,16 @@ pub struct Language {
 impl Language {
     /// Every tree and op refers to its language, which therefore lives as long as the process. Make few of them.
     pub fn new(table: Table, behaviour: impl Any + Send + Sync) -> &'static Self {
-        Box::leak(Box::new(Self { table, behaviour: Box::new(behaviour), bare_names: std::sync::OnceLock::new() }))
+        Self::leaked(table, Box::leak(Box::new(behaviour)))
+    }
+
+    /// The same dialects with other definitions.
+    pub fn with_table(&self, table: Table) -> &'static Self {
+        Self::leaked(table, self.behaviour)
+    }
+
+    fn leaked(table: Table, behaviour: &'static (dyn Any + Send + Sync)) -> &'static Self {
+        Box::leak(Box::new(Self { table, behaviour, bare_names: std::sync::OnceLock::new() }))
     }
 
     pub fn of(tree: &Tree) -> &'static Self {

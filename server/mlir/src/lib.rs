@@ -16,6 +16,7 @@ mod op;
 mod opt;
 mod replace;
 mod strings;
+pub mod tablegen;
 mod types;
 mod verifier;
 

@@ -2,6 +2,7 @@
 //!
 //! Upstream's definitions are generated from MLIR's `.td` files by `make ods`. This crate never sees a document.
 
+mod addition;
 mod definition;
 mod format;
 pub mod import;
@@ -9,6 +10,7 @@ mod later;
 mod sight;
 mod table;
 
+pub use addition::Addition;
 pub use definition::{
     Arity, AttributeSlot, AttributeSyntax, Definitions, Documented, OpDef, Origin, PassDef, PassOption, Place, Slot,
     Trait, TypeLink, TypeRelation,

@@ -28,10 +28,27 @@ impl Table {
             passes: Catalog::load(include_str!("../data/passes.jsonl")),
         }
     }
+
+    /// A table that shares all of this one, and in which a definition can take the place of another.
+    pub(crate) fn layer(&'static self) -> Self {
+        Self {
+            dialects: self.dialects.layer(),
+            ops: self.ops.layer(),
+            types: self.types.layer(),
+            attributes: self.attributes.layer(),
+            passes: self.passes.layer(),
+        }
+    }
 }
 
-/// Definitions of one kind. A name has several where an op has several spellings; MLIR 22's comes first.
-pub struct Catalog<T>(FxHashMap<Box<str>, Entry<T>>);
+/// Definitions of one kind. A name has several where an op has several spellings; the project's comes first, or else
+/// MLIR 22's.
+pub struct Catalog<T: 'static> {
+    entries: FxHashMap<Box<str>, Entry<T>>,
+    /// A project's definitions, which hide those of `base`.
+    covering: FxHashMap<&'static str, &'static [T]>,
+    base: Option<&'static Self>,
+}
 
 struct Entry<T> {
     upstream: Option<&'static str>,
@@ -45,12 +62,26 @@ impl<T: DeserializeOwned> Catalog<T> {
             let (name, _) = line.strip_prefix(r#"{"name":""#)?.split_once('"')?;
             Some((name.into(), Entry { upstream: Some(line), definitions: OnceLock::new() }))
         };
-        Self(lines.lines().filter_map(entry).collect())
+        Self { entries: lines.lines().filter_map(entry).collect(), covering: FxHashMap::default(), base: None }
+    }
+
+    fn layer(&'static self) -> Self {
+        Self { entries: FxHashMap::default(), covering: FxHashMap::default(), base: Some(self) }
+    }
+
+    /// Hides the definitions that the name has in the base. The first call for a name counts.
+    pub(crate) fn cover(&mut self, name: &'static str, spellings: &'static [T]) {
+        self.covering.entry(name).or_insert(spellings);
+    }
+
+    fn built_in(&self) -> &FxHashMap<Box<str>, Entry<T>> {
+        &self.base.unwrap_or(self).entries
     }
 
     /// Adds a definition after those that the name already has.
     pub fn add(&mut self, name: &str, definition: T) {
-        let entry = self.0.entry(name.into()).or_insert_with(|| Entry { upstream: None, definitions: OnceLock::new() });
+        let entry =
+            self.entries.entry(name.into()).or_insert_with(|| Entry { upstream: None, definitions: OnceLock::new() });
         entry.decoded();
         entry.definitions.get_mut().expect("it was just decoded").push(definition);
     }
@@ -60,21 +91,22 @@ impl<T: DeserializeOwned> Catalog<T> {
     }
 
     pub fn spellings(&self, name: &str) -> &[T] {
-        self.0.get(name).map_or(&[], Entry::decoded)
+        self.covering.get(name).copied().unwrap_or_else(|| self.built_in().get(name).map_or(&[], Entry::decoded))
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.covering.contains_key(name) || self.built_in().contains_key(name)
     }
 
     /// Whether MLIR 22 itself has this name.
     pub fn is_upstream(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|entry| entry.upstream.is_some())
+        self.built_in().get(name).is_some_and(|entry| entry.upstream.is_some())
     }
 
     /// In no particular order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(AsRef::as_ref)
+        let added = self.covering.keys().copied().filter(|name| !self.built_in().contains_key(*name));
+        self.built_in().keys().map(AsRef::as_ref).chain(added)
     }
 }
 

@@ -37,6 +37,12 @@ fn in_function(body: &str) -> String {
 }
 
 #[test]
+fn ops_without_a_definition_are_offered_if_the_file_uses_them() {
+    check("acme.mix %a\nacme.m$0\n\"acme.make\"() : () -> ()\nacme.\nacme.mix %b", "acme.make acme.mix");
+    check("arith.oops %a\narith.oop$0", "");
+}
+
+#[test]
 fn ops_are_offered_wherever_one_can_start() {
     for fixture in ["$0", "%a = $0", "module {$0}", "acme.op {\n^b:\n  $0\n}", "mpi.init\n$0"] {
         assert!(labels(fixture).contains("mpi.send"), "{fixture}");

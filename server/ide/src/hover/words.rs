@@ -6,7 +6,7 @@ use syntax::{TextSize, Token, TokenKind};
 
 use super::Hover;
 use crate::markup::Markup;
-use crate::{documentation, point};
+use crate::{documentation, point, records};
 
 pub(super) fn describe(op: &Op, offset: TextSize) -> Option<Hover> {
     let token = point::word_at(op, offset)?;
@@ -39,17 +39,9 @@ fn describe_op(op: &Op) -> Markup {
     documentation::op_summary(language, def).markdown(particular).section(documentation::op_details(language, def))
 }
 
-/// `!dialect.type`, `#dialect.attribute` or `#dialect<attribute ...>`.
 fn dialect_record(op: &Op, token: Token<'_>) -> Option<Markup> {
-    let catalog = if token.kind == TokenKind::Type { &op.language().types } else { &op.language().attributes };
-    let (sigil, name) = token.text.split_at(1);
-    let inner = || {
-        let mut after = op.tokens().skip_while(|other| other.range != token.range).skip(1);
-        after.next().filter(|next| next.kind == TokenKind::Less)?;
-        catalog.get(&format!("{name}.{}", after.next()?.text))
-    };
-    let record = catalog.get(name).or_else(inner)?;
-    Some(documentation::record(&format!("{sigil}{}", record.name), record))
+    let record = records::record(op, token)?;
+    Some(documentation::record(&format!("{}{}", &token.text[..1], record.name), record))
 }
 
 /// An enum's keyword, or the name of one of the op's attributes.
@@ -58,12 +50,15 @@ fn keyword(op: &Op, token: Token<'_>) -> Option<Markup> {
     if let Some(meaning) = Dialects::of(op.language()).ask(|dialect| dialect.describe_keyword(word)) {
         return Some(Markup::default().markdown(meaning.markdown));
     }
-    let reading = op.def().map(|_| op.read())?;
-    let holder = reading.attributes.iter().find(|attribute| attribute.range.contains_range(token.range));
-    let slot = reading.def?.attributes.iter().find(|slot| {
-        slot.name == word || holder.is_some_and(|it| it.name == slot.name) && slot.cases.iter().any(|it| it.0 == word)
-    })?;
-    Some(Markup::default().markdown(format!("The attribute {}", documentation::attribute(slot))))
+    let named = || op.def().and_then(|_| op.read().def)?.attributes.iter().find(|slot| slot.name == word);
+    let Some(slot) = records::slot_with_case(op, token).or_else(named) else {
+        return records::record_around(op, token).map(|record| documentation::record(&record.name, record));
+    };
+    // Where the cases are listed, they take the place of the enum's summary.
+    let summary = slot.place.as_ref().map_or("", |_| &slot.constraint);
+    let attribute = format!("The attribute {}", documentation::attribute(slot));
+    let summary = Some(documentation::prose(summary)).filter(|summary| !attribute.contains(summary));
+    Some(Markup::default().markdown(attribute).markdown(summary.unwrap_or_default()))
 }
 
 fn builtin(op: &Op, token: Token<'_>) -> Option<Markup> {

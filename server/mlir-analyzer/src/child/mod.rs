@@ -16,6 +16,7 @@ pub use worker::serve;
 
 use self::process::{Death, Process};
 use self::protocol::ChildRequest;
+use crate::workspace::definitions::evaluation::{self, Evaluation};
 
 /// The subcommand that makes this binary a child.
 pub const SUBCOMMAND: &str = "mlir-child";
@@ -86,6 +87,10 @@ impl Children {
 
     pub fn bytecode_to_text(&self, bytecode: &[u8]) -> Result<String, String> {
         self.call(&ChildRequest::FromBytecode(bytecode)).unwrap_or_else(|death| Err(death.to_string()))
+    }
+
+    pub fn evaluate_tablegen(&self, request: evaluation::Request<'_>) -> Result<Evaluation, Failure> {
+        self.call(&ChildRequest::TableGen(request)).map_err(|death| death.failure)
     }
 
     pub fn text_to_bytecode(&self, text: &str, name: &str) -> Result<Vec<u8>, String> {

@@ -12,6 +12,7 @@ pub const OUT_OF_TIME: i32 = 124;
 pub enum ChildRequest<'a> {
     Ask(Question, &'a str),
     Lower(&'a str, lowering::Request),
+    TableGen(crate::workspace::definitions::evaluation::Request<'a>),
     FromBytecode(&'a [u8]),
     ToBytecode { text: &'a str, name: &'a str },
 }

@@ -12,6 +12,7 @@ use super::limits::{BASE_MEMORY, BASE_TIME, LOWERING_TIME_PER_BYTE, MEMORY_PER_B
 use super::protocol::{self, ChildRequest, OUT_OF_TIME};
 use crate::os;
 use crate::workspace::Project;
+use crate::workspace::definitions::evaluation;
 
 /// MLIR's parser and verifier recurse, by about 2 kB for each level of regions.
 const STACK_BYTES: usize = 128 << 20;
@@ -61,6 +62,7 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
             ChildRequest::Lower(text, request) => {
                 protocol::encode(&lowering::lower(text, Project::default().language, &request))
             }
+            ChildRequest::TableGen(request) => protocol::encode(&evaluation::evaluate(&request)),
             ChildRequest::FromBytecode(bytes) => {
                 protocol::encode(&mlir::bytecode_to_text(bytes).map_err(|error| error.message))
             }

@@ -15,7 +15,7 @@ use super::report::{Format, Rendered, Report};
 use super::{Mpi, Outcome};
 use crate::child::Children;
 use crate::tools::{self, Cancel, Tools, Verifier};
-use crate::workspace::Project;
+use crate::workspace::{Project, definitions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,6 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let check = |path: &PathBuf| check_file(path, arguments, &children, &tools).inspect(|_| progress.inc(1));
     let results: Vec<_> = paths.par_iter().with_max_len(1).map(check).collect();
     progress.finish_and_clear();
+    definitions::troubles_so_far().iter().for_each(|trouble| eprintln!("note: {trouble}"));
 
     let (checked, failures): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
     // All the files below unusable settings fail alike.

@@ -59,7 +59,7 @@ fn format_file(path: &Path, arguments: &Arguments) -> Result<Option<String>> {
     ensure!(bytes.len() <= MAX_DOCUMENT_BYTES, "cannot format {name}: {}", analysis::too_large());
     let old = String::from_utf8(bytes).with_context(|| format!("cannot format {name}, which is not UTF-8 text"))?;
     // Formatting has no settings, so a mistake in them doesn't stop it.
-    let new = ide::formatting::formatted(&Project::despite_mistakes(path).0.parse(&old));
+    let new = ide::formatting::formatted(&Project::despite_mistakes(path).0.with_definitions(path).parse(&old));
     if !arguments.writes() {
         let report = || if arguments.diff { diff::unified(&name, &old, &new) } else { format!("{name}\n") };
         return Ok((new != old).then(report));

@@ -100,13 +100,8 @@ impl Configuration {
 
     pub async fn reload(&self, documents: &Documents) {
         self.mistakes.forget_deleted_files();
-        let changed = documents.configure(|uri| self.project_of(uri));
-        let Some(workspace) = self.editor.capabilities().workspace.as_ref().filter(|_| changed) else { return };
-        if workspace.inlay_hint.as_ref().and_then(|it| it.refresh_support) == Some(true) {
-            _ = self.editor.client.inlay_hint_refresh().await;
-        }
-        if workspace.code_lens.as_ref().and_then(|it| it.refresh_support) == Some(true) {
-            _ = self.editor.client.code_lens_refresh().await;
+        if documents.configure(|uri| self.project_of(uri)) {
+            self.editor.refresh_hints_and_lenses().await;
         }
     }
 

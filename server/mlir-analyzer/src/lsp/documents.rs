@@ -30,7 +30,8 @@ fn apply(document: &mut Snapshot, range: TextRange, text: &str) -> Edit {
 
 struct Document {
     current: Snapshot,
-    checker: Checker,
+    /// `None` until the language is settled.
+    checker: Option<Checker>,
 }
 
 impl Drop for Document {
@@ -58,6 +59,7 @@ impl Documents {
         self.open.lock().values().map(|document| document.current.clone()).collect()
     }
 
+    /// It is not checked before [`Self::check_with`].
     pub fn open(&self, item: TextDocumentItem, project: Project) {
         let is_too_large = item.text.len() > MAX_DOCUMENT_BYTES;
         let text = if is_too_large { "" } else { &item.text };
@@ -75,8 +77,30 @@ impl Documents {
         if is_too_large {
             return self.refuse(&current);
         }
-        let checker = Checker::start(current.clone(), self.workers.clone());
-        self.open.lock().insert(current.uri.clone(), Document { checker, current });
+        self.open.lock().insert(current.uri.clone(), Document { checker: None, current });
+    }
+
+    /// Has the document checked from now on, as `language` reads it. Tells whether that is another than before.
+    pub fn check_with(&self, uri: &Uri, language: &'static Language) -> bool {
+        let is_other = |document: &Snapshot| !std::ptr::eq(Language::of(&document.tree), language);
+        // Typing goes on meanwhile. If it does, the text is parsed once more below.
+        let parsed = self.get(uri).filter(is_other).map(|document| {
+            let text = document.tree.text(document.tree.range());
+            (analysis::parse(language, &text), text)
+        });
+        let mut documents = self.open.lock();
+        let Some(Document { current, checker }) = documents.get_mut(uri) else { return false };
+        let has_changed = is_other(current);
+        if has_changed {
+            let text = current.tree.text(current.tree.range());
+            current.tree = parsed.filter(|it| it.1 == text).map_or_else(|| analysis::parse(language, &text), |it| it.0);
+            // The old checker may be about to publish.
+            let newest_version = current.published.lock().newest_version.take();
+            current.published = Arc::new(Mutex::new(Published { newest_version, diagnostics: None }));
+            *checker = None;
+        }
+        checker.get_or_insert_with(|| Checker::start(current.clone(), self.workers.clone()));
+        has_changed
     }
 
     fn refuse(&self, document: &Snapshot) {
@@ -105,7 +129,9 @@ impl Documents {
             steps.push((current.clone(), Some(edit)));
         }
         steps.extend(changes.is_empty().then(|| (current.clone(), None)));
-        checker.follow(steps);
+        if let Some(checker) = checker {
+            checker.follow(steps);
+        }
     }
 
     pub fn close(&self, uri: &Uri) {
@@ -120,7 +146,7 @@ impl Documents {
             let settings = project_of(uri).settings;
             if settings != *current.settings {
                 (current.settings, changed) = (settings.into(), true);
-                checker.follow(vec![(current.clone(), None)]);
+                checker.iter().for_each(|checker| checker.follow(vec![(current.clone(), None)]));
             }
         }
         changed

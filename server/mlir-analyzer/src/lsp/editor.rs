@@ -64,6 +64,16 @@ impl Editor {
         resolved.is_some_and(|it| it.properties.iter().any(|property| property == "edit"))
     }
 
+    pub async fn refresh_hints_and_lenses(&self) {
+        let Some(workspace) = &self.capabilities().workspace else { return };
+        if workspace.inlay_hint.as_ref().and_then(|it| it.refresh_support) == Some(true) {
+            _ = self.client.inlay_hint_refresh().await;
+        }
+        if workspace.code_lens.as_ref().and_then(|it| it.refresh_support) == Some(true) {
+            _ = self.client.code_lens_refresh().await;
+        }
+    }
+
     pub fn warn(&self, message: &str) {
         let params = ShowMessageParams { typ: MessageType::WARNING, message: message.into() };
         self.output.send(&json!({"jsonrpc": "2.0", "method": "window/showMessage", "params": params}));

@@ -6,6 +6,7 @@ mod bytecode;
 mod capabilities;
 mod checker;
 mod configuration;
+mod definitions;
 mod diagnostics;
 mod documents;
 mod editor;

@@ -12,6 +12,7 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use super::answer::{failed, in_background};
 use super::configuration::Configuration;
+use super::definitions::{Definitions, Look};
 use super::documents::Documents;
 use super::editor::Editor;
 use super::preview::file::PreviewFolder;
@@ -26,6 +27,7 @@ pub struct Server {
     children: Arc<Children>,
     documents: Arc<Documents>,
     configuration: Arc<Configuration>,
+    definitions: Definitions,
     workspace: Arc<features::workspace::Workspace>,
     sent_tokens: Arc<features::semantic_tokens::Sent>,
     preview_folder: PreviewFolder,
@@ -37,12 +39,15 @@ impl Server {
     pub fn new(client: Client, output: Output) -> Self {
         // One child for each worker, and one for previews and hovers.
         let (editor, children) = (Arc::new(Editor::new(client, output)), Arc::new(Children::new(workers::COUNT + 1)));
+        let documents = Arc::new(Documents::new(editor.clone(), Workers::start(&children)));
+        let workspace = Arc::<features::workspace::Workspace>::default();
         Self {
-            documents: Arc::new(Documents::new(editor.clone(), Workers::start(&children))),
+            definitions: Definitions::start(editor.clone(), documents.clone(), workspace.clone()),
+            documents,
             configuration: Arc::new(Configuration::new(editor.clone())),
             editor,
             children,
-            workspace: Arc::default(),
+            workspace,
             sent_tokens: Arc::default(),
             preview_folder: PreviewFolder::default(),
             completed_language: Mutex::default(),
@@ -124,7 +129,7 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        self.configuration.start(&self.documents).await;
+        tokio::join!(self.configuration.start(&self.documents), self.definitions.watch_files());
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -133,14 +138,15 @@ impl LanguageServer for Server {
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let project = self.configuration.project_of(&params.text_document.uri);
-        self.documents.open(params.text_document, project);
+        self.definitions.open(params.text_document, project);
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         self.documents.change(&params.text_document.uri, params.text_document.version, &params.content_changes);
     }
 
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.definitions.saved(&params.text_document.uri);
         self.editor.tools.look_again();
         self.configuration.reload(&self.documents).await;
     }
@@ -152,9 +158,11 @@ impl LanguageServer for Server {
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         self.configuration.editor_settings_changed(params.settings, &self.documents).await;
+        self.definitions.look(Look::AtKnownFiles);
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.definitions.look(Look::ForNewFiles);
         self.configuration.reload(&self.documents).await;
     }
 
@@ -175,8 +183,12 @@ impl LanguageServer for Server {
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let (open, known, with_definition) =
+            (self.documents.all(), self.definitions.known(), params.context.include_declaration);
         self.read_at(params.text_document_position, move |document, offset| {
-            features::navigation::references(document, offset, params.context.include_declaration)
+            let in_document = features::navigation::references(document, offset, with_definition)?;
+            let in_project = || features::records::references(document, offset, with_definition, &open, &known);
+            in_document.is_empty().then(in_project).flatten().or(Some(in_document))
         })
         .await
     }
@@ -191,7 +203,9 @@ impl LanguageServer for Server {
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
         let (workspace, editor, open) = (self.workspace.clone(), self.editor.clone(), self.documents.all());
-        in_background(move || Some(features::workspace::search(&workspace, &editor, &open, &params.query))).await
+        let known = self.definitions.known();
+        in_background(move || Some(features::workspace::search(&workspace, &known, &editor, &open, &params.query)))
+            .await
     }
 
     async fn prepare_call_hierarchy(

@@ -1,5 +1,6 @@
 //! What a file is read with: its settings and its language. Nothing else in this crate picks a language.
 
+pub mod definitions;
 pub mod entries;
 pub mod files;
 pub mod settings;
@@ -13,6 +14,7 @@ use anyhow::Result;
 use ir::Language;
 use syntax::Tree;
 
+use self::definitions::Scope;
 use self::settings::Settings;
 use self::settings_file::SettingsFile;
 
@@ -30,17 +32,28 @@ impl Default for Project {
 }
 
 impl Project {
-    /// The file need not exist.
+    /// The file need not exist. This waits for the project's own definitions.
     pub fn of_file(path: &Path) -> Result<Self> {
         let (project, file) = Self::despite_mistakes(path);
-        file.iter().try_for_each(SettingsFile::ensure_flawless).map(|()| project)
+        file.iter().try_for_each(SettingsFile::ensure_flawless).map(|()| project.with_definitions(path))
     }
 
-    /// Skips the entries of the settings file that have a mistake.
+    /// Reads the `.td` files of the project that `path` is in, unless this process has already done so.
+    pub fn with_definitions(self, path: &Path) -> Self {
+        let loaded = Scope::of_file(path, &[], &self.settings).map(definitions::load_once);
+        Self { language: loaded.map_or(self.language, |loaded| loaded.language_of(path)), ..self }
+    }
+
+    /// Skips the entries of the settings file that have a mistake. The language is the built-in one.
     pub fn despite_mistakes(path: &Path) -> (Self, Option<SettingsFile>) {
         let (path, language) = (std::path::absolute(path).unwrap_or_else(|_| path.into()), Self::default().language);
         let file = SettingsFile::nearest(path.parent().unwrap_or(&path), language);
-        (Self { settings: file.as_ref().map(|file| file.settings.clone()).unwrap_or_default(), language }, file)
+        let mut settings = Settings::default();
+        if let Some(file) = &file {
+            settings = file.settings.clone();
+            settings.tablegen_folders.iter_mut().flatten().for_each(|folder| *folder = file.folder().join(&*folder));
+        }
+        (Self { settings, language }, file)
     }
 
     pub fn parse(&self, text: &str) -> Tree {

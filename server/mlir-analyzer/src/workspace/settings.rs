@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use analysis::{Config, Level};
 use anyhow::{Result, bail};
@@ -60,6 +61,10 @@ settings!(Settings {
     inlay_hints "inlay-hints": InlayHints,
     /// Whether previews are offered above functions, kernels and Sair programs. On by default.
     code_lens "code-lens": bool,
+    /// Further folders with `.td` files, both to include from and to read [dialects](projects.md) from.
+    tablegen_folders "tablegen-folders": Vec<PathBuf>,
+    /// The macros that the build gives TableGen with `-D`, such as `["WITH_TEST_OPS"]`.
+    tablegen_defines "tablegen-defines": Vec<String>,
     /// What a search of a folder leaves out: a list of patterns as in `.gitignore`, from the folder of this file.
     exclude "exclude": Vec<String>,
     /// Further endings of MLIR files, for a search of a folder, such as `["cir", "mlir.in"]`.

@@ -7,6 +7,7 @@ pub mod edits;
 pub mod hover;
 pub mod links;
 pub mod navigation;
+pub mod records;
 pub mod semantic_tokens;
 pub mod structure;
 pub mod symbols;

@@ -9,7 +9,7 @@ use tower_lsp_server::ls_types::{
     DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse, Location, LocationLink,
 };
 
-use super::{Snapshot, links};
+use super::{Snapshot, links, records};
 
 fn partners(document: &Snapshot, offset: TextSize) -> Vec<Jump> {
     navigation::partners(&document.tree, offset, &document.settings.config().settings)
@@ -25,7 +25,8 @@ pub fn definition(document: &Snapshot, offset: TextSize, workspace: &[PathBuf]) 
         target_selection_range: document.lines.range(target.name),
     };
     Some(match &targets[..] {
-        [] => vec![links::target_at(document, offset, workspace)?].into(),
+        [] => vec![records::definition(document, offset).or_else(|| links::target_at(document, offset, workspace))?]
+            .into(),
         _ if document.client_supports(|it| it.definition?.link_support) => {
             targets.iter().map(link).collect_vec().into()
         }

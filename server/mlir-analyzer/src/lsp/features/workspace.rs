@@ -16,6 +16,7 @@ use tower_lsp_server::ls_types::{
 
 use super::{Snapshot, path_of, symbols};
 use crate::lines::{Encoding, Lines};
+use crate::lsp::definitions::Known;
 use crate::lsp::editor::Editor;
 use crate::workspace::Project;
 use crate::workspace::files::{is_bytecode, mlir_files};
@@ -23,7 +24,7 @@ use crate::workspace::files::{is_bytecode, mlir_files};
 const MAX_RESULTS: usize = 256;
 
 /// Larger files are dumps and models. They are searched only while they are open.
-const MAX_FILE_BYTES: u64 = 16 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -34,6 +35,7 @@ pub struct Workspace {
 
 struct File {
     stamp: (SystemTime, u64),
+    language: &'static ir::Language,
     symbols: Vec<SymbolInformation>,
 }
 
@@ -55,22 +57,31 @@ impl Workspace {
     }
 
     /// The files that `check` would find, read again where they have changed.
-    fn refresh(&self, encoding: Encoding) -> HashMap<PathBuf, Arc<File>> {
+    fn refresh(&self, definitions: &Known, encoding: Encoding) -> HashMap<PathBuf, Arc<File>> {
         let mut files = self.files.lock();
         let paths = self.folders().into_iter().flat_map(|folder| mlir_files(&folder)).flatten();
         let paths = paths.filter(|path| !is_bytecode(path)).collect_vec();
-        let read = |path: PathBuf| {
+        let mut by_folder = HashMap::new();
+        let with_language = |path: PathBuf| {
+            let look_up = || definitions.language_of(&path, &Project::despite_mistakes(&path).0.settings);
+            let language = *by_folder.entry(path.parent().map(PathBuf::from)).or_insert_with(look_up);
+            (path, language)
+        };
+        let paths = paths.into_iter().map(with_language).collect_vec();
+        let read = |(path, language): (PathBuf, &'static ir::Language)| {
             let metadata = fs::metadata(&path).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
             let stamp = (metadata.modified().ok()?, metadata.len());
-            if let Some(known) = files.get(&path).filter(|known| known.stamp == stamp) {
+            if let Some(known) =
+                files.get(&path).filter(|known| known.stamp == stamp && std::ptr::eq(known.language, language))
+            {
                 return Some((path, known.clone()));
             }
             let (uri, text) = (Uri::from_file_path(&path)?, fs::read_to_string(&path).ok()?);
             let text = text.trim_start_matches('\u{feff}');
-            let tree = Project::despite_mistakes(&path).0.parse(text);
+            let tree = analysis::parse(language, text);
             let (entries, lines) = (workspace_symbols::entries(&tree), Lines::new(text, encoding));
             let symbols = entries.iter().map(|entry| convert(entry, &uri, &lines)).collect();
-            Some((path, Arc::new(File { stamp, symbols })))
+            Some((path, Arc::new(File { stamp, language, symbols })))
         };
         *files = paths.into_par_iter().filter_map(read).collect();
         files.clone()
@@ -83,14 +94,20 @@ fn convert(entry: &Entry, uri: &Uri, lines: &Lines) -> SymbolInformation {
 }
 
 /// Open documents count as they are in the editor, and come first among equals.
-pub fn search(workspace: &Workspace, editor: &Editor, open: &[Snapshot], query: &str) -> WorkspaceSymbolResponse {
+pub fn search(
+    workspace: &Workspace,
+    definitions: &Known,
+    editor: &Editor,
+    open: &[Snapshot],
+    query: &str,
+) -> WorkspaceSymbolResponse {
     let _progress = editor.progress("Searching symbols");
     let of_document = |it: &Snapshot| {
         workspace_symbols::entries(&it.tree).iter().map(|entry| convert(entry, &it.uri, &it.lines)).collect_vec()
     };
     let in_editor = open.iter().flat_map(of_document).collect_vec();
     let open_paths: HashSet<_> = open.iter().filter_map(|document| path_of(&document.uri)).collect();
-    let files = workspace.refresh(editor.encoding());
+    let files = workspace.refresh(definitions, editor.encoding());
     let closed = files.iter().filter(|(path, _)| !open_paths.contains(*path)).sorted_by_key(|(path, _)| *path);
     let all = in_editor.iter().chain(closed.flat_map(|(_, file)| &file.symbols));
     let ranked = all.filter_map(|symbol| Some((workspace_symbols::rank(query.trim(), &symbol.name)?, symbol)));

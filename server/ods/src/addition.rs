@@ -1,0 +1,133 @@
+//! A project's definitions on top of the built-in ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::slice;
+
+use crate::definition::{Definitions, Documented, OpDef, Origin, Place, Slot};
+use crate::dialect_of;
+use crate::table::Table;
+
+/// What one `.td` file and its includes add to a table. Many tables can share it.
+#[derive(Default)]
+pub struct Addition {
+    /// Each with all its spellings.
+    ops: BTreeMap<String, Vec<OpDef>>,
+    rest: Definitions,
+}
+
+impl Addition {
+    pub fn new(mut definitions: Definitions, base: &Table) -> Self {
+        let ops = std::mem::take(&mut definitions.ops).into_iter();
+        Self { ops: ops.map(|(name, op)| (name, spellings(op, base))).collect(), rest: definitions }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.places().next().is_none() && self.rest.passes.is_empty()
+    }
+
+    /// Where each op, type and attribute is defined, by its sigil and its name.
+    pub fn places(&self) -> impl Iterator<Item = ((&str, &str), Option<&Place>)> {
+        let ops = self.ops.iter().map(|(name, spellings)| (("", name.as_str()), spellings[0].place.as_ref()));
+        let types = self.rest.types.values().map(|record| ("!", record));
+        let others = types.chain(self.rest.attributes.values().map(|record| ("#", record)));
+        ops.chain(others.map(|(sigil, record)| ((sigil, record.name.as_str()), record.place.as_ref())))
+    }
+
+    pub fn dialects(&self) -> impl Iterator<Item = &Documented> {
+        self.rest.dialects.values()
+    }
+
+    pub fn dialects_with_ops(&self) -> BTreeSet<&str> {
+        self.ops.keys().filter_map(|name| dialect_of(name)).collect()
+    }
+}
+
+fn spellings(op: OpDef, base: &Table) -> Vec<OpDef> {
+    let mut known = base.ops.spellings(&op.name).to_vec();
+    let is_modelled = !dialect_of(&op.name).is_some_and(|dialect| base.dialects.is_upstream(dialect));
+    match known.first_mut() {
+        // MLIR goes on verifying an op that the project only copies.
+        Some(linked) if linked.is_linked() && is_written_alike(linked, &op) => {
+            (linked.summary, linked.description, linked.place) = (op.summary, op.description, op.place);
+        }
+        // Ours know what a `.td` file leaves to C++.
+        Some(ours) if ours.is_ours() && is_modelled => ours.place = op.place,
+        _ => {
+            known.retain(OpDef::is_ours);
+            known.insert(0, OpDef { origin: Origin::Project, ..op });
+        }
+    }
+    known
+}
+
+fn is_written_alike(linked: &OpDef, other: &OpDef) -> bool {
+    let slots = |op: &OpDef| {
+        let shape = |slot: &Slot| (slot.name.clone(), slot.arity, slot.constraint.clone());
+        [&op.operands, &op.results, &op.regions, &op.successors]
+            .map(|slots| slots.iter().map(shape).collect::<Vec<_>>())
+    };
+    let attributes = |op: &OpDef| {
+        let shapes =
+            op.attributes.iter().map(|it| (it.name.clone(), it.optional, it.constraint.clone(), it.cases.clone()));
+        shapes.collect::<Vec<_>>()
+    };
+    (&linked.format, &linked.traits) == (&other.format, &other.traits)
+        && slots(linked) == slots(other)
+        && attributes(linked) == attributes(other)
+}
+
+impl Table {
+    /// This table with a project's definitions, of which the first of a name wins. The dialects named in `partial` may
+    /// have more ops. Tables are never freed, so this shares all that it can.
+    pub fn with_additions(&'static self, additions: &[&'static Addition], partial: &BTreeSet<String>) -> Self {
+        let mut table = self.layer();
+        for Addition { ops, rest } in additions.iter().copied() {
+            ops.iter().for_each(|(name, spellings)| table.ops.cover(name, spellings));
+            rest.types.iter().for_each(|(name, record)| table.types.cover(name, slice::from_ref(record)));
+            rest.attributes.iter().for_each(|(name, record)| table.attributes.cover(name, slice::from_ref(record)));
+            rest.passes.iter().for_each(|(name, pass)| table.passes.cover(name, slice::from_ref(pass)));
+        }
+        let with_ops: BTreeSet<_> = additions.iter().flat_map(|addition| addition.dialects_with_ops()).collect();
+        let dialects: BTreeMap<_, _> = additions.iter().copied().rev().flat_map(|it| &it.rest.dialects).collect();
+        for (name, mut dialect) in dialects {
+            let lacks_ops = !with_ops.contains(name.as_str()) && !self.dialects.contains(name);
+            if lacks_ops || partial.contains(name) {
+                dialect = Box::leak(Box::new(Documented { is_partial: true, ..dialect.clone() }));
+            }
+            table.dialects.cover(name, slice::from_ref(dialect));
+        }
+        table
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn place() -> Option<Place> {
+        Some(Place { file: "/a.td".into(), line: 3 })
+    }
+
+    fn with(ops: impl Fn(&Table) -> Vec<OpDef>) -> Table {
+        let base: &Table = Box::leak(Box::new(Table::upstream()));
+        let ops = ops(base).into_iter().map(|op| (op.name.clone(), OpDef { place: place(), ..op })).collect();
+        let addition = Addition::new(Definitions { ops, ..Definitions::default() }, base);
+        base.with_additions(&[Box::leak(Box::new(addition))], &BTreeSet::new())
+    }
+
+    #[test]
+    fn a_changed_upstream_op_hides_the_linked_one_and_its_later_spelling() {
+        let table = with(|base| vec![base.ops.get("memref.alloc").unwrap().clone().format("attr-dict")]);
+        let origins: Vec<_> = table.ops.spellings("memref.alloc").iter().map(|op| op.origin.clone()).collect();
+        assert_eq!(origins, [Origin::Project]);
+        assert!(table.ops.is_upstream("memref.alloc") && table.ops.get("memref.load").unwrap().is_linked());
+        assert_eq!(table.ops.names().filter(|name| *name == "memref.alloc").count(), 1);
+    }
+
+    #[test]
+    fn a_copy_of_an_upstream_op_stays_linked() {
+        let table = with(|base| vec![base.ops.get("arith.addi").unwrap().clone().summary("Sum")]);
+        let op = table.ops.get("arith.addi").unwrap();
+        assert_eq!((op.is_linked(), op.summary.as_str(), &op.place), (true, "Sum", &place()));
+    }
+}
