@@ -68,9 +68,17 @@ async function timeline(code: Workbench): Promise<void> {
   await code.webview.locator(".event.stuck").first().waitFor();
 }
 
+async function failingTest(code: Workbench): Promise<void> {
+  await code.click(code.source.link("Run test"), code.beside.link("Passes"));
+  await code.retype("arith.muli %[[X]]", "// CHECK-NEXT: %[[SQUARE:.*]] = arith.mulf %[[X]], %[[X]]");
+  await code.beside.link("Fails").waitFor();
+  await code.hover(code.source.word("arith.mulf"), code.page.locator(".monaco-hover", { hasText: "has no match" }));
+}
+
 async function main(): Promise<void> {
   await take("preview", "Default Dark Modern", 660, "story.mlir", inlineAndBeside);
   await take("timeline", "Default Light Modern", 520, "exchange.mlir", timeline);
+  await take("test", "Default Dark Modern", 480, "fold.mlir", failingTest);
 }
 
 void main();

@@ -11,7 +11,16 @@ return {
       require("mlir-analyzer.server").report_exit(code, signal)
     end)
   end,
+  handlers = {
+    ["mlir-analyzer/testResult"] = function(_, result)
+      require("mlir-analyzer.test.output").update(result)
+    end,
+  },
   commands = {
+    ["mlir-analyzer.runTest"] = function(command, context)
+      local params = command.arguments[1] --[[@as { runLine: integer? }]]
+      require("mlir-analyzer.test").start(context.bufnr, params.runLine, true)
+    end,
     ["mlir-analyzer.preview"] = function(command, context)
       local params = command.arguments[1] --[[@as mlir.PreviewParams]]
       require("mlir-analyzer.command").run_from_server(context.bufnr, params)

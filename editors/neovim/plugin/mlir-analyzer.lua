@@ -21,6 +21,17 @@ end, {
   end,
 })
 
+vim.api.nvim_create_user_command("MlirTest", function(call)
+  require("mlir-analyzer.test").run(vim.trim(call.args), call.bang)
+end, {
+  desc = "Run this lit test, and again after each edit",
+  nargs = "?",
+  bang = true,
+  complete = function()
+    return { "stop" }
+  end,
+})
+
 local group = vim.api.nvim_create_augroup("mlir-analyzer", {})
 
 vim.api.nvim_create_autocmd("FileType", {
@@ -48,6 +59,10 @@ for name, link in pairs({
   MlirPreviewMatch = "Visual",
   MlirPreviewStale = "DiagnosticWarn",
   MlirPreviewRefusal = "DiagnosticError",
+  MlirTestMatched = "DiffAdd",
+  MlirTestFailed = "DiagnosticUnderlineError",
+  MlirTestNearest = "DiffText",
+  MlirTestCursor = "Visual",
 }) do
   vim.api.nvim_set_hl(0, name, { link = link, default = true })
 end

@@ -3,12 +3,14 @@ import type * as vscode from "vscode";
 import { registerBytecode } from "./bytecode";
 import { registerPreviews } from "./preview/commands";
 import { Server } from "./server/server";
+import { registerTests } from "./tests/commands";
 
 let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   server = new Server(context);
   context.subscriptions.push(...registerPreviews(server, context.extensionUri), ...registerBytecode(server));
+  context.subscriptions.push(...registerTests(server));
   void server.restart();
 }
 

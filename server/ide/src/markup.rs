@@ -22,12 +22,12 @@ impl Markup {
         self
     }
 
-    pub(crate) fn text(mut self, text: impl Into<String>) -> Self {
+    pub fn text(mut self, text: impl Into<String>) -> Self {
         self.0.extend(Some(text.into()).filter(|text| !text.is_empty()).map(Paragraph::Text));
         self
     }
 
-    pub(crate) fn code(mut self, mlir: impl Into<String>) -> Self {
+    pub fn code(mut self, mlir: impl Into<String>) -> Self {
         self.0.push(Paragraph::Code(mlir.into()));
         self
     }

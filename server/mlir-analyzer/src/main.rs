@@ -8,6 +8,7 @@ mod lines;
 mod lsp;
 mod os;
 mod preview;
+mod testing;
 mod tools;
 mod workspace;
 

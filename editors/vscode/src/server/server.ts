@@ -8,6 +8,7 @@ import * as lsp from "vscode-languageclient/node";
 import { messageOf } from "../plain-text";
 import { previewMiddleware } from "../preview/middleware";
 import type { PreviewKind } from "../preview/protocol";
+import { withTests } from "../tests/middleware";
 import { ServerProcess } from "./process";
 import { findProgram } from "./program";
 import { perform, Status, type Action } from "./status";
@@ -86,12 +87,17 @@ export class Server {
     );
   }
 
-  async request<Result>(method: string, params: object): Promise<Result> {
+  async request<Result>(method: string, params: object, token?: vscode.CancellationToken): Promise<Result> {
     await this.transition;
     if (!this.client?.isRunning()) {
       throw new Error("the mlir-analyzer server is not running");
     }
-    return this.client.sendRequest<Result>(method, params);
+    return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
+  }
+
+  /** The handler also serves each server that is started later. */
+  onNotification(method: string, handler: lsp.GenericNotificationHandler): vscode.Disposable {
+    return this.onDidConfigure(() => this.client?.onNotification(method, handler));
   }
 
   /** The previews that the running server has announced. */
@@ -180,7 +186,7 @@ export class Server {
       initializationOptions: settings(),
       outputChannel: this.log,
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
-      middleware: previewMiddleware(() => this.previewKinds()),
+      middleware: withTests(previewMiddleware(() => this.previewKinds())),
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),

@@ -1,6 +1,7 @@
 //! MLIR crashes, hangs, exits and prints on half-typed text, so it runs only in child processes of this same binary.
 
 pub mod limits;
+pub mod opt;
 mod process;
 mod protocol;
 mod worker;
@@ -8,6 +9,7 @@ mod worker;
 use analysis::verify::{Failure, Mlir, Question, Reply};
 use analysis::{Analysis, Diagnostic};
 use ir::Language;
+use lit::{CheckResult, FileCheckOptions};
 use lowering::{Lowering, Refusal, Request};
 use parking_lot::Mutex;
 use rules::settings::{Given, Settings};
@@ -83,6 +85,11 @@ impl Children {
         self.call(&ChildRequest::Lower(text, request.clone())).unwrap_or_else(|death| {
             Err(Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() })
         })
+    }
+
+    pub fn file_check(&self, checks: &str, input: &str, options: &FileCheckOptions) -> Result<CheckResult, String> {
+        let request = ChildRequest::FileCheck { checks, input, options: options.clone() };
+        self.call(&request).map_err(|death| format!("FileCheck {}", death.failure))
     }
 
     pub fn bytecode_to_text(&self, bytecode: &[u8]) -> Result<String, String> {

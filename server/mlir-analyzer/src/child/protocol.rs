@@ -13,6 +13,7 @@ pub enum ChildRequest<'a> {
     Ask(Question, &'a str),
     Lower(&'a str, lowering::Request),
     TableGen(crate::workspace::definitions::evaluation::Request<'a>),
+    FileCheck { checks: &'a str, input: &'a str, options: lit::FileCheckOptions },
     FromBytecode(&'a [u8]),
     ToBytecode { text: &'a str, name: &'a str },
 }

@@ -15,7 +15,7 @@ use crate::workspace::Project;
 use crate::workspace::definitions::evaluation;
 
 /// MLIR's parser and verifier recurse, by about 2 kB for each level of regions.
-const STACK_BYTES: usize = 128 << 20;
+pub(super) const STACK_BYTES: usize = 128 << 20;
 
 /// The CPU time in milliseconds at which the current request has taken too long.
 static DEADLINE: AtomicU64 = AtomicU64::new(u64::MAX);
@@ -52,7 +52,8 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
     loop {
         let body = protocol::receive(&mut input)?;
         let message = postcard::from_bytes(&body).map_err(io::Error::other)?;
-        let per_byte = if matches!(message, ChildRequest::Lower(..)) { LOWERING_TIME_PER_BYTE } else { TIME_PER_BYTE };
+        let is_slow = matches!(message, ChildRequest::Lower(..) | ChildRequest::FileCheck { .. });
+        let per_byte = if is_slow { LOWERING_TIME_PER_BYTE } else { TIME_PER_BYTE };
         let deadline = os::cpu_time() + BASE_TIME + per_byte * body.len() as u32;
         DEADLINE.store(deadline.as_millis() as u64, Ordering::Relaxed);
         memory_limit.tighten_to(BASE_MEMORY + MEMORY_PER_BYTE * body.len() as u64)?;
@@ -63,6 +64,9 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
                 protocol::encode(&lowering::lower(text, Project::default().language, &request))
             }
             ChildRequest::TableGen(request) => protocol::encode(&evaluation::evaluate(&request)),
+            ChildRequest::FileCheck { checks, input, options } => {
+                protocol::encode(&mlir::file_check(checks, input, &options))
+            }
             ChildRequest::FromBytecode(bytes) => {
                 protocol::encode(&mlir::bytecode_to_text(bytes).map_err(|error| error.message))
             }

@@ -8,6 +8,7 @@ mod fmt;
 mod lower;
 mod preview;
 mod report;
+mod test;
 mod tools;
 mod warnings;
 mod write;
@@ -37,6 +38,8 @@ const EXIT_STATUS: &str = "Exit status: 0 fine, 1 the input has errors or is ref
 enum Command {
     /// Report the editor's diagnostics for files and folders
     Check(check::Arguments),
+    /// Run lit tests whose RUN lines are opt tools and FileCheck
+    Test(test::Arguments),
     /// Lower MPI, GPU or Sair code, or run a pass pipeline
     Lower(lower::Arguments),
     /// Print one of the editor's previews, such as a timeline or a schedule, or list a file's
@@ -53,6 +56,8 @@ enum Command {
     Child,
     #[command(name = crate::tools::supervisor::SUBCOMMAND, hide = true)]
     Supervisor,
+    #[command(name = child::opt::SUBCOMMAND, hide = true)]
+    OptChild(child::opt::Arguments),
 }
 
 /// Whether a command found its input in order.
@@ -88,6 +93,7 @@ pub fn run() -> ExitCode {
             lsp::run(&arguments.server).map(|was_shut_down| if was_shut_down { Outcome::Fine } else { Outcome::Errors })
         }
         Some(Command::Check(arguments)) => check::run(&arguments),
+        Some(Command::Test(arguments)) => test::run(&arguments),
         Some(Command::Lower(arguments)) => lower::run(&arguments),
         Some(Command::Preview(arguments)) => preview::run(&arguments),
         Some(Command::Fmt(arguments)) => fmt::run(&arguments),
@@ -98,6 +104,7 @@ pub fn run() -> ExitCode {
             clap_complete::generate(shell, &mut Arguments::command(), "mlir-analyzer", &mut io::stdout());
             Ok(Outcome::Fine)
         }
+        Some(Command::OptChild(arguments)) => Err(child::opt::serve(arguments).into()),
         Some(Command::Child) => child::serve().map(|()| Outcome::Fine).map_err(Into::into),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| complain(&error)) as u8)

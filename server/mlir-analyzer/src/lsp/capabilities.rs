@@ -5,7 +5,7 @@ use tower_lsp_server::ls_types::*;
 
 use super::editor::Editor;
 use super::features::semantic_tokens;
-use super::preview;
+use super::{live_tests, preview};
 use crate::lines::Encoding;
 use crate::workspace::Project;
 
@@ -76,7 +76,7 @@ pub fn of_server(editor: &Editor) -> ServerCapabilities {
         code_action_provider: Some(code_actions),
         experimental: Some(json!({"previews": preview::announcement(Project::default().language)})),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![preview::COMMAND.into()],
+            commands: [preview::COMMAND].into_iter().chain(live_tests::COMMANDS).map(String::from).collect(),
             ..Default::default()
         }),
         ..Default::default()

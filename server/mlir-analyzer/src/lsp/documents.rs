@@ -36,7 +36,7 @@ struct Document {
 
 impl Drop for Document {
     fn drop(&mut self) {
-        self.current.published.lock().newest_version = None;
+        *self.current.published.lock() = Published::default();
     }
 }
 
@@ -59,21 +59,26 @@ impl Documents {
         self.open.lock().values().map(|document| document.current.clone()).collect()
     }
 
-    /// It is not checked before [`Self::check_with`].
-    pub fn open(&self, item: TextDocumentItem, project: Project) {
-        let is_too_large = item.text.len() > MAX_DOCUMENT_BYTES;
-        let text = if is_too_large { "" } else { &item.text };
+    /// Of a text that need not be open. It counts as closed until it is.
+    pub fn snapshot(&self, item: TextDocumentItem, project: Project) -> Snapshot {
+        let text = if item.text.len() > MAX_DOCUMENT_BYTES { "" } else { &item.text };
         let (tree, lines) = rayon::join(|| project.parse(text), || Lines::new(text, self.editor.encoding()));
-        let published = Arc::new(Mutex::new(Published { newest_version: Some(item.version), diagnostics: None }));
-        let current = Snapshot {
+        Snapshot {
             uri: item.uri,
             version: item.version,
             tree,
             lines,
             settings: project.settings.into(),
             editor: self.editor.clone(),
-            published,
-        };
+            published: Arc::default(),
+        }
+    }
+
+    /// It is not checked before [`Self::check_with`].
+    pub fn open(&self, item: TextDocumentItem, project: Project) {
+        let is_too_large = item.text.len() > MAX_DOCUMENT_BYTES;
+        let current = self.snapshot(item, project);
+        current.published.lock().newest_version = Some(current.version);
         if is_too_large {
             return self.refuse(&current);
         }
@@ -126,6 +131,7 @@ impl Documents {
                 return self.refuse(&document);
             }
             let edit = apply(current, range, text);
+            current.published.lock().live_test.iter_mut().for_each(|test| test.apply(edit));
             steps.push((current.clone(), Some(edit)));
         }
         steps.extend(changes.is_empty().then(|| (current.clone(), None)));

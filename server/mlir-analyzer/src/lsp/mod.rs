@@ -11,6 +11,7 @@ mod diagnostics;
 mod documents;
 mod editor;
 mod features;
+mod live_tests;
 mod preview;
 mod server;
 mod settings_mistakes;
@@ -73,6 +74,9 @@ pub fn run(options: &Options) -> Result<bool> {
     let was_shut_down = runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Server::new(client, output))
             .custom_method("mlir-analyzer/preview", Server::preview)
+            .custom_method("mlir-analyzer/tests", Server::tests)
+            .custom_method("mlir-analyzer/runTest", Server::run_test)
+            .custom_method("mlir-analyzer/stopTest", Server::stop_test)
             .custom_method("mlir/convertFromBytecode", Server::convert_from_bytecode)
             .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)
             .custom_method("mlir-analyzer/tools", Server::list_tools)

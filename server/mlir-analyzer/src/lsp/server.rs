@@ -15,6 +15,7 @@ use super::configuration::Configuration;
 use super::definitions::{Definitions, Look};
 use super::documents::Documents;
 use super::editor::Editor;
+use super::live_tests::{self, LiveTests};
 use super::preview::file::PreviewFolder;
 use super::snapshot::Snapshot;
 use super::wire::Output;
@@ -31,6 +32,7 @@ pub struct Server {
     workspace: Arc<features::workspace::Workspace>,
     sent_tokens: Arc<features::semantic_tokens::Sent>,
     preview_folder: PreviewFolder,
+    live_tests: LiveTests,
     /// That of the last list of completions. An item that is to be resolved names no document.
     completed_language: Mutex<Option<&'static Language>>,
 }
@@ -40,11 +42,13 @@ impl Server {
         // One child for each worker, and one for previews and hovers.
         let (editor, children) = (Arc::new(Editor::new(client, output)), Arc::new(Children::new(workers::COUNT + 1)));
         let documents = Arc::new(Documents::new(editor.clone(), Workers::start(&children)));
+        let configuration = Arc::new(Configuration::new(editor.clone()));
         let workspace = Arc::<features::workspace::Workspace>::default();
         Self {
             definitions: Definitions::start(editor.clone(), documents.clone(), workspace.clone()),
+            live_tests: LiveTests::new(&documents, &configuration, &children),
             documents,
-            configuration: Arc::new(Configuration::new(editor.clone())),
+            configuration,
             editor,
             children,
             workspace,
@@ -79,6 +83,19 @@ impl Server {
             Some(rendered.map(|(query, rendering)| preview::protocol::result(document, &query, rendering)))
         };
         self.read(&uri, answer).await?.transpose()
+    }
+
+    pub async fn tests(&self, params: live_tests::ListParams) -> Result<Value> {
+        self.live_tests.list(params, self.workspace.folders()).await
+    }
+
+    pub async fn run_test(&self, params: live_tests::Params) -> Result<Value> {
+        self.live_tests.run(params).await
+    }
+
+    pub async fn stop_test(&self, params: live_tests::Params) -> Result<()> {
+        self.live_tests.stop(&params);
+        Ok(())
     }
 
     pub async fn convert_from_bytecode(&self, params: bytecode::Params) -> Result<bytecode::Converted> {
@@ -143,6 +160,7 @@ impl LanguageServer for Server {
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         self.documents.change(&params.text_document.uri, params.text_document.version, &params.content_changes);
+        self.live_tests.follow(&params.text_document.uri);
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
@@ -322,6 +340,9 @@ impl LanguageServer for Server {
     }
 
     async fn execute_command(&self, mut command: ExecuteCommandParams) -> Result<Option<Value>> {
+        if live_tests::COMMANDS.contains(&command.command.as_str()) {
+            return self.live_tests.execute(command).await.map(|()| None);
+        }
         let argument = command.arguments.pop().filter(|_| command.command == preview::COMMAND);
         let params: preview::protocol::Params =
             (argument.and_then(|argument| serde_json::from_value(argument).ok()))

@@ -12,6 +12,7 @@ use tower_lsp_server::ls_types::{
 };
 
 use super::editor::Editor;
+use super::live_tests::LiveTest;
 use crate::lines::Lines;
 use crate::workspace::settings::Settings;
 
@@ -27,10 +28,13 @@ pub struct Snapshot {
     pub published: Arc<Mutex<Published>>,
 }
 
+#[derive(Default)]
 pub struct Published {
     /// `None` once the document is closed.
     pub newest_version: Option<i32>,
     pub diagnostics: Option<(i32, Arc<[Diagnostic]>)>,
+    /// From the user's first run of the document as a test.
+    pub live_test: Option<LiveTest>,
 }
 
 impl Snapshot {

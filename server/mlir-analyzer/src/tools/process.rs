@@ -142,7 +142,6 @@ impl Tool {
     }
 
     /// Like [`Self::run`] with `2>&1`.
-    #[allow(dead_code)]
     pub fn run_merged(
         &self,
         arguments: &[impl AsRef<OsStr>],

@@ -19,6 +19,8 @@ mod gpu_programs;
 mod gpu_random;
 mod gpu_values;
 mod host;
+mod lit_tests;
+mod live_tests;
 mod mpi_buffers;
 mod mpi_libraries;
 mod mpi_overlap;

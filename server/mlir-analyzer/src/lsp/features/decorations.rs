@@ -5,7 +5,7 @@ use ide::inlay_hints::{self, Hint, HintKind, Wanted};
 use tower_lsp_server::ls_types::{CodeLens, InlayHint, InlayHintKind, InlayHintTooltip, Range};
 
 use super::Snapshot;
-use crate::lsp::preview;
+use crate::lsp::{live_tests, preview};
 
 pub fn inlay_hints(document: &Snapshot, range: Range, mlir: &dyn Mlir) -> Option<Vec<InlayHint>> {
     let settings = document.settings.inlay_hints.clone().unwrap_or_default();
@@ -32,5 +32,6 @@ pub fn code_lenses(document: &Snapshot) -> Option<Vec<CodeLens>> {
         let commands = preview::commands(document, lens.range.start(), &lens.previews).into_iter();
         commands.map(move |command| CodeLens { range, command: Some(command), data: None })
     };
-    Some(lenses.into_iter().flat_map(convert).collect())
+    let of_tests = if is_wanted { live_tests::lenses(document) } else { Vec::new() };
+    Some(of_tests.into_iter().chain(lenses.into_iter().flat_map(convert)).collect())
 }

@@ -23,7 +23,6 @@ pub fn allowed(document: &Snapshot) -> Tools {
 
 /// The tool that a word of a RUN line means. The user is asked if need be, so this is only for work that they have
 /// started. The error says why there is none.
-#[allow(dead_code)]
 pub async fn ask(document: &Snapshot, word: &str) -> Result<Tool, String> {
     let consent = &document.editor.tools;
     let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();

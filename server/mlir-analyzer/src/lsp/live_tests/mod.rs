@@ -1,0 +1,199 @@
+//! Lit tests in the editor. Nothing runs until the user asks; after that an open test is run again as it is edited.
+
+mod hover;
+mod lenses;
+mod protocol;
+mod state;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ir::Language;
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType, TextDocumentItem, Uri};
+
+pub use self::hover::hover;
+pub use self::lenses::lenses;
+pub use self::protocol::{ListParams, Params};
+pub use self::state::LiveTest;
+use super::answer::{failed, in_background};
+use super::configuration::Configuration;
+use super::documents::Documents;
+use super::snapshot::{Snapshot, path_of};
+use super::{diagnostics, tools};
+use crate::child::Children;
+use crate::testing::{self, Outcome, Runner};
+use crate::tools::Cancel;
+use crate::workspace::files::{is_bytecode, mlir_files};
+
+const RUN: &str = "mlir-analyzer.runTest";
+const STOP: &str = "mlir-analyzer.stopTest";
+pub const COMMANDS: [&str; 2] = [RUN, STOP];
+
+/// How long typing must rest before a live test runs again.
+const PAUSE: Duration = Duration::from_millis(200);
+
+/// Larger files are dumps and models, and are not searched for RUN lines.
+const MAX_LISTED_BYTES: u64 = 16 << 20;
+
+pub struct LiveTests {
+    documents: Arc<Documents>,
+    configuration: Arc<Configuration>,
+    children: Arc<Children>,
+}
+
+impl LiveTests {
+    pub fn new(documents: &Arc<Documents>, configuration: &Arc<Configuration>, children: &Arc<Children>) -> Self {
+        Self { documents: documents.clone(), configuration: configuration.clone(), children: children.clone() }
+    }
+
+    /// The files that have RUN lines: those of the workspace, or the one that is asked about.
+    pub async fn list(&self, params: ListParams, folders: Vec<PathBuf>) -> Result<Value> {
+        let documents = self.documents.clone();
+        let entry = move |uri: Uri| {
+            let text = documents.get(&uri).map(|open| open.lines.text()).or_else(|| saved_text(&uri).ok())?;
+            let first = lit::script(&text).into_iter().next()?;
+            Some(json!({"uri": uri, "line": text[..first.range.start().into()].matches('\n').count()}))
+        };
+        in_background(move || {
+            let files =
+                folders.iter().flat_map(|folder| mlir_files(folder)).flatten().filter(|path| !is_bytecode(path));
+            let uris = match params.text_document {
+                Some(one) => vec![one.uri],
+                None => files.unique().filter_map(Uri::from_file_path).collect(),
+            };
+            Value::Array(uris.into_par_iter().filter_map(entry).collect())
+        })
+        .await
+    }
+
+    /// For our plugins, which are also sent each later result.
+    pub async fn run(&self, params: Params) -> Result<Value> {
+        let (document, outcome) = self.start(&params, true).await?;
+        in_background(move || protocol::result(&document, params.run_line, &outcome)).await
+    }
+
+    /// For any other client, which gets a message and the diagnostics.
+    pub async fn execute(&self, mut command: ExecuteCommandParams) -> Result<()> {
+        let params: Params = (command.arguments.pop().and_then(|argument| serde_json::from_value(argument).ok()))
+            .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", command.command)))?;
+        if command.command == STOP {
+            self.stop(&params);
+            return Ok(());
+        }
+        let (document, outcome) = self.start(&params, false).await?;
+        let message = format!("The test {}", protocol::summary(&outcome));
+        document.editor.client.show_message(MessageType::INFO, message.replace("](", "] (")).await;
+        Ok(())
+    }
+
+    pub fn stop(&self, params: &Params) {
+        if let Some(document) = self.documents.get(&params.text_document.uri) {
+            document.published.lock().live_test = None;
+            show_change(&document);
+        }
+    }
+
+    async fn start(&self, params: &Params, notifies: bool) -> Result<(Snapshot, Arc<Outcome>)> {
+        let (uri, run_line) = (&params.text_document.uri, params.run_line);
+        let document = match self.documents.get(uri) {
+            Some(open) => open,
+            None => self.closed(uri).await?,
+        };
+        let refusal = ask_for_tools(&document, run_line).await;
+        // The user may have typed while the question was open.
+        let document = self.documents.get(uri).unwrap_or(document);
+        let (cancel, children) = (Cancel::default(), self.children.clone());
+        document.published.lock().live_test = Some(LiveTest::new(run_line, notifies, refusal, &cancel));
+        let _ends_with_the_request = cancel.on_drop();
+        in_background(move || (document.clone(), run_now(&document, run_line, &children, &cancel))).await
+    }
+
+    /// Nothing is published for it, and it is forgotten after the run.
+    async fn closed(&self, uri: &Uri) -> Result<Snapshot> {
+        let (uri, documents, configuration) = (uri.clone(), self.documents.clone(), self.configuration.clone());
+        in_background(move || {
+            let text = saved_text(&uri).map_err(failed)?;
+            let project = configuration.project_of(&uri);
+            Ok(documents.snapshot(TextDocumentItem::new(uri, "mlir".into(), 0, text), project))
+        })
+        .await?
+    }
+
+    /// Called after each edit. The run for the edit before is cancelled.
+    pub fn follow(&self, uri: &Uri) {
+        let Some(document) = self.documents.get(uri) else { return };
+        let Some((run_line, cancel)) = document.published.lock().live_test.as_mut().map(LiveTest::next_run) else {
+            return;
+        };
+        let children = self.children.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(PAUSE).await;
+            if !cancel.is_cancelled() {
+                _ = in_background(move || run_now(&document, run_line, &children, &cancel)).await;
+            }
+        });
+    }
+}
+
+fn saved_text(uri: &Uri) -> std::result::Result<String, String> {
+    let path = path_of(uri).ok_or("the document is not open")?;
+    let is_test = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_LISTED_BYTES);
+    let text = is_test.then(|| std::fs::read_to_string(&path).ok()).flatten();
+    let text = text.ok_or_else(|| format!("cannot read {} as a test", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+/// Asks about each of the project's tools that the lines name. Gives the first that may not run, and why.
+async fn ask_for_tools(document: &Snapshot, run_line: Option<usize>) -> Option<(String, String)> {
+    let script = testing::expanded_script(&document.lines.text());
+    let commands = testing::lines_to_run(&script, run_line).into_iter().flat_map(|(_, line)| &line.commands);
+    let words = commands.filter(|command| testing::needs_consent(command)).filter_map(|it| Some(it.tool.clone()?.text));
+    for word in words.unique().collect_vec() {
+        if let Err(reason) = tools::ask(document, &word).await {
+            return Some((word, reason));
+        }
+    }
+    None
+}
+
+fn run_now(document: &Snapshot, run_line: Option<usize>, children: &Children, cancel: &Cancel) -> Arc<Outcome> {
+    let is_open = document.published.lock().newest_version.is_some();
+    let progress = is_open.then(|| document.editor.progress("Running the test"));
+    let path = path_of(&document.uri).unwrap_or_else(|| "untitled.mlir".into());
+    let runner = Runner { children, tools: &tools::allowed(document), language: Language::of(&document.tree), cancel };
+    let mut outcome = runner.run(&path, &document.lines.text(), run_line);
+    drop(progress);
+
+    let mut published = document.published.lock();
+    let is_current = published.newest_version == Some(document.version) && !cancel.is_cancelled();
+    let Some(test) = published.live_test.as_mut() else { return Arc::new(outcome) };
+    test.explain_refusal(&mut outcome);
+    let (outcome, notifies) = (Arc::new(outcome), test.notifies);
+    if is_current {
+        test.finish(document.version, outcome.clone());
+        drop(published);
+        show_change(document);
+        if notifies {
+            let params = protocol::result(document, run_line, &outcome);
+            document
+                .editor
+                .output
+                .send(&json!({"jsonrpc": "2.0", "method": "mlir-analyzer/testResult", "params": params}));
+        }
+    }
+    outcome
+}
+
+fn show_change(document: &Snapshot) {
+    diagnostics::publish_again(document);
+    let workspace = document.editor.capabilities().workspace.as_ref();
+    if workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true) {
+        let client = document.editor.client.clone();
+        tokio::spawn(async move { client.code_lens_refresh().await });
+    }
+}

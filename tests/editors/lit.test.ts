@@ -1,0 +1,59 @@
+// A lit test in real VS Code: run it, break a CHECK line, see it underlined, update it, and see the test pass.
+
+import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { describe } from "node:test";
+
+import { story } from "./vscode/story";
+import { eventually } from "./vscode/workbench";
+
+void describe("a lit test in VS Code", () => {
+  const { step, inWorkspace } = story();
+  mkdirSync(inWorkspace("more"));
+  writeFileSync(inWorkspace("more/broken.mlir"), "// RUN: mlir-opt %s | FileCheck %s\n// CHECK: func.func\n");
+  writeFileSync(inWorkspace("more/scripted.mlir"), "// RUN: python3 %s\n");
+
+  step("the lens runs it and shows its output", async (code) => {
+    await code.open("fold.mlir");
+    await code.click(code.source.link("Run test"), code.beside.link("Passes"));
+    await code.source.link("Test passes").waitFor();
+    await code.goTo("arith.muli", "beside");
+    await eventually(async () => {
+      assert.match(await code.source.litText(), /^\/\/\sCHECK-NEXT:\s%\[\[SQUARE[^\n]*$/);
+    });
+  });
+
+  step("hover shows what a variable captured", async (code) => {
+    const hover = code.page.locator(".monaco-hover", { hasText: "SQUARE captured 0 in line 3" });
+    await code.goTo("SQUARE]]");
+    await code.command("Show or Focus Hover");
+    await hover.waitFor();
+    await code.page.keyboard.press("Escape");
+  });
+
+  step("a broken CHECK line is underlined as it is typed", async (code) => {
+    await code.retype("return %[[SQUARE]]", "// CHECK-NEXT: scf.yield");
+    await code.source.root.locator(".squiggly-error").first().waitFor({ state: "attached" });
+    await code.beside.link("Fails").waitFor();
+    await code.goTo("scf.yield");
+    await code.command("Show or Focus Hover");
+    await code.page.locator(".monaco-hover", { hasText: "the output has `return %0 : i32` there" }).waitFor();
+    await code.page.keyboard.press("Escape");
+  });
+
+  step("updating it makes the test pass", async (code) => {
+    await code.retype("scf.yield", "// CHECK-NEXT: return");
+    await code.source.link("Test passes").waitFor();
+    await code.source.root.locator(".squiggly-error").first().waitFor({ state: "detached" });
+  });
+
+  step("the Testing view runs them all", async (code) => {
+    const row = (label: RegExp) => code.page.locator(".test-explorer").getByRole("treeitem", { name: label });
+    await code.command("Testing: Focus on Test Explorer View");
+    await code.click(row(/^more/).locator(".monaco-tl-twistie"), row(/^broken\.mlir/));
+    await code.command("Test: Run All Tests");
+    await row(/^fold\.mlir \(Passed\)/).waitFor();
+    await row(/^broken\.mlir \(Failed\)/).waitFor();
+    await row(/^scripted\.mlir \(Skipped\)/).waitFor();
+  });
+});
