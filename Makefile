@@ -46,7 +46,7 @@ lint: toolchain
 	PATH=.tools/bin:$$PATH; ruff format --check . && ruff check . && mypy
 
 test-rust: $(DEBUG)
-	@scripts/tools.sh clang mpi mpich5 spirv-val drivers
+	@scripts/tools.sh clang mpi mpich5 spirv-val drivers heir-opt
 	. .tools/env && cargo test --locked --no-fail-fast
 
 test-ods: $(DEBUG)

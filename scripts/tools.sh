@@ -105,6 +105,14 @@ drivers() {
   echo "$tools/python/lib/libintelocl.so" >"$tools/icd/intel.icd"
 }
 
+# A project's own opt tool. The tests know this version's dialects and messages.
+heir_opt() {
+  local version=2026.11.1
+  compgen -G "$tools/python/lib/*/site-packages/heir_py-$version.*" >/dev/null && return
+  echo "Installing heir-py $version" >&2
+  from_pypi "heir-py==$version" || stop "Python 3 with venv is needed, to install from PyPI: heir-py==$version"
+}
+
 for tool in "$@"; do
   case $tool in
     mlir)
@@ -117,6 +125,7 @@ for tool in "$@"; do
     mpi) packages mpich libmpich-dev openmpi-bin libopenmpi-dev ;;
     mpich5) mpich5 ;;
     drivers) drivers ;;
+    heir-opt) heir_opt ;;
     spirv-val) provide spirv-val 2026.1 from_conda 'spirv-tools>=2026' spirv-val ;;
     glslang) provide glslang 16.0 from_conda 'glslang=16' glslang ;;
     shellcheck) provide shellcheck 0.9 from_apt shellcheck ;;
@@ -138,5 +147,6 @@ printf 'export %s="%s"\n' >"$tools/env" \
   MPICH5_PREFIX "${MPICH5_PREFIX:-$tools/mpich}" \
   SPIRV_VAL "$(command -v spirv-val || true)" \
   SPIRV_PYTHON "$tools/python/bin/python" \
+  HEIR_OPT "$tools/python/bin/heir-opt" \
   LAVAPIPE_ICD "$tools/mesa-lavapipe/share/vulkan/icd.d/lvp_icd.$(uname -m).json" \
   OCL_ICD_VENDORS "$tools/icd"

@@ -13,10 +13,10 @@ describe("the packaged extension in VS Code", () => {
 
   function nameServer(program: string, ...parameters: string[]): void {
     const settings = { "mlir-analyzer.server.path": program, "mlir-analyzer.server.arguments": parameters };
-    writeFileSync(inWorkspace(".vscode/settings.json"), JSON.stringify(settings));
+    writeFileSync(`${codeServer.home}/data/Machine/settings.json`, JSON.stringify(settings));
   }
 
-  mkdirSync(inWorkspace(".vscode"));
+  mkdirSync(`${codeServer.home}/data/Machine`);
   // It starts slowly, so that the status bar is seen to change.
   const script = `#!/bin/sh\nsleep 1\necho $$ >${serverId}\nexec ${codeServer.home}/extensions/*/server/mlir-analyzer\n`;
   writeFileSync(inWorkspace("server.sh"), script, { mode: 0o755 });

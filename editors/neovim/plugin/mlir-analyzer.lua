@@ -32,6 +32,10 @@ end, {
   end,
 })
 
+vim.api.nvim_create_user_command("MlirTools", function()
+  require("mlir-analyzer.tools").run()
+end, { desc = "Allow a tool of the project, or withdraw an answer" })
+
 local group = vim.api.nvim_create_augroup("mlir-analyzer", {})
 
 vim.api.nvim_create_autocmd("FileType", {

@@ -4,6 +4,7 @@ import { registerBytecode } from "./bytecode";
 import { registerPreviews } from "./preview/commands";
 import { Server } from "./server/server";
 import { registerTests } from "./tests/commands";
+import { registerTools } from "./tools/menu";
 
 let server: Server | undefined;
 
@@ -11,6 +12,7 @@ export function activate(context: vscode.ExtensionContext): void {
   server = new Server(context);
   context.subscriptions.push(...registerPreviews(server, context.extensionUri), ...registerBytecode(server));
   context.subscriptions.push(...registerTests(server));
+  context.subscriptions.push(registerTools(server));
   void server.restart();
 }
 

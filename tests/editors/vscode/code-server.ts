@@ -41,7 +41,7 @@ export class CodeServer {
 
   /** The workspace opens untrusted, unless `extraArguments` say otherwise. */
   async start(display: BrowserContextOptions, ...extraArguments: string[]): Promise<Workbench> {
-    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: this.home };
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: this.home, XDG_CONFIG_HOME: this.home };
     const common = [
       `--config=${this.home}/config.yaml`,
       `--user-data-dir=${this.home}/data`,

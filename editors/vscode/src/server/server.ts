@@ -9,6 +9,7 @@ import { messageOf } from "../plain-text";
 import { previewMiddleware } from "../preview/middleware";
 import type { PreviewKind } from "../preview/protocol";
 import { withTests } from "../tests/middleware";
+import { ServerConsent, trustSettings } from "../tools/consent";
 import { ServerProcess } from "./process";
 import { findProgram } from "./program";
 import { perform, Status, type Action } from "./status";
@@ -24,7 +25,7 @@ const crashMemoryMs = 180_000;
 
 /** The server picks its own keys from the whole section. */
 function settings(): unknown {
-  return vscode.workspace.getConfiguration().get(section);
+  return { ...vscode.workspace.getConfiguration().get<object>(section), ...trustSettings() };
 }
 
 function advice(): string {
@@ -62,7 +63,10 @@ export class Server {
   /** Fires when answers may differ although no text changed: after a start, or with new settings. */
   readonly onDidConfigure = this.configured.event;
 
+  readonly consent: ServerConsent;
+
   constructor(private readonly context: vscode.ExtensionContext) {
+    this.consent = new ServerConsent(context.workspaceState, () => this.restart());
     this.status = new Status(context.subscriptions);
     context.subscriptions.push(
       this.log,
@@ -155,16 +159,17 @@ export class Server {
   }
 
   private async connect(): Promise<void> {
-    const configuration = vscode.workspace.getConfiguration(section);
     const folders = vscode.workspace.workspaceFolders?.map((folder) => folder.uri.fsPath) ?? [];
-    const command = findProgram(configuration.get("server.path", ""), {
+    const surroundings = {
       bundled: this.context.asAbsolutePath("server/mlir-analyzer"),
       folders,
       trusted: vscode.workspace.isTrusted,
       env: process.env,
-    });
+    };
+    const chosen = this.consent.choose((path) => findProgram(path, surroundings));
+    const command = findProgram(chosen.path, surroundings);
     this.log.info(`Starting ${command}`);
-    const started = new ServerProcess(command, configuration.get("server.arguments", []), folders.find(existsSync));
+    const started = new ServerProcess(command, chosen.arguments, folders.find(existsSync));
     this.process = started;
     const client = this.createClient(() => Promise.resolve(started.child));
     // The client's start also resolves when the connection has closed.

@@ -21,6 +21,8 @@ pub struct Client {
     pub server_capabilities: Value,
     /// The answer when the server asks for its settings.
     pub settings: Value,
+    /// The button that is pressed when the server asks a question.
+    pub choice: Option<&'static str>,
     /// Everything that the server has sent.
     pub received: Vec<Value>,
     /// How much of it [`Self::diagnostics`] has looked at.
@@ -79,6 +81,7 @@ impl Client {
             version: 0,
             server_capabilities: Value::Null,
             settings: Value::Null,
+            choice: None,
             received: Vec::new(),
             seen: 0,
             last_sent: Instant::now(),
@@ -178,6 +181,7 @@ impl Client {
                 let result = match message["method"].as_str() {
                     Some("window/showDocument") => json!({"success": true}),
                     Some("workspace/configuration") => json!([self.settings]),
+                    Some("window/showMessageRequest") => json!(self.choice.map(|title| json!({"title": title}))),
                     _ => Value::Null,
                 };
                 self.send_raw(&json!({"jsonrpc": "2.0", "id": message["id"], "result": result}).to_string());

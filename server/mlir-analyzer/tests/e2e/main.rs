@@ -41,5 +41,8 @@ mod same_program;
 mod server;
 mod settings;
 mod soak;
+mod tool_project;
+mod tool_real;
+mod tool_trust;
 mod verification;
 mod written_files;

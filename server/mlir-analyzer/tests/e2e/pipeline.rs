@@ -38,6 +38,36 @@ fn pipelines_flags_and_run_lines_mean_the_same() {
 }
 
 #[test]
+fn the_last_commands_printing_flags_and_bytecode_are_honoured() {
+    let constant = "%c = arith.constant dense<[1, 2, 3]> : tensor<3xi32>\n";
+    for (pipeline, text, wanted) in [
+        ("--cse --mlir-print-op-generic", TEXT, "\"arith.muli\"(%arg0, %arg0)"),
+        ("--mlir-print-op-generic", TEXT, "\"builtin.module\"()"),
+        ("mlir-opt --mlir-print-op-generic | mlir-opt --cse", TEXT, " arith.muli %arg0"),
+        ("--cse --mlir-print-op-generic=false", TEXT, " arith.muli %arg0"),
+        ("--cse --mlir-print-value-users", TEXT, "// user"),
+        ("--mlir-elide-elementsattrs-if-larger=2", constant, "__elided__"),
+    ] {
+        let output = lower(pipeline, text);
+        assert!(output.stdout.contains(wanted), "{pipeline}: {}{}", output.stdout, output.stderr);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.mlirbc").display().to_string();
+    assert_eq!(run(&["lower", "-", "--pipeline=--cse --emit-bytecode", "-o", &path], TEXT).status, 0);
+    assert!(std::fs::read(&path).unwrap().starts_with(b"ML\xefR"));
+    assert_eq!(run(&["lower", &path, "--pipeline=symbol-dce"], "").stdout.matches("arith.muli").count(), 1);
+    assert!(lower("--emit-bytecode", &format!("{TEXT}// -----\n{TEXT}")).stderr.contains("several pieces"));
+
+    let mut client = Client::start();
+    client.open(TEXT);
+    let asked = json!({"position": position(1, 8), "pipeline": "--cse --mlir-print-op-generic --emit-bytecode"});
+    let stage = client.ask("mlir-analyzer/preview", asked)["stages"][1].take();
+    let line = stage["text"].as_str().unwrap().lines().position(|line| line.contains("\"acme.tick\"")).unwrap();
+    let entry = stage["sourceMap"].as_array().unwrap().iter().find(|entry| entry["line"] == line).unwrap();
+    assert_eq!(entry["range"]["start"]["line"], 4);
+}
+
+#[test]
 fn what_cannot_run_is_named() {
     for (pipeline, cause) in [
         ("cse,csee", "`csee` is not a pass of MLIR 22"),
