@@ -1,6 +1,7 @@
 //! The verdicts of a project's own tool. On a piece that it has read, they replace MLIR's and what we only infer.
 
 use ir::Op;
+use itertools::Itertools;
 use rewrite::Excerpt;
 use rules::common::unknown::{UNKNOWN_DIALECT, UNKNOWN_OP};
 use rules::common::{blocks, symbols, values};
@@ -142,7 +143,17 @@ fn diagnostics(tree: &Tree, verdict: &Verdict) -> Vec<Diagnostic> {
         diagnostic.finding.message += &format!(" ({})", verdict.tool);
         diagnostic
     };
-    verdict.messages.iter().map(convert).collect()
+    // Each parser that an error passes through adds one of its own.
+    #[expect(clippy::result_large_err, reason = "`coalesce` takes both back so")]
+    let fold = |mut first: Diagnostic, next: Diagnostic| {
+        let are_errors = [first.severity, next.severity] == [Severity::Error; 2];
+        if !are_errors || first.owner != next.owner || !next.message.contains("failed to parse") {
+            return Err((first, next));
+        }
+        first.finding.related(next.range, next.finding.message);
+        Ok(first)
+    };
+    verdict.messages.iter().map(convert).coalesce(fold).collect()
 }
 
 /// One for the whole document.

@@ -21,9 +21,9 @@ fn places(text: &str) -> Vec<(u64, u64)> {
     rows.iter().map(|row| (row["line"].as_u64().unwrap(), row["column"].as_u64().unwrap())).collect()
 }
 
-/// Only the verifier in C++ knows that 300 does not fit.
-const TOO_WIDE: &str = "func.func @f(%a: !mod_arith.int<300 : i32>) {
-  %b = mod_arith.extract %a : !mod_arith.int<300 : i32> -> i8
+/// Only a verifier in C++ knows that the block's argument has the wrong type.
+const WRONG: &str = "func.func @f(%a: !secret.secret<i32>) {
+  %b = secret.generic(%a: !secret.secret<i32>) { ^bb0(%x: i8): secret.yield %x : i8 } -> !secret.secret<i8>
   return
 }
 ";
@@ -39,8 +39,13 @@ const SECRET: &str = "func.func @square(%a: i32 {secret.secret}) -> i32 {
 #[test]
 fn its_verdict_replaces_that_of_the_linked_mlir() {
     let newer = "func.func @f(%a: i32) {\n  %b = arith.index_castui %a nneg : i32 to index\n  return\n}\n";
-    assert_eq!([newer, TOO_WIDE].map(|text| run(&["check", "-"], text).status), [1, 0]);
-    assert_eq!(places(&format!("{newer}// -----\n{TOO_WIDE}")), [(7, 8)]);
+    assert_eq!([newer, WRONG].map(|text| run(&["check", "-"], text).status), [1, 0]);
+    assert_eq!(places(&format!("{newer}// -----\n{WRONG}")), [(7, 8)]);
+}
+
+#[test]
+fn the_errors_that_follow_from_one_in_a_type_are_its_notes() {
+    assert_eq!(places("func.func private @f(!mod_arith.int<300 : i8>)"), [(1, 45)]);
 }
 
 #[test]
@@ -58,9 +63,9 @@ fn notes_are_related_and_annotations_expect_its_errors() {
     assert!(output.stdout.contains("<stdin>:1:14"), "{}", output.stdout);
     let annotated = |words: &str| {
         let comment = format!("// expected-error @below {{{{{words}}}}}\n  %b");
-        format!("// RUN: heir-opt %s -verify-diagnostics\n{}", TOO_WIDE.replacen("%b", &comment, 1))
+        format!("// RUN: heir-opt %s -verify-diagnostics\n{}", WRONG.replacen("%b", &comment, 1))
     };
-    assert_eq!(places(&annotated("bitwidth")), []);
+    assert_eq!(places(&annotated("Type mismatch between block argument 0")), []);
     let rows = with_tool(&["check", "--format=json", "-"], &annotated("other words")).rows();
     assert!(rows.iter().any(|row| row["code"] == "tool-diagnostic" && row["line"] == 4), "{rows:?}");
 }
@@ -77,7 +82,7 @@ fn it_runs_pipelines_with_their_printing_flags() {
 
 #[test]
 fn in_the_editor_it_previews_each_stage_and_completes_its_passes() {
-    let text = format!("// RUN: heir-opt %s --cse --wrap-generic -split-input-file\n{SECRET}// -----\n{TOO_WIDE}");
+    let text = format!("// RUN: heir-opt %s --cse --wrap-generic -split-input-file\n{SECRET}// -----\n{WRONG}");
     let project = Project::new();
     let mut client = project.edit(json!({"tools": [tool()]}), &text);
     client.expect(&[(9, "tool-diagnostic")]);
