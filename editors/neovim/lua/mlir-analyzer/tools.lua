@@ -48,12 +48,16 @@ function M.run()
     if #entries == 0 then
       return vim.notify("MlirTools: no open file names an opt tool that is on PATH or in a build folder")
     end
-    vim.ui.select(entries, { prompt = "Programs that may run with your rights", format_item = describe }, function(entry)
-      if entry then
-        local state = entry.state == "allowed" and "found" or "allowed"
-        request(client, "mlir-analyzer/setTool", vim.tbl_extend("force", entry, { state = state }))
+    vim.ui.select(
+      entries,
+      { prompt = "Programs that may run with your rights", format_item = describe },
+      function(entry)
+        if entry then
+          local state = entry.state == "allowed" and "found" or "allowed"
+          request(client, "mlir-analyzer/setTool", vim.tbl_extend("force", entry, { state = state }))
+        end
       end
-    end)
+    )
   end)
 end
 

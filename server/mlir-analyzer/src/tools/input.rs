@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use lit::ANNOTATION_PREFIX;
 use regex::Regex;
 use syntax::{DEFAULT_MARKER, TextRange, TextSize, Token, TokenKind, Tree, tokenize};
 
@@ -38,9 +39,12 @@ impl Piece {
         if text.contains('\r') {
             text = text.replace("\r\n", " \n").replace('\r', "\n");
         }
-        if text.contains(MARKER_START) {
+        // Later versions complain of each annotation, even when they are not asked to verify them.
+        if text.contains(MARKER_START) || text.contains(ANNOTATION_PREFIX) {
             let defused = |token: Token<'_>| match token.kind {
-                TokenKind::Comment => token.text.replace(MARKER_START, "// ~~~"),
+                TokenKind::Comment => {
+                    token.text.replace(MARKER_START, "// ~~~").replace(ANNOTATION_PREFIX, "expected~")
+                }
                 _ => token.text.into(),
             };
             text = tokenize(&text, 0.into()).map(defused).collect();

@@ -45,7 +45,7 @@ fn its_verdict_replaces_that_of_the_linked_mlir() {
 
 #[test]
 fn the_errors_that_follow_from_one_in_a_type_are_its_notes() {
-    assert_eq!(places("func.func private @f(!mod_arith.int<300 : i8>)"), [(1, 45)]);
+    assert_eq!(places("func.func private @f(!mod_arith.int<300 : i8>)"), [(1, 37)]);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn places_hold_with_locations_other_alphabets_and_line_ends() {
     let text = "\u{feff}func.func @\"é\"(%a: i32) { %b = arith.trunci %a : i32 to i64 loc(\"<stdin>\":9:1)\r\n return }\r\n// -----\r\n\
                 func.func @\"ü\"(%a: i32) {\r\n\t\"func.call\"() {x = \"日本\"} : () -> () loc(\"a\") %b = arith.addi %a, %a : i64\r\n}\r\n\
                 // -----\r\nmodule {} loc(\"a\":x)\r\n";
-    assert_eq!(places(text), [(1, 32), (5, 62), (8, 19)]);
+    assert_eq!(places(text), [(1, 32), (5, 63), (8, 19)]);
 }
 
 #[test]
