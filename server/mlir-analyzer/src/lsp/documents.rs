@@ -101,7 +101,7 @@ impl Documents {
             current.tree = parsed.filter(|it| it.1 == text).map_or_else(|| analysis::parse(language, &text), |it| it.0);
             // The old checker may be about to publish.
             let newest_version = current.published.lock().newest_version.take();
-            current.published = Arc::new(Mutex::new(Published { newest_version, diagnostics: None }));
+            current.published = Arc::new(Mutex::new(Published { newest_version, ..Published::default() }));
             *checker = None;
         }
         checker.get_or_insert_with(|| Checker::start(current.clone(), self.workers.clone()));
