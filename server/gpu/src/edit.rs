@@ -14,11 +14,11 @@ pub fn op_hints(name: &str) -> Option<OpHints> {
     let padded = OpHints { is_padded: true, ..OpHints::NONE };
     Some(match name {
         "gpu.module" => padded,
-        "gpu.func" => OpHints { snippet: Some(" @${1:name}($2) kernel {\n\t$0\n\tgpu.return\n}"), ..padded },
+        "gpu.func" => OpHints { snippet: Some(" ${1:@name}($2) kernel {\n\t$0\n\tgpu.return\n}"), ..padded },
         "gpu.launch" => OpHints {
             snippet: Some(
-                " blocks(%bx, %by, %bz) in (%grid_x = %${1:blocks}, %grid_y = %${2:one}, %grid_z = %$2)\n\
-                 \t\tthreads(%tx, %ty, %tz) in (%block_x = %${3:threads}, %block_y = %$2, %block_z = %$2) {\n\
+                " blocks(%bx, %by, %bz) in (%grid_x = ${1:%blocks}, %grid_y = ${2:%one}, %grid_z = $2)\n\
+                 \t\tthreads(%tx, %ty, %tz) in (%block_x = ${3:%threads}, %block_y = $2, %block_z = $2) {\n\
                  \t$0\n\tgpu.terminator\n}",
             ),
             is_program: true,
@@ -26,8 +26,8 @@ pub fn op_hints(name: &str) -> Option<OpHints> {
         },
         "gpu.launch_func" => OpHints {
             snippet: Some(
-                " @${1:module}::@${2:kernel} blocks in (%${3:blocks}, %${4:one}, %$4) \
-                 threads in (%${5:threads}, %$4, %$4) args($6)",
+                " ${1:@module}::${2:@kernel} blocks in (${3:%blocks}, ${4:%one}, $4) \
+                 threads in (${5:%threads}, $4, $4) args($6)",
             ),
             callee_module: Some("gpu.module"),
             ..OpHints::NONE

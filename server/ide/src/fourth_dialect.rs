@@ -59,7 +59,8 @@ impl Dialect for Toy {
     }
 
     fn op_hints(&self, name: &str) -> Option<OpHints> {
-        (name == "toy.swap").then_some(OpHints { snippet: Some(" %$1 with %$2 : $3, $3"), ..OpHints::NONE })
+        (name == "toy.swap")
+            .then_some(OpHints { snippet: Some(" ${1:%left} with ${2:%right} : $3, $3"), ..OpHints::NONE })
     }
 
     fn describe_op(&self, op: &Op) -> Option<String> {
@@ -128,7 +129,7 @@ fn its_op_has_a_hover_and_a_completion() {
     assert!(shown.contains("Exchanges two buffers") && shown.contains("Swaps `%a` and `%b`."), "{shown}");
     let (tree, offset) = parse("toy.sw");
     let first = completion::complete(&tree, offset).items.remove(0);
-    assert_eq!(first.snippet.unwrap(), "toy.swap %$1 with %$2 : $3, $3");
+    assert_eq!(first.snippet.unwrap(), "toy.swap ${1:%left} with ${2:%right} : $3, $3");
 }
 
 #[test]

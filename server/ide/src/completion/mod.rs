@@ -1,6 +1,7 @@
 //! Completion. This file decides what kind of thing belongs at the cursor; the others list the candidates.
 
 mod attributes;
+mod finished;
 mod names;
 mod ops;
 mod passes;
@@ -65,6 +66,12 @@ pub struct Completions {
 }
 
 pub fn complete(tree: &Tree, offset: TextSize) -> Completions {
+    let mut list = candidates(tree, offset);
+    finished::leave_alone(&mut list, tree, offset);
+    list
+}
+
+fn candidates(tree: &Tree, offset: TextSize) -> Completions {
     if point::comment_at(tree, offset).is_some() {
         return passes::complete(tree, offset);
     }

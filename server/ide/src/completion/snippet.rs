@@ -1,4 +1,6 @@
 //! An op's format as a snippet: what is required, with a placeholder for each thing that only the user knows.
+//!
+//! A placeholder holds its sigil, since users type that with the name, and it is what brings up the names in scope.
 
 use itertools::Itertools;
 use ods::{Arity, AttributeSyntax, Element, OpDef, Slot, Variable};
@@ -12,19 +14,19 @@ const MAX_CHOICES: usize = 16;
 /// What follows the names of common ops whose syntax only MLIR's C++ knows.
 const WRITTEN_OUT: [(&str, &str); 10] = [
     ("builtin.module", " {\n\t$0\n}"),
-    ("func.func", " @${1:name}($2) {\n\t$0\n\treturn\n}"),
-    ("llvm.func", " @${1:name}($2) {\n\t$0\n\tllvm.return\n}"),
-    ("scf.for", " %${1:i} = %${2:lower} to %${3:upper} step %${4:step} {\n\t$0\n}"),
-    ("scf.parallel", " (%${1:i}) = (%${2:lower}) to (%${3:upper}) step (%${4:step}) {\n\t$0\n}"),
-    ("scf.forall", " (%${1:i}) in (${2:size}) {\n\t$0\n}"),
+    ("func.func", " ${1:@name}($2) {\n\t$0\n\treturn\n}"),
+    ("llvm.func", " ${1:@name}($2) {\n\t$0\n\tllvm.return\n}"),
+    ("scf.for", " ${1:%i} = ${2:%lower} to ${3:%upper} step ${4:%step} {\n\t$0\n}"),
+    ("scf.parallel", " (${1:%i}) = (${2:%lower}) to (${3:%upper}) step (${4:%step}) {\n\t$0\n}"),
+    ("scf.forall", " (${1:%i}) in (${2:size}) {\n\t$0\n}"),
     (
         "scf.while",
-        " (%${1:x} = %${2:initial}) : (${3:type}) -> $3 {\n\t$0\n\tscf.condition(%${4:go_on}) %$1 : $3\n} do {\n\
-         ^bb0(%${5:y}: $3):\n\tscf.yield %$5 : $3\n}",
+        " (${1:%x} = ${2:%initial}) : (${3:type}) -> $3 {\n\t$0\n\tscf.condition(${4:%go_on}) $1 : $3\n} do {\n\
+         ^bb0(${5:%y}: $3):\n\tscf.yield $5 : $3\n}",
     ),
-    ("affine.for", " %${1:i} = ${2:0} to ${3:upper} {\n\t$0\n}"),
-    ("affine.load", " %${1:memref}[${2:indices}] : ${3:type}"),
-    ("affine.store", " %${1:value}, %${2:memref}[${3:indices}] : ${4:type}"),
+    ("affine.for", " ${1:%i} = ${2:0} to ${3:upper} {\n\t$0\n}"),
+    ("affine.load", " ${1:%memref}[${2:indices}] : ${3:type}"),
+    ("affine.store", " ${1:%value}, ${2:%memref}[${3:indices}] : ${4:type}"),
 ];
 
 /// `has_results` says that the user has named results, so the optional ones are wanted.
@@ -86,6 +88,9 @@ impl Snippet<'_> {
         match variable {
             Variable::Attribute(index) => {
                 let slot = &def.attributes[index];
+                if slot.syntax == AttributeSyntax::Symbol {
+                    return self.placeholder(&format!("@{name}"));
+                }
                 let mut value = || match slot.cases.len() {
                     1..=MAX_CHOICES => {
                         self.placeholders += 1;
@@ -95,19 +100,14 @@ impl Snippet<'_> {
                 };
                 match slot.syntax {
                     AttributeSyntax::Unit => String::new(),
-                    AttributeSyntax::Symbol => format!("@{}", value()),
                     AttributeSyntax::AngledKeyword => format!("<{}>", value()),
                     AttributeSyntax::Typed => format!("{} : {}", value(), self.placeholder("type")),
                     _ => value(),
                 }
             }
             Variable::Region(_) | Variable::Regions => format!("{{\n\t{}\n}}", self.placeholder("")),
-            Variable::Successor(_) | Variable::Successors => format!("^{}", self.placeholder(name)),
-            // Where there may be none, the sigil goes with the placeholder.
-            _ if slot_of(def, variable).is_none_or(|slot| slot.arity != Arity::One) => {
-                self.placeholder(&format!("%{name}"))
-            }
-            _ => format!("%{}", self.placeholder(name)),
+            Variable::Successor(_) | Variable::Successors => self.placeholder(&format!("^{name}")),
+            _ => self.placeholder(&format!("%{name}")),
         }
     }
 

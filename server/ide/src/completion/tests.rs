@@ -52,14 +52,52 @@ fn ops_are_offered_wherever_one_can_start() {
     check_first(&in_function("allred$0"), "mpi.allreduce");
     check("acme.$0", "");
     assert_eq!(accepted("\"mpi.sen$0\"()"), "\"mpi.send\"()");
-    assert!(completions("$0").is_incomplete && !completions("mpi.$0").is_incomplete);
+    assert!(completions("$0").is_incomplete && !completions("mpi.$0(%a)").is_incomplete);
     assert!(completions("mpi.sen$0").items[0].documentation.to_markdown().contains("blocking send"));
 }
 
 #[test]
+fn nothing_is_offered_where_enter_starts_a_line() {
+    for line in [
+        "mpi.init",
+        "mpi.finalize",
+        "return",
+        "gpu.barrier",
+        "%c = arith.constant 1 : i32",
+        "%c = arith.constant 1 : i4",
+        "%c = arith.constant 1 : i1",
+        "%c = arith.constant 1.0 : f16",
+        "%c = arith.constant 1 : index",
+        "%c = mpi.comm_world : !mpi.comm",
+        "%j = gpu.thread_id x",
+        "acme.use %n",
+        "// RUN: mlir-opt %s --canonicalize",
+    ] {
+        for end in ["", "\r", "  ", " // Why."] {
+            assert_eq!(labels(&in_function(&format!("{line}$0{end}"))), "", "{line}");
+        }
+        let unfinished = completions(&in_function(&format!("{}$0", &line[..line.len() - 1])));
+        assert!(unfinished.is_incomplete, "the client must ask again for the last letter of `{line}`");
+    }
+    check("acme.op : memref<4xi4$0>", "");
+    check_first(&in_function("mpi.send(%m$0"), "%m");
+    assert!(accepted("mpi.send$0").starts_with("mpi.send(${1:"));
+    assert_eq!(accepted("acme.op : memref$0"), "acme.op : memref<$1>");
+}
+
+#[test]
+fn no_placeholder_leaves_its_sigil_outside() {
+    let language = dialects::built_in();
+    for def in language.ops.names().filter_map(|name| language.ops.get(name)) {
+        let snippet = snippet::of(language, &def.name, def, true);
+        assert!(!["%$", "@$", "^$"].iter().any(|outside| snippet.contains(outside)), "{snippet}");
+    }
+}
+
+#[test]
 fn a_new_op_comes_with_its_form() {
-    assert_eq!(accepted("mpi.sen$0"), "mpi.send(%${1:ref}, %${2:tag}, %${3:dest}, %${4:comm}) : ${5:type}, i32, i32");
-    assert_eq!(accepted("%r = mpi.barrie$0"), "%r = mpi.barrier(%${1:comm}) -> !mpi.retval");
+    assert_eq!(accepted("mpi.sen$0"), "mpi.send(${1:%ref}, ${2:%tag}, ${3:%dest}, ${4:%comm}) : ${5:type}, i32, i32");
+    assert_eq!(accepted("%r = mpi.barrie$0"), "%r = mpi.barrier(${1:%comm}) -> !mpi.retval");
     assert_eq!(accepted("%i = gpu.thread_i$0"), "%i = gpu.thread_id ${1|x,y,z|}");
     assert_eq!(accepted("%c = arith.const$0"), "%c = arith.constant ${1:value} : ${2:type}");
     assert_eq!(accepted("%c = arith.sub$0i %a, %b : i32"), "%c = arith.subf %a, %b : i32");
@@ -117,7 +155,7 @@ fn a_huge_function_still_offers_its_arguments_and_first_values() {
     let all = completions(&in_function(&format!("{body}acme.use %$0")));
     assert!(all.is_incomplete && all.items.len() == super::MAX_CANDIDATES);
     assert!(all.items.iter().any(|item| item.label == "%x"));
-    check(&in_function(&format!("{body}acme.use %i$0")), "%i");
+    check(&in_function(&format!("{body}acme.use %i$0, %x")), "%i");
 }
 
 #[test]

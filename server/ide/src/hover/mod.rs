@@ -6,6 +6,7 @@ mod tests;
 mod words;
 
 use analysis::{Diagnostic, Mlir};
+use itertools::Itertools;
 use syntax::{TextRange, TextSize, Tree};
 
 use crate::definition::Mention;
@@ -25,10 +26,15 @@ pub fn hover(tree: &Tree, offset: TextSize, diagnostics: &[Diagnostic], mlir: &d
         Some(mention) => Some(Hover { range: mention.range, contents: names::describe(&mention, mlir) }),
         None => point::op_at(tree, offset).and_then(|op| words::describe(&op, offset)).or_else(|| pass(tree, offset)),
     };
-    let broken_rules = diagnostics.iter().filter(|found| found.range.contains_inclusive(offset)).map(|found| {
-        let rule = format!("`{}`: {}", found.rule.code, found.rule.summary());
-        Hover { range: found.range, contents: Markup::default().text(&found.message).markdown(rule) }
-    });
+    // Editors show the message itself above the hover.
+    let broken_rules = diagnostics
+        .iter()
+        .filter(|found| found.range.contains_inclusive(offset))
+        .unique_by(|found| found.rule.code)
+        .map(|found| {
+            let rule = format!("`{}`: {}", found.rule.code, found.rule.summary());
+            Hover { range: found.range, contents: Markup::default().markdown(rule) }
+        });
     let join =
         |first: Hover, next: Hover| Hover { range: first.range, contents: first.contents.section(next.contents) };
     subject.into_iter().chain(broken_rules).reduce(join)

@@ -104,10 +104,11 @@ fn passes_are_documented_in_run_lines_and_dumps() {
 }
 
 #[test]
-fn a_diagnostic_comes_with_its_rule() {
+fn a_diagnostic_gets_its_rule_without_its_message_again() {
     let (tree, offset) = at_cursor("func.func @f() {\n  func.return %$0nope : i32\n}");
     let mut analysis = Analysis::new(tree.clone(), Config::default());
     analysis.refresh();
     let shown = super::hover(&tree, offset, &analysis.diagnostics(), &NoMlir).unwrap().contents.to_markdown();
-    assert!(shown.starts_with("`%nope` is not defined here\n\n`undefined-value`: A `%value` that nothing"), "{shown}");
+    assert!(shown.starts_with("`undefined-value`: A `%value` that nothing"), "{shown}");
+    assert!(!shown.contains("is not defined here"), "{shown}");
 }

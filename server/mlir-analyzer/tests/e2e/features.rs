@@ -91,7 +91,7 @@ fn snippets_and_label_offsets_go_only_to_clients_that_take_them() {
     assert_eq!(item["textEdit"], json!({"range": span(6, 2, 10), "newText": "mpi.wait"}));
     assert!(item["documentation"].is_string() && item["insertTextFormat"].is_null());
     let item = complete(rich());
-    let snippet = "mpi.wait(%${1:req}) : !mpi.request";
+    let snippet = "mpi.wait(${1:%req}) : !mpi.request";
     assert_eq!(item["textEdit"], json!({"insert": span(6, 2, 9), "replace": span(6, 2, 10), "newText": snippet}));
     assert_eq!((&item["insertTextFormat"], &item["documentation"]["kind"]), (&json!(2), &json!("markdown")));
 

@@ -25,7 +25,7 @@ pub fn op_hints(name: &str) -> Option<OpHints> {
     Some(match name {
         "sair.program" => OpHints { is_program: true, is_unordered: true, ..written(" {\n\t$0\n\tsair.exit\n}") },
         "sair.static_range" => written(" : !sair.static_range<${1:size}>"),
-        "sair.from_scalar" => written(" %${1:value} : !sair.value<(), ${2:type}>"),
+        "sair.from_scalar" => written(" ${1:%value} : !sair.value<(), ${2:type}>"),
         _ => return None,
     })
 }
