@@ -3,8 +3,8 @@
 use ir::Op;
 use rules::editing::OpHints;
 use rules::preview::{
-    Choice, ChoiceValue, Content, EngineTarget, FirstStage, LateRefusal, Preview, SCOPE, Scope, Subject, View,
-    function_of,
+    Choice, ChoiceValue, Content, EngineTarget, FirstStage, LOWERING, LateRefusal, Preview, SCOPE, Scope, Subject,
+    View, function_of,
 };
 use syntax::Item;
 
@@ -53,11 +53,12 @@ pub static PREVIEWS: &[Preview] = &[Preview {
     title: "GPU to SPIR-V",
     place: "a GPU kernel",
     view: View::Inline,
-    choices: &[&API, &SCOPE],
+    choices: &[&API, &LOWERING, &SCOPE],
     applies: |op| kernel_of(op).is_some(),
     // A kernel is no part of the host code around it.
     is_exclusive: true,
     has_lens: |op| op.name() == "gpu.launch" || op.name() == "gpu.func" && ir::views::is_kernel(op),
+    shows_op: |op| op.enclosing().any(|outer| matches!(outer.name(), "gpu.func" | "gpu.launch")),
     subject,
     content: Content::Lowered {
         target: EngineTarget::SpirvAsm,

@@ -34,11 +34,18 @@ static PREVIEWS: &[Preview] = &[Preview {
     applies: |op| first_swap(&function_of(op)).is_some(),
     is_exclusive: false,
     has_lens: |op| op.has(ods::Trait::Function),
+    shows_op: |_| false,
     subject: |op, _| first_swap(&function_of(op)).map(Subject::all_of),
     content: Content::Own(|subject, _, chosen| {
         let end = if chosen.get("voice") == Some(&"loud") { "!" } else { "." };
         let text = format!("{} trade places{end}\n", operands(&subject.shown).join(" and "));
-        Ok(Report { name: "story", text, origins: vec![(0, subject.shown.range().start())], timeline: None })
+        Ok(Report {
+            name: "story",
+            text,
+            syntax: None,
+            origins: vec![(0, subject.shown.range().start())],
+            timeline: None,
+        })
     }),
 }];
 

@@ -2,12 +2,16 @@
 
 use ir::{Language, Op};
 use itertools::Itertools;
+use ods::Trait;
 use rules::Dialects;
 use rules::preview::{Choice, Content, EngineTarget, FirstStage, LateRefusal, Preview, Scope, Subject, View};
-use syntax::{Item, TextRange, TextSize, Tree};
+use syntax::{Item, Marker, TextRange, TextSize, Tree};
 
 /// How far around the cursor a RUN line, with its continuations, is looked for.
 const RUN_LINE_REACH: u32 = 4096;
+
+/// More ops than this are not listed.
+pub const MAX_LISTED_OPS: usize = 2000;
 
 /// The one preview that belongs to no dialect. It is offered in a comment, and so at no op.
 pub static PIPELINE: Preview = Preview {
@@ -19,6 +23,7 @@ pub static PIPELINE: Preview = Preview {
     applies: |_| false,
     is_exclusive: true,
     has_lens: |_| false,
+    shows_op: |_| false,
     subject: |op, scope| (scope != Scope::Op).then(|| Subject::all_of(Op::of(op.piece()))),
     content: Content::Lowered {
         target: EngineTarget::Pipeline,
@@ -56,7 +61,7 @@ fn one_of<T: Copy>(entries: impl Iterator<Item = (&'static str, T)>, noun: &str,
 }
 
 /// The op on the cursor's line, also when the cursor is in its indentation or just past its end.
-fn op_at(tree: &Tree, offset: TextSize) -> Op {
+pub fn op_at(tree: &Tree, offset: TextSize) -> Op {
     let item = tree.item_at(offset);
     let before_cursor = item.leading_trivia().get(..(offset - item.full_range().start().min(offset)).into());
     let ends_previous = before_cursor.is_some_and(|trivia| !trivia.contains(['\n', '\r'])) && item.indent().is_some();
@@ -81,6 +86,70 @@ pub(crate) fn offered_for(op: &Op) -> Vec<&'static Preview> {
     Some(offered(true)).filter(|exclusive| !exclusive.is_empty()).unwrap_or_else(|| offered(false))
 }
 
+/// An op that a preview can show alone.
+pub struct PreviewableOp {
+    pub op: Op,
+    pub preview: &'static Preview,
+    /// Whether it is of the preview's own dialect, and so worth a button.
+    pub is_own: bool,
+}
+
+/// A terminator says nothing without the op around it, and so is left out.
+pub fn previewable(op: Op) -> Option<PreviewableOp> {
+    if !op.is_op() || op.has(Trait::Terminator) {
+        return None;
+    }
+    let dialects = Dialects::of(op.language()).iter();
+    let all = dialects.flat_map(|dialect| dialect.previews().iter().map(move |preview| (dialect, preview)));
+    let fitting = all.filter(|(_, preview)| (preview.shows_op)(&op));
+    let (dialect, preview) =
+        fitting.min_by_key(|(dialect, it)| (!it.is_exclusive, dialect.prefix() != op.dialect()))?;
+    Some(PreviewableOp { is_own: dialect.prefix() == op.dialect(), preview, op })
+}
+
+/// Those whose first line is in the range, in text order. One more than [`MAX_LISTED_OPS`] says that there are more.
+pub fn previewable_in(tree: &Tree, range: TextRange) -> Vec<PreviewableOp> {
+    let mut found = Vec::new();
+    let is_in_reach = |item: &Item| item.full_range().intersect(range).is_some();
+    for piece in tree.pieces().filter(is_in_reach) {
+        collect_previewable(&piece, range, &mut found);
+    }
+    found
+}
+
+fn collect_previewable(outer: &Item, range: TextRange, found: &mut Vec<PreviewableOp>) {
+    for region in outer.regions().filter(|region| region.range().intersect(range).is_some()) {
+        for item in region.items_in(range) {
+            if found.len() > MAX_LISTED_OPS {
+                return;
+            }
+            if header(&item).intersect(range).is_some() {
+                found.extend(previewable(Op::of(&item)));
+            }
+            syntax::descend(|| collect_previewable(&item, range, found));
+        }
+    }
+}
+
+/// The function at the cursor, or what a dialect has in place of one.
+pub fn function_at(tree: &Tree, offset: TextSize) -> TextRange {
+    let op = op_at(tree, offset);
+    let has_lens = |op: &Op| op.has(Trait::Function) || all(op.language()).any(|preview| (preview.has_lens)(op));
+    let function = std::iter::once(op.clone()).chain(op.enclosing()).find(has_lens);
+    function.map_or(op.piece().range(), |function| function.range())
+}
+
+/// An item's text up to its first region.
+pub fn header(item: &Item) -> TextRange {
+    item.segments().next().map_or(item.range(), |(start, text)| TextRange::at(start, TextSize::of(text)))
+}
+
+/// An inline preview that is opened at the cursor belongs under the line of this place.
+pub fn anchor(tree: &Tree, offset: TextSize) -> TextSize {
+    let op = op_at(tree, offset);
+    if op.is_op() { header(&op).end().max(offset) } else { offset }
+}
+
 /// The command of the RUN line under the cursor, if it gives flags to an `opt` tool.
 pub fn run_line_at(tree: &Tree, offset: TextSize) -> Option<String> {
     let item = tree.item_at(offset);
@@ -102,20 +171,40 @@ pub fn subject(tree: &Tree, offset: TextSize, preview: &Preview, scope: Scope) -
     if preview.id != PIPELINE.id {
         return (preview.subject)(&op, scope);
     }
-    // RUN lines often stand alone above the first marker.
     let has_ops = |piece: &Item| piece.region(0).is_some_and(|region| region.ops().next().is_some());
-    let first = section_read_at(tree, offset).unwrap_or(op.piece().position());
-    (preview.subject)(&Op::of(&tree.pieces().skip(first).find(has_ops)?), scope)
+    let pieces = match run_line_at(tree, offset) {
+        Some(line) => pieces_read_by(tree, &lit::RunLine::parse(&line)).into_iter().filter(has_ops).collect_vec(),
+        None => tree.pieces().skip(op.piece().position()).find(has_ops).into_iter().collect(),
+    };
+    let first = (preview.subject)(&Op::of(pieces.first()?), scope)?;
+    Some(Subject { items: pieces, ..first })
 }
 
-/// The first piece of the `split-file` section that the opt tool of the RUN line under the cursor reads.
-fn section_read_at(tree: &Tree, offset: TextSize) -> Option<usize> {
-    let line = lit::RunLine::parse(&run_line_at(tree, offset).filter(|_| tree.splitting().sections.is_some())?);
-    let name = line.commands.iter().filter(|command| command.is_opt()).flat_map(lit::Command::sections).next()?;
-    tree.pieces().position(|piece| {
+/// Those of the `split-file` section that the line's opt tool reads, or else all.
+fn pieces_read_by(tree: &Tree, line: &lit::RunLine) -> Vec<Item> {
+    let wanted = line.commands.iter().filter(|command| command.is_opt()).flat_map(lit::Command::sections).next();
+    let (wanted, mut is_read) = (wanted.filter(|_| tree.splitting().sections.is_some()), false);
+    let mut pieces = tree.pieces().collect_vec();
+    pieces.retain(|piece| {
         let start = tree.text(TextRange::at(piece.full_range().start(), RUN_LINE_REACH.into()));
-        start.trim_start().lines().next().and_then(syntax::section_name) == Some(name)
-    })
+        if let Some(section) = start.trim_start().lines().next().and_then(syntax::section_name) {
+            is_read = Some(section) == wanted;
+        }
+        (is_read || wanted.is_none()) && !piece.is_other_language()
+    });
+    pieces
+}
+
+/// Whether the tool of the RUN line at the cursor takes its pieces as one text, since only another line splits them.
+pub fn joins_pieces(tree: &Tree, offset: TextSize) -> bool {
+    let splits = |line: String| {
+        lit::RunLine::parse(&line)
+            .commands
+            .iter()
+            .flat_map(lit::Command::flags)
+            .any(|flag| flag.name == "split-input-file")
+    };
+    matches!(tree.splitting().marker, Marker::Text(_)) && run_line_at(tree, offset).is_some_and(|line| !splits(line))
 }
 
 #[cfg(test)]
@@ -151,6 +240,29 @@ func.func @plain() {\n  return\n}\ngpu.module @m {\n  gpu.func @k() kernel {\n  
     fn a_pipeline_above_the_first_marker_runs_on_the_next_piece() {
         let tree = dialects::built_in().parse("// RUN: mlir-opt --split-input-file --cse\n// -----\nmodule {}\n");
         assert_eq!(subject(&tree, 3.into(), &PIPELINE, Scope::File).unwrap().shown.position(), 1);
+    }
+
+    #[test]
+    fn the_ops_that_can_be_shown_alone_are_listed() {
+        let (tree, offset) = at("mpi.init");
+        let listed = |range| {
+            let ops = previewable_in(&tree, range);
+            ops.iter().map(|it| format!("{} {}", it.op.name(), it.preview.id)).join(", ")
+        };
+        assert_eq!(listed(tree.range()), "mpi.init mpi, gpu.barrier gpu");
+        assert_eq!(listed(function_at(&tree, offset)), "mpi.init mpi");
+        assert_eq!(listed(function_at(&tree, at("@plain").1)), "");
+        for PreviewableOp { op, preview, .. } in previewable_in(&tree, tree.range()) {
+            assert_eq!(subject(&tree, op.range().start(), preview, Scope::Op).unwrap().shown, op);
+        }
+    }
+
+    #[test]
+    fn the_list_of_a_huge_function_is_bounded() {
+        let text = format!("func.func @f() {{\n{}}}", "mpi.barrier\n".repeat(2 * MAX_LISTED_OPS));
+        let tree = dialects::built_in().parse(&text);
+        assert_eq!(previewable_in(&tree, tree.range()).len(), MAX_LISTED_OPS + 1);
+        assert_eq!(previewable_in(&tree, TextRange::at(syntax::size(text.len() - 20), 15.into())).len(), 2);
     }
 
     #[test]

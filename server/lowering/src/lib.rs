@@ -20,6 +20,7 @@ mod sair;
 mod softmax;
 mod source;
 mod splice;
+mod upstream;
 
 pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
 pub use pipeline::{BYTECODE_OF_PIECES, refuse_forbidden};
@@ -51,6 +52,9 @@ fn prints_locations(request: &Request) -> bool {
 }
 
 fn lower_piece(source: Source, request: &Request) -> Result<Lowering, Refusal> {
+    if request.upstream {
+        return upstream::lower(&source, request);
+    }
     let source = later_syntax::respelled(source)?;
     let mut lowering = match &request.target {
         Target::Loops | Target::Llvm | Target::LlvmIr => host::lower(source, request),

@@ -23,6 +23,10 @@ pub struct Request {
     pub preview: bool,
     /// The name of the file, if SPIR-V is to carry its source lines.
     pub source_lines: Option<String>,
+    /// Whether MLIR's own passes do all the work, for a preview to compare ours with. Nothing checks the result.
+    pub upstream: bool,
+    /// Which of upstream's steps, from 0, is taken to end the process. It is refused instead of run.
+    pub fatal_step: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,6 +71,8 @@ impl Request {
             whole_module: false,
             preview: false,
             source_lines: None,
+            upstream: false,
+            fatal_step: None,
         }
     }
 

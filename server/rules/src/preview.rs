@@ -23,6 +23,8 @@ pub struct Preview {
     pub is_exclusive: bool,
     /// Whether it is offered above this op, which has regions, if it applies there.
     pub has_lens: fn(&Op) -> bool,
+    /// Whether the op can be shown alone, in [`Scope::Op`]. Asked of every op in sight, so it must be quick.
+    pub shows_op: fn(&Op) -> bool,
     /// `None` if the op at the cursor has no such preview in this scope.
     pub subject: fn(&Op, Scope) -> Option<Subject>,
     pub content: Content,
@@ -84,12 +86,20 @@ pub static SCOPE: Choice = Choice {
     has_action_per_value: false,
 };
 
+/// For the previews of dialects that MLIR's own passes lower too.
+pub static LOWERING: Choice = Choice {
+    id: "lowering",
+    title: "Lowering",
+    values: &[ChoiceValue { id: "ours", title: "Ours" }, ChoiceValue { id: "upstream", title: "Upstream" }],
+    has_action_per_value: false,
+};
+
 /// What a preview is of.
 #[derive(Clone, Debug)]
 pub struct Subject {
     /// The op, or the piece, whose lines are shown.
     pub shown: Op,
-    /// What the engine is given, along with whatever that refers to.
+    /// All that the preview depends on, along with whatever that refers to. An error there refuses it.
     pub items: Vec<Item>,
     /// The op that the engine takes out of the items and lowers alone. Errors elsewhere don't stop it.
     pub extracted: Option<Op>,
@@ -152,6 +162,8 @@ pub enum LateRefusal {
 pub struct Report {
     pub name: &'static str,
     pub text: String,
+    /// The grammar that colours the text, in an editor that has it.
+    pub syntax: Option<&'static str>,
     /// Lines of the text, from 0 and in order, each with a place in an op that it comes from.
     pub origins: Vec<(u32, TextSize)>,
     pub timeline: Option<Timeline>,
@@ -169,11 +181,35 @@ pub struct Refusal {
 #[derive(Clone, Debug)]
 pub struct Timeline {
     pub ranks: usize,
+    /// Such as `With 2 ranks: deadlock`.
     pub summary: String,
     /// Sorted by row, then by rank.
     pub events: Vec<TimelineEvent>,
-    /// The indices in `events` of each matched send and its receive.
+    /// The indices in `events` of each matched send, and of the receive or the wait where it arrives. That is never
+    /// in an earlier row.
     pub messages: Vec<(usize, usize)>,
+    /// Sorted, and apart from each other.
+    pub folds: Vec<Fold>,
+    pub gaps: Vec<Gap>,
+    /// The findings' stories, and what is left out.
+    pub notes: Vec<String>,
+    /// Whether all that every rank does is known and shown.
+    pub is_complete: bool,
+}
+
+/// Rows that are shown once and happen several times running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Fold {
+    pub row: usize,
+    pub rows: usize,
+    pub times: usize,
+}
+
+/// Time steps that are left out just before a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Gap {
+    pub row: usize,
+    pub steps: usize,
 }
 
 #[derive(Clone, Debug)]

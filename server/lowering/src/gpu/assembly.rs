@@ -13,7 +13,7 @@ use super::target_env::Vce;
 use crate::{Language, Lowering, Refusal, Request, Source, Target};
 
 /// Names, each with the position of its op.
-type Named = Vec<(String, Option<Position>)>;
+pub(super) type Named = Vec<(String, Option<Position>)>;
 
 pub(super) struct Spirv {
     module: Module,
@@ -119,6 +119,10 @@ impl Spirv {
             floats.get(start).map_or_else(|| line.clone(), |literal| format!("{start}{literal}"))
         };
         self.module.disassemble().lines().filter(|line| !line.is_empty()).map(tidy).join("\n")
+    }
+
+    pub(super) fn placed_listing(&self) -> Listing {
+        self.listing(&self.places())
     }
 
     fn listing(&self, places: &[Place]) -> Listing {

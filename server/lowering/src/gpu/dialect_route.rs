@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use mlir::{Builder, Module, Op};
 
 use super::Route;
-use super::assembly::Spirv;
+use super::assembly::{Named, Spirv};
 use super::plan::Plan;
 use super::target_env::Vce;
 use crate::host::locate_unplaced_ops;
@@ -15,7 +15,7 @@ use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers, pri
 const ANY_KERNEL_MAY_USE: &str = "Int8, Int16, Int64, Float16, Float64, Int64Atomics, GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformShuffle";
 
 /// The conversion may use all that a kernel can need. What it did need is worked out afterwards.
-fn widest_env(route: Route) -> String {
+pub(super) fn widest_env(route: Route) -> String {
     let (capabilities, extensions) = match route {
         Route::Vulkan => (
             "Shader, StorageBuffer8BitAccess, StorageBuffer16BitAccess",
@@ -66,6 +66,17 @@ pub(super) fn lower(
         return Ok(());
     }
 
+    let (functions, instructions) = positions(spirv_module);
+    let names = variable_names(spirv_module, interface);
+    let binary = serialize(module).map_err(|error| source.failure("serializing the `spirv` dialect", &error))?;
+    let mut spirv = Spirv::read(&binary, functions, instructions)?;
+    spirv.rename_variables(&names);
+    spirv.finish(source, request, lowering);
+    Ok(())
+}
+
+/// Those of the functions, and of the instructions in them.
+pub(super) fn positions(spirv_module: Op<'_>) -> (Named, Named) {
     let functions = spirv_module.find_all("spirv.func");
     let instruction = |op: Op<'_>| {
         let name = op.name().trim_start_matches("spirv.");
@@ -73,12 +84,7 @@ pub(super) fn lower(
     };
     let instructions = functions.iter().flat_map(|function| function.walk()).map(instruction).collect();
     let functions = functions.into_iter().filter_map(|op| Some((op.symbol_name()?, op.position()))).collect();
-    let names = variable_names(spirv_module, interface);
-    let binary = serialize(module).map_err(|error| source.failure("serializing the `spirv` dialect", &error))?;
-    let mut spirv = Spirv::read(&binary, functions, instructions)?;
-    spirv.rename_variables(&names);
-    spirv.finish(source, request, lowering);
-    Ok(())
+    (functions, instructions)
 }
 
 /// The user's name for the symbol of each storage buffer. A kernel's variables stand before it.
@@ -134,7 +140,7 @@ fn check_limits(plan: &Plan, needs: &Vce) -> Result<(), Refusal> {
 }
 
 /// The C API reaches the serializer only through a `gpu.module` that has a SPIR-V target.
-fn serialize(mut module: Module) -> Result<Vec<u8>, mlir::Error> {
+pub(super) fn serialize(mut module: Module) -> Result<Vec<u8>, mlir::Error> {
     let root = module.root();
     let (spirv_module, device_module) = (root.find_all("spirv.module")[0], root.find_all("gpu.module")[0]);
     let holder =

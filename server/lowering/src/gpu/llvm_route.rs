@@ -2,13 +2,13 @@
 
 use mlir::{Builder, LlvmModule, Module, Op};
 
-use super::assembly::Spirv;
+use super::assembly::{Named, Spirv};
 use super::plan::Plan;
 use crate::host::locate_unplaced_ops;
 use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
 
 /// SPIR-V 1.3 has all that a kernel can need, and spells nothing differently from the versions before it.
-const TRIPLE: &str = "spirv64v1.3-unknown-unknown";
+pub(super) const TRIPLE: &str = "spirv64v1.3-unknown-unknown";
 
 pub(super) fn lower(
     source: &Source,
@@ -24,9 +24,7 @@ pub(super) fn lower(
     );
     module.run(&passes).map_err(|error| source.failure("conversion to the LLVM dialect", &error))?;
     let root = module.root();
-    let device_module = root.children()[0];
-    device_module.children().into_iter().for_each(|op| Builder::before(device_module).take(op));
-    device_module.erase();
+    dissolve_device_module(root);
     if let Some(op) = leftovers::first(root, |op| op.dialect() == "llvm") {
         return Err(source.refuse(op, format!("`{}` was not converted to the LLVM dialect", source.user_name(op))));
     }
@@ -37,6 +35,28 @@ pub(super) fn lower(
         return Ok(());
     }
 
+    let (functions, barriers) = positions(root);
+    let llvm = module.into_llvm().map_err(|error| source.failure("translation to LLVM IR", &error))?;
+    if request.preview {
+        lowering.push(source.listed_stage("LLVM IR", Language::Llvm, llvm.listing()));
+    }
+    let binary = llvm.into_spirv(TRIPLE).map_err(|error| source.failure("LLVM's SPIR-V back end", &error))?;
+    let mut spirv = Spirv::read(&binary, functions, barriers)?;
+    spirv.take_positions_from_names(LlvmModule::position_in_name);
+    spirv.lower_version();
+    spirv.finish(source, request, lowering);
+    Ok(())
+}
+
+/// Only what stands directly in the root is translated to LLVM IR.
+pub(super) fn dissolve_device_module(root: Op<'_>) {
+    let device_module = root.children()[0];
+    device_module.children().into_iter().for_each(|op| Builder::before(device_module).take(op));
+    device_module.erase();
+}
+
+/// Those of the functions and of the barriers, which have no value to carry one.
+pub(super) fn positions(root: Op<'_>) -> (Named, Named) {
     let barriers = root
         .find_all("llvm.call")
         .into_iter()
@@ -48,16 +68,7 @@ pub(super) fn lower(
         .filter(|op| op.body().is_some())
         .filter_map(|op| Some((op.symbol_name()?, op.position())))
         .collect();
-    let llvm = module.into_llvm().map_err(|error| source.failure("translation to LLVM IR", &error))?;
-    if request.preview {
-        lowering.push(source.listed_stage("LLVM IR", Language::Llvm, llvm.listing()));
-    }
-    let binary = llvm.into_spirv(TRIPLE).map_err(|error| source.failure("LLVM's SPIR-V back end", &error))?;
-    let mut spirv = Spirv::read(&binary, functions, barriers)?;
-    spirv.take_positions_from_names(LlvmModule::position_in_name);
-    spirv.lower_version();
-    spirv.finish(source, request, lowering);
-    Ok(())
+    (functions, barriers)
 }
 
 /// Gives device functions OpenCL's calling convention, and keeps those that only serve a kernel out of the exports.

@@ -22,6 +22,7 @@ mod outline;
 mod plan;
 mod target_env;
 mod unused;
+pub(crate) mod upstream;
 
 use rewrite::Emitter;
 

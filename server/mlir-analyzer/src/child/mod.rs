@@ -25,6 +25,9 @@ pub const SUBCOMMAND: &str = "mlir-child";
 
 const MAX_RESTARTS: usize = 3;
 
+/// More than any of upstream's lowerings has.
+const MAX_UPSTREAM_STEPS: usize = 16;
+
 /// The idle children. Each thread that asks at the same time gets one of its own.
 pub struct Children {
     idle: Mutex<Vec<Process>>,
@@ -83,13 +86,33 @@ impl Children {
 
     pub fn lower(&self, text: &str, request: &Request) -> Result<Lowering, Refusal> {
         self.call(&ChildRequest::Lower(text, request.clone())).unwrap_or_else(|death| {
-            Err(Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() })
+            let mut refusal = Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() };
+            if request.upstream
+                && death.failure != Failure::Unavailable
+                && let Some(stop) = self.before_fatal_step(text, request)
+            {
+                refusal = Refusal { message: format!("{}: {death}", stop.message), ..stop };
+            }
+            Err(refusal)
         })
     }
 
     pub fn file_check(&self, checks: &str, input: &str, options: &FileCheckOptions) -> Result<CheckResult, String> {
         let request = ChildRequest::FileCheck { checks, input, options: options.clone() };
         self.call(&request).map_err(|death| format!("FileCheck {}", death.failure))
+    }
+
+    /// A dead child leaves no stages, so upstream's steps are run again, one more each time, until it dies again.
+    fn before_fatal_step(&self, text: &str, request: &Request) -> Option<Refusal> {
+        let mut last = None;
+        for step in 0..MAX_UPSTREAM_STEPS {
+            let request = Request { fatal_step: Some(step), ..request.clone() };
+            let Ok(outcome) = self.call::<Result<Lowering, Refusal>>(&ChildRequest::Lower(text, request)) else {
+                return last;
+            };
+            last = Some(outcome.err()?);
+        }
+        None
     }
 
     pub fn bytecode_to_text(&self, bytecode: &[u8]) -> Result<String, String> {

@@ -17,7 +17,8 @@ const MAX_DIAGNOSTICS: usize = 20;
 
 pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCommand> {
     let range = document.lines.text_range(params.range);
-    let previews = preview::commands(document, range.start(), &previews::offered_at(&document.tree, range.start()));
+    let mut previews = preview::commands(document, range.start(), &previews::offered_at(&document.tree, range.start()));
+    previews.splice(0..0, preview::ops::command_at(document, range.start()));
     if document.client_says(|it| it.code_action.as_ref()?.code_action_literal_support.as_ref()).is_none() {
         return previews.into_iter().map(CodeActionOrCommand::Command).collect();
     }

@@ -77,6 +77,7 @@ pub fn run(options: &Options) -> Result<bool> {
             .custom_method("mlir-analyzer/tests", Server::tests)
             .custom_method("mlir-analyzer/runTest", Server::run_test)
             .custom_method("mlir-analyzer/stopTest", Server::stop_test)
+            .custom_method("mlir-analyzer/previewable", Server::previewable)
             .custom_method("mlir/convertFromBytecode", Server::convert_from_bytecode)
             .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)
             .custom_method("mlir-analyzer/tools", Server::list_tools)

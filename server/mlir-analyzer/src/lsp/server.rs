@@ -98,6 +98,11 @@ impl Server {
         Ok(())
     }
 
+    pub async fn previewable(&self, params: preview::ops::Params) -> Result<Option<Value>> {
+        let uri = params.text_document.uri.clone();
+        self.read(&uri, move |document| Some(preview::ops::list(document, &params))).await
+    }
+
     pub async fn convert_from_bytecode(&self, params: bytecode::Params) -> Result<bytecode::Converted> {
         let children = self.children.clone();
         in_background(move || bytecode::read(&params.uri, &children)).await?.map_err(failed)

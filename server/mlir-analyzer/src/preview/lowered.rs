@@ -8,7 +8,7 @@ use rules::preview::{Choice, EngineTarget, FirstStage, LateRefusal, Refusal, Sco
 use serde_json::json;
 use syntax::{TextRange, TextSize, Tree};
 
-use super::{Query, Rendering, Stage, StageLanguage};
+use super::{Query, Rendering, Stage, StageLanguage, broken};
 use crate::child::Children;
 use crate::workspace::settings::Settings;
 
@@ -25,6 +25,7 @@ pub(super) fn request(tree: &Tree, query: &Query, target: EngineTarget, settings
         explicit: serde_json::from_value(json!(query.chosen)).expect("choices are spelt as the engine's options"),
         settings: settings.choices(),
         preview: true,
+        upstream: query.is_upstream(),
         whole_module: query.scope == Scope::File,
         ..Request::new(target)
     })
@@ -34,25 +35,30 @@ pub(super) fn value_in(options: Choices, choice: &Choice) -> Option<String> {
     json!(options)[choice.id].as_str().map(String::from)
 }
 
+/// Whether the choice is one of the engine's options, which the file and the settings may give too.
+pub(super) fn is_option(choice: &Choice) -> bool {
+    json!(Choices::default()).get(choice.id).is_some()
+}
+
 impl Rendering {
     pub(super) fn lower(
         &mut self,
         tree: &Tree,
         subject: &Subject,
+        excerpt: &Excerpt,
         scope: Scope,
         mut request: Request,
         children: &Children,
     ) {
-        let (language, excerpt) = (Language::of(tree), Excerpt::of(&subject.items));
-        let mut errors = children.errors_before_lowering(language, &excerpt.text, &request);
+        let language = Language::of(tree);
+        let mut errors = broken::errors_in(language, excerpt, &request, children);
         // The engine says itself if what the extracted op calls is broken.
         if let Some(extracted) = &subject.extracted {
-            errors.retain(|error| extracted.range().contains(excerpt.source_offset(error.range.start())));
+            errors.retain(|error| extracted.range().contains(error.range.start()));
             request.focus = excerpt.offset_of(subject.shown.name_range().start());
         }
-        if let Some(error) = errors.first() {
-            let range = excerpt.source_range(error.range);
-            self.refusal = Some(Refusal { message: error.message.clone(), range, is_broken: true });
+        if let Some(error) = errors.into_iter().next() {
+            self.refusal = Some(error);
             return;
         }
         let stages = match children.lower(&excerpt.text, &request) {
@@ -70,9 +76,15 @@ impl Rendering {
         };
         let only = (scope == Scope::Op).then(|| subject.shown.range());
         for stage in stages {
-            let converted = convert(tree, &excerpt, &stage, only);
+            let converted = convert(tree, excerpt, &stage, only);
             let unchanged = stage.unchanged || self.stages.last().is_some_and(|last| last.text == converted.text);
             self.stages.push(Stage { unchanged, ..converted });
+        }
+        // Whoever reads or copies the last stage alone must not take it for a result.
+        if let Some((last, refusal)) = self.stages.last_mut().zip(self.refusal.as_ref()).filter(|_| request.upstream) {
+            let marker = last.language.comment();
+            last.text += &format!("{marker} Stopped: {}\n", refusal.message.replace(['\r', '\n'], " "));
+            last.unchanged = false;
         }
     }
 
@@ -107,11 +119,13 @@ fn convert(tree: &Tree, excerpt: &Excerpt, stage: &lowering::Stage, only: Option
         lowering::Language::Llvm => StageLanguage::Llvm,
         lowering::Language::Spirv => StageLanguage::Spirv,
     };
+    let remark = format!("{} No line of this stage is traced to this op; see the whole function.", language.comment());
     let mut origins = stage.source_map.iter().peekable();
     let mut origin = |line| Some(excerpt.source_range(origins.next_if(|origin| origin.line == line)?.range).start());
     let mut lines: Vec<_> = stage.text.lines().zip(0..).map(|(text, line)| (text, origin(line))).collect();
     if let Some(op) = only {
         lines = lines_of_op(&lines, op);
+        lines.extend((lines.len() == 1).then_some((remark.as_str(), None)));
     }
     let text = lines.iter().flat_map(|line| [line.0, "\n"]).collect();
     let origins = (0..).zip(&lines).filter_map(|(number, line)| Some((number, line.1?)));

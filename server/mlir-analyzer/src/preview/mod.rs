@@ -1,11 +1,17 @@
 //! Makes the previews that dialects declare, for the editor and the command line alike.
 
+mod broken;
 mod lowered;
+mod pieces;
 
 use std::fmt::Write as _;
 
 use ide::previews;
-use rules::preview::{Choice, Chosen, Content, Preview, Refusal, Report, SCOPE, Scope, Timeline};
+use ir::Op;
+use rewrite::Excerpt;
+use rules::preview::{
+    Choice, Chosen, Content, EngineTarget, LOWERING, Preview, Refusal, Report, SCOPE, Scope, Timeline,
+};
 use serde::Serialize;
 use syntax::{TextRange, TextSize, Tree};
 
@@ -20,6 +26,12 @@ pub struct Query {
     pub chosen: Chosen,
     /// The passes of a pipeline, in place of those in the RUN line.
     pub pipeline: Option<String>,
+}
+
+impl Query {
+    pub fn is_upstream(&self) -> bool {
+        self.preview.choices.contains(&&LOWERING) && self.chosen.get(LOWERING.id) == Some(&"upstream")
+    }
 }
 
 pub struct Rendering {
@@ -39,6 +51,8 @@ pub struct Rendering {
 pub struct Stage {
     pub name: String,
     pub language: StageLanguage,
+    /// A grammar for the language `Text`.
+    pub syntax: Option<&'static str>,
     pub text: String,
     /// Lines of the text, from 0, each with the op that it comes from, or the header of an op with regions.
     pub source_map: Vec<(u32, TextRange)>,
@@ -54,39 +68,42 @@ pub enum StageLanguage {
     Text,
 }
 
+impl StageLanguage {
+    fn comment(self) -> &'static str {
+        if matches!(self, Self::Llvm | Self::Spirv) { ";" } else { "//" }
+    }
+}
+
 /// `None` if the preview or the scope doesn't apply at the offset.
 pub fn render(tree: &Tree, query: &Query, settings: &Settings, children: &Children) -> Option<Rendering> {
     let preview = query.preview;
-    let subject = previews::subject(tree, query.offset, preview, query.scope)?;
-    let mut outwards = std::iter::once(subject.shown.clone()).chain(subject.shown.enclosing());
-    let name = outwards.find_map(|op| Some(op.symbol()?.0.to_string()));
-    let value_of = |choice: &Choice| match *choice == SCOPE {
-        true => serde_json::to_value(query.scope).ok()?.as_str().map(String::from),
-        false => query.chosen.get(choice.id).map(|value| value.to_string()),
+    let Some(subject) = previews::subject(tree, query.offset, preview, query.scope) else {
+        let (op, refusal) = broken::at_cursor(tree, query, settings, children)?;
+        return Some(Rendering { refusal: Some(refusal), ..Rendering::empty(query, &op) });
     };
-    let mut rendering = Rendering {
-        title: name.map_or_else(|| preview.title.into(), |name| format!("{}: {name}", preview.title)),
-        range: subject.shown.range(),
-        choices: preview.choices.iter().map(|choice| (*choice, value_of(choice))).collect(),
-        stages: Vec::new(),
-        default_stage: 0,
-        refusal: None,
-        is_refusal_late: false,
-        timeline: None,
-    };
+    let mut rendering = Rendering::empty(query, &subject.shown);
     match preview.content {
         Content::Lowered { target, first_stage, late_refusal } => {
             let request = lowered::request(tree, query, target, settings)?;
-            rendering.lower(tree, &subject, query.scope, request, children);
-            rendering.apply_policy(first_stage, late_refusal);
-        }
-        Content::Own(report) => match report(&subject, &settings.config().settings, &query.chosen) {
-            Ok(Report { name, text, origins, timeline }) => {
-                rendering.stages.push(Stage::new(tree, name, StageLanguage::Text, text, origins));
-                rendering.timeline = timeline;
+            if target == EngineTarget::Pipeline && subject.items.len() > 1 {
+                rendering.lower_pieces(tree, query, &subject, &request, children);
+            } else {
+                rendering.lower(tree, &subject, &Excerpt::of(&subject.items), query.scope, request, children);
+                rendering.apply_policy(first_stage, late_refusal);
             }
-            Err(refusal) => rendering.refusal = Some(refusal),
-        },
+        }
+        Content::Own(report) => {
+            let error = broken::errors(tree, &subject.items, settings, children).into_iter().next();
+            match error.map_or_else(|| report(&subject, &settings.config().settings, &query.chosen), Err) {
+                Ok(Report { name, text, syntax, origins, timeline }) => {
+                    rendering
+                        .stages
+                        .push(Stage { syntax, ..Stage::new(tree, name, StageLanguage::Text, text, origins) });
+                    rendering.timeline = timeline;
+                }
+                Err(refusal) => rendering.refusal = Some(refusal),
+            }
+        }
     }
     Some(rendering)
 }
@@ -106,15 +123,37 @@ impl Stage {
     ) -> Self {
         let header_at = |(line, origin): (u32, TextSize)| {
             let item = tree.item_at(origin);
-            let (start, header) = item.segments().next().filter(|_| item.range().contains(origin) && item.is_op())?;
-            Some((line, TextRange::at(start, syntax::size(header.len()))))
+            (item.range().contains(origin) && item.is_op()).then(|| (line, previews::header(&item)))
         };
         let source_map = origins.into_iter().filter_map(header_at).collect();
-        Self { name: name.into(), language, text, source_map, unchanged: false }
+        Self { name: name.into(), language, syntax: None, text, source_map, unchanged: false }
     }
 }
 
 impl Rendering {
+    fn empty(query: &Query, shown: &Op) -> Self {
+        let mut outwards = std::iter::once(shown.clone()).chain(shown.enclosing());
+        let name = outwards.find_map(|op| Some(format!(": {}", op.symbol()?.0))).unwrap_or_default();
+        let whose = if query.is_upstream() { " (upstream, unchecked)" } else { "" };
+        // The engine tells what it used. Any other choice that is not made has its first value.
+        let value_of = |choice: &Choice| match query.chosen.get(choice.id) {
+            _ if *choice == SCOPE => serde_json::to_value(query.scope).ok()?.as_str().map(String::from),
+            Some(value) => Some(value.to_string()),
+            None if lowered::is_option(choice) => None,
+            None => choice.values.first().map(|value| value.id.into()),
+        };
+        Self {
+            title: format!("{}{whose}{name}", query.preview.title),
+            range: shown.range(),
+            choices: query.preview.choices.iter().map(|choice| (*choice, value_of(choice))).collect(),
+            stages: Vec::new(),
+            default_stage: 0,
+            refusal: None,
+            is_refusal_late: false,
+            timeline: None,
+        }
+    }
+
     /// All stages under headings, and the line at which the default one starts.
     pub fn all_stages(&self) -> (String, u32) {
         let (mut text, mut default_line) = (String::new(), 0);
@@ -123,7 +162,7 @@ impl Rendering {
                 default_line = text.matches('\n').count() as u32;
             }
             let (assumed, body) = stage.text.split_once('\n').unwrap_or_default();
-            let marker = if matches!(stage.language, StageLanguage::Llvm | StageLanguage::Spirv) { ";" } else { "//" };
+            let marker = stage.language.comment();
             let (number, count, name) = (index + 1, self.stages.len(), &stage.name);
             _ = match (count, stage.unchanged) {
                 (1, _) => write!(text, "{}", stage.text),

@@ -72,6 +72,9 @@ settings!(Settings {
     /// Opt tools of the project, such as `["build/bin/acme-opt"]`. The editor asks before it runs one that this file
     /// lists. One that your own editor settings list, by its full path or its name on `PATH`, runs without a question.
     tools "tools": Vec<String>,
+    /// A button that previews one op, for each op of MPI, GPU or Sair: `"lens"` above it, `"hint"` at its end, or
+    /// `"none"`, the default.
+    op_buttons "op-buttons": OpButtons,
 });
 
 settings!(InlayHints {
@@ -80,6 +83,14 @@ settings!(InlayHints {
     /// Whether to name operands whose order is easy to get wrong. On by default.
     operand_names "operand-names": bool,
 });
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OpButtons {
+    None,
+    Lens,
+    Hint,
+}
 
 impl Settings {
     /// The keys that describe a project, and so are read only from its file.

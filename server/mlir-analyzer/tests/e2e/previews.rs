@@ -7,12 +7,26 @@ use serde_json::{Value, json};
 use crate::client::{Client, position, span};
 use crate::command::{Output, in_repository, run};
 
-fn example(name: &str) -> String {
+pub fn example(name: &str) -> String {
     fs::read_to_string(in_repository(&format!("examples/{name}.mlir"))).unwrap()
 }
 
-fn preview(text: &str, arguments: &[&str]) -> Output {
+pub fn preview(text: &str, arguments: &[&str]) -> Output {
     run(&[&["preview", "-"], arguments].concat(), text)
+}
+
+/// Asks with the cursor at the start of `needle`.
+pub fn ask_at(client: &mut Client, text: &str, needle: &str, mut params: Value) -> Value {
+    let before = &text[..text.find(needle).unwrap()];
+    let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1);
+    params["position"] = position(before.matches('\n').count() as u32, column as u32);
+    client.open(text);
+    client.ask("mlir-analyzer/preview", params)
+}
+
+/// The text of the stage that is shown first.
+pub fn first_shown(preview: &Value) -> &str {
+    preview["stages"][preview["defaultStage"].as_u64().unwrap() as usize]["text"].as_str().unwrap()
 }
 
 const PIPELINE: &str =
@@ -43,7 +57,8 @@ fn every_announced_preview_and_choice_gives_the_same_text_on_the_command_line() 
                     client.ask("mlir-analyzer/preview", json!({"position": place, "target": target, choice: value}));
                 assert_eq!((&shown[choice], &shown["view"]), (&json!(value), &entry["view"]), "{shown}");
                 let printed = preview(&text, &[target, "--line", line, "--with", &format!("{choice}={value}")]);
-                assert_eq!(printed.status, 0, "{}", printed.stderr);
+                assert_eq!(printed.status == 0, shown["refusal"].is_null(), "{}", printed.stderr);
+                assert!(printed.status == 0 || value == "upstream", "{}", printed.stderr);
                 assert_eq!(printed.stdout, shown["stages"][shown["defaultStage"].as_u64().unwrap() as usize]["text"]);
             }
         }

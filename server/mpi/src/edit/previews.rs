@@ -3,13 +3,12 @@
 use ir::Op;
 use ods::Trait;
 use rules::preview::{
-    self, Choice, ChoiceValue, Chosen, Content, EngineTarget, FirstStage, LateRefusal, Preview, Refusal, Report, SCOPE,
-    Scope, Subject, View, function_of,
+    Choice, ChoiceValue, Chosen, Content, EngineTarget, FirstStage, LOWERING, LateRefusal, Preview, Refusal, Report,
+    SCOPE, Scope, Subject, View, function_of,
 };
-use rules::settings::Settings;
+use rules::settings::{Given, Settings};
 
-use crate::CallKind;
-use crate::protocol::timeline::Timeline;
+use crate::protocol::{self, timeline};
 
 /// How many ops of a function are searched for an MPI call when the cursor is not on one.
 const MAX_SEARCHED_OPS: usize = 2000;
@@ -25,15 +24,35 @@ static LIBRARY: Choice = Choice {
     has_action_per_value: false,
 };
 
-const LOWERING: Preview = Preview {
+static RANKS: Choice = Choice {
+    id: "ranks",
+    title: "Ranks",
+    values: &[
+        ChoiceValue { id: "auto", title: "Automatic" },
+        ChoiceValue { id: "1", title: "1 rank" },
+        ChoiceValue { id: "2", title: "2 ranks" },
+        ChoiceValue { id: "3", title: "3 ranks" },
+        ChoiceValue { id: "4", title: "4 ranks" },
+        ChoiceValue { id: "5", title: "5 ranks" },
+        ChoiceValue { id: "6", title: "6 ranks" },
+        ChoiceValue { id: "7", title: "7 ranks" },
+        ChoiceValue { id: "8", title: "8 ranks" },
+        ChoiceValue { id: "12", title: "12 ranks" },
+        ChoiceValue { id: "16", title: "16 ranks" },
+    ],
+    has_action_per_value: false,
+};
+
+const TO_LLVM: Preview = Preview {
     id: "mpi",
     title: "MPI to LLVM",
     place: "a function with MPI calls",
     view: View::Inline,
-    choices: &[&LIBRARY, &SCOPE],
+    choices: &[&LIBRARY, &LOWERING, &SCOPE],
     applies: is_near_call,
     is_exclusive: false,
     has_lens: |op| op.has(Trait::Function),
+    shows_op: is_call,
     subject: |op, scope| (scope != Scope::Op || is_call(op)).then(|| Subject::in_function(op, function_of(op), scope)),
     content: Content::Lowered {
         target: EngineTarget::LlvmIr,
@@ -43,20 +62,22 @@ const LOWERING: Preview = Preview {
 };
 
 pub static ALL: &[Preview] = &[
-    LOWERING,
+    TO_LLVM,
     Preview {
         id: "mpi-timeline",
         title: "MPI timeline",
         view: View::Timeline,
-        choices: &[],
-        subject: |op, scope| (scope != Scope::Op).then(|| Subject::all_of(function_of(op))),
-        content: Content::Own(timeline),
-        ..LOWERING
+        choices: &[&RANKS],
+        shows_op: |_| false,
+        subject: |op, scope| (scope != Scope::Op).then(|| program_around(op)),
+        content: Content::Own(report),
+        ..TO_LLVM
     },
 ];
 
+/// One that is half typed counts, so that its preview says that it is broken.
 fn is_call(op: &Op) -> bool {
-    CallKind::of(op).is_some()
+    op.name().starts_with("mpi.")
 }
 
 /// Whether the op is a call, or its function has one.
@@ -73,16 +94,24 @@ fn is_near_call(op: &Op) -> bool {
     found
 }
 
-fn timeline(subject: &Subject, settings: &Settings, _: &Chosen) -> Result<Report, Refusal> {
-    let refusal =
-        |reason: &str| Refusal { message: reason.into(), range: subject.shown.name_range(), is_broken: false };
-    let timeline = Timeline::new(&subject.shown, settings).map_err(refusal)?;
-    let (text, origins) = timeline.text();
-    let Timeline { ranks, summary, events, messages, .. } = timeline;
-    Ok(Report {
-        name: "timeline",
-        text,
-        origins: origins.into_iter().map(|(line, name)| (line, name.start())).collect(),
-        timeline: Some(preview::Timeline { ranks, summary, events, messages }),
-    })
+/// An error may be what keeps the function at the cursor out of a program, or keeps any program from being found.
+fn program_around(op: &Op) -> Subject {
+    let function = function_of(op);
+    let Some(main) = protocol::main_around(op) else {
+        return Subject { shown: function, ..Subject::all_of(Op::of(op.piece())) };
+    };
+    let mut subject = Subject::all_of(main);
+    subject.items.extend((function.is_op() && function != subject.shown).then(|| function.item().clone()));
+    subject
+}
+
+fn report(subject: &Subject, settings: &Settings, chosen: &Chosen) -> Result<Report, Refusal> {
+    let ranks = chosen.get(RANKS.id).and_then(|ranks| ranks.parse().ok()).map_or(settings.ranks, Given::Flag);
+    let timeline = timeline::of(&subject.shown, &Settings { ranks, ..settings.clone() }).map_err(|reason| Refusal {
+        message: reason.into(),
+        range: subject.shown.name_range(),
+        is_broken: false,
+    })?;
+    let (text, origins) = timeline::text(&timeline);
+    Ok(Report { name: "timeline", text, syntax: None, origins, timeline: Some(timeline) })
 }

@@ -19,7 +19,7 @@ use rules::settings::Settings;
 use rules::{Context, Finding};
 use syntax::TextRange;
 
-use self::entry::Program;
+use self::entry::{Entry, Program};
 use self::run::Run;
 use super::CallKind;
 use super::rules::unnamed_library;
@@ -65,12 +65,21 @@ pub fn partners(op: &Op, settings: &Settings) -> Vec<TextRange> {
     others.map(|other| other.name_range()).unique().sorted_by_key(|range| range.start()).collect()
 }
 
-/// The run of the whole program that holds `op`, or else of the first one in its piece.
+/// The function that starts the whole program around `op`.
+pub fn main_around(op: &Op) -> Option<Op> {
+    let program = Program::new(&Op::of(op.piece()), &Settings::default());
+    Some(program.functions[entry_around(&program, op)?.function].op.clone())
+}
+
 fn run_around(op: &Op, settings: &Settings) -> Option<Run> {
     let program = Program::new(&Op::of(op.piece()), settings);
+    run::most_informative_run(&program, entry_around(&program, op)?, &Budget::new(STEPS, &|| false))
+}
+
+/// That of the whole program that holds `op`, or else of the first one in its piece.
+fn entry_around<'a>(program: &'a Program, op: &Op) -> Option<&'a Entry> {
     let whole = program.entries.iter().filter(|entry| entry.is_whole_program);
-    let entry = whole.min_by_key(|entry| !program.functions[entry.function].op.range().contains_range(op.range()))?;
-    run::most_informative_run(&program, entry, &Budget::new(STEPS, &|| false))
+    whole.min_by_key(|entry| !program.functions[entry.function].op.range().contains_range(op.range()))
 }
 
 fn with_ranks(size: usize) -> String {

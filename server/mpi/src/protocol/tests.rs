@@ -2,11 +2,10 @@ use ir::Op;
 use rules::Context;
 use rules::settings::{Given, Settings};
 
-use super::timeline::Timeline;
 use crate::testing;
 
 /// A `@main` with the usual values around `body`, and any other functions after it.
-fn program(body: &str) -> String {
+pub(super) fn program(body: &str) -> String {
     let (body, others) = body.split_once("\n---").unwrap_or((body, ""));
     format!(
         "!b = memref<4xf32>
@@ -31,7 +30,7 @@ func.func @main(%unknown: i1) {{
     )
 }
 
-fn ranks(size: u32) -> Settings {
+pub(super) fn ranks(size: u32) -> Settings {
     Settings { ranks: Given::Flag(size), ..Settings::default() }
 }
 
@@ -735,7 +734,7 @@ fn a_fragment_gets_only_what_is_certain() {
     );
 }
 
-const PING: &str = "
+pub(super) const PING: &str = "
   scf.if %first {
     mpi.send(%a, %2, %1) : !b, i32, i32
   } else {
@@ -744,7 +743,7 @@ const PING: &str = "
   mpi.allreduce(%a, %a, MPI_MAX) : !b, !b
   mpi.recv(%a, %0, %peer) : !b, i32, i32";
 
-fn op_at(text: &str, needle: &str) -> ir::Op {
+pub(super) fn op_at(text: &str, needle: &str) -> ir::Op {
     let language = crate::testing::language();
     Op::of(&language.parse(text).item_at(syntax::size(text.find(needle).unwrap())))
 }
@@ -756,18 +755,6 @@ fn a_send_and_its_receive_lead_to_each_other() {
     assert_eq!(partners("mpi.send"), [op_at(&text, "mpi.recv(%b").name_range()]);
     assert_eq!(partners("mpi.recv(%b"), [op_at(&text, "mpi.send").name_range()]);
     assert_eq!(partners("mpi.recv(%a"), []);
-}
-
-#[test]
-fn the_timeline_shows_where_ranks_are_stuck() {
-    let text = program(PING);
-    let timeline = Timeline::new(&op_at(&text, "mpi.init"), &Settings::default()).unwrap();
-    let (table, origins) = timeline.text();
-    insta::assert_snapshot!(table);
-    let on_send = origins.iter().find(|(_, range)| &text[*range] == "mpi.send").unwrap();
-    assert!(table.lines().nth(on_send.0 as usize).unwrap().starts_with("send to 1"));
-    let [(from, to)] = timeline.messages[..] else { panic!("one message") };
-    assert_eq!((timeline.events[from].rank, timeline.events[to].rank), (0, 1));
 }
 
 #[test]

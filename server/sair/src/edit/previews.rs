@@ -18,6 +18,7 @@ const LOOPS: Preview = Preview {
     applies: |op| program_around(op).is_some(),
     is_exclusive: false,
     has_lens: |op| op.name() == "sair.program",
+    shows_op: |op| op.enclosing().any(|outer| outer.name() == "sair.program"),
     subject: lowered_subject,
     content: Content::Lowered {
         target: EngineTarget::LlvmIr,
@@ -32,7 +33,8 @@ pub static PREVIEWS: &[Preview] = &[
         id: "sair-schedule",
         title: "Sair schedule",
         choices: &[],
-        subject: |op, scope| program_around(op).filter(|_| scope != Scope::Op).map(Subject::all_of),
+        shows_op: |_| false,
+        subject: |op, scope| lowered_subject(op, Scope::Function).filter(|_| scope != Scope::Op),
         content: Content::Own(schedule),
         ..LOOPS
     },
@@ -63,6 +65,7 @@ fn schedule(subject: &Subject, _: &Settings, _: &Chosen) -> Result<Report, Refus
     let lines = crate::schedule::schedule(&plan);
     Ok(Report {
         name: "schedule",
+        syntax: Some("schedule"),
         text: lines.iter().flat_map(|line| [&line.text, "\n"]).collect(),
         origins: (0..).zip(&lines).map(|(number, line)| (number, line.origin.start())).collect(),
         timeline: None,

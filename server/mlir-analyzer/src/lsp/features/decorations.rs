@@ -21,7 +21,9 @@ pub fn inlay_hints(document: &Snapshot, range: Range, mlir: &dyn Mlir) -> Option
         padding_right: (hint.kind == HintKind::OperandName).then_some(true),
         data: None,
     };
-    Some(hints.into_iter().map(convert).collect())
+    Some(
+        hints.into_iter().map(convert).chain(preview::ops::hints(document, document.lines.text_range(range))).collect(),
+    )
 }
 
 pub fn code_lenses(document: &Snapshot) -> Option<Vec<CodeLens>> {
@@ -33,5 +35,11 @@ pub fn code_lenses(document: &Snapshot) -> Option<Vec<CodeLens>> {
         commands.map(move |command| CodeLens { range, command: Some(command), data: None })
     };
     let of_tests = if is_wanted { live_tests::lenses(document) } else { Vec::new() };
-    Some(of_tests.into_iter().chain(lenses.into_iter().flat_map(convert)).collect())
+    Some(
+        of_tests
+            .into_iter()
+            .chain(lenses.into_iter().flat_map(convert))
+            .chain(preview::ops::lenses(document))
+            .collect(),
+    )
 }

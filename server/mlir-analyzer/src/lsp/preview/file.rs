@@ -24,6 +24,8 @@ impl PreviewFolder {
     /// Each preview gets a folder of its own, so that its name can be plain and an editor never shows a stale buffer.
     fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
         let mut state = self.0.lock();
+        // The system cleans old temporary folders away. Anyone could then take the name, so it is not used again.
+        state.take_if(|(folder, count)| !folder.path().join(count.to_string()).is_dir());
         let (folder, count) = match &mut *state {
             Some(state) => state,
             none => none.insert((os::private_folder("mlir-analyzer-")?, 0)),

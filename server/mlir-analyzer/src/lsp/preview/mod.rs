@@ -1,12 +1,13 @@
 //! Previews: their announcement, the request of our own plugins, and the command that serves any other client.
 
 pub mod file;
+pub mod ops;
 pub mod protocol;
 
 use ide::previews::{self, PIPELINE};
 use ir::Language;
 use itertools::Itertools;
-use rules::preview::{Chosen, Preview};
+use rules::preview::{Chosen, Preview, Scope};
 use serde_json::{Map, Value, json};
 use syntax::TextSize;
 use tower_lsp_server::jsonrpc::{Error, Result};
@@ -27,17 +28,7 @@ pub fn announcement(language: &Language) -> Value {
 
 /// One command for each way to show `previews` at `offset`, with titles that start with `Preview: `.
 pub fn commands(document: &Snapshot, offset: TextSize, previews: &[&'static Preview]) -> Vec<Command> {
-    let command = |preview: &Preview, choices: Map<String, Value>, title: &str| {
-        let params = Params {
-            text_document: TextDocumentIdentifier::new(document.uri.clone()),
-            position: document.lines.position(offset),
-            target: Some(preview.id.into()),
-            scope: None,
-            pipeline: None,
-            choices,
-        };
-        Command::new(format!("Preview: {title}"), COMMAND.into(), Some(vec![json!(params)]))
-    };
+    let command = |preview: &Preview, choices, title: &str| command(document, offset, preview, None, choices, title);
     let ways = |preview: &&'static Preview| {
         let Some(choice) = preview.choices.iter().find(|choice| choice.has_action_per_value) else {
             let title = if preview.id == PIPELINE.id { "this RUN line, pass by pass" } else { preview.title };
@@ -49,6 +40,25 @@ pub fn commands(document: &Snapshot, offset: TextSize, previews: &[&'static Prev
         values.map(|value| command(preview, only(value.id), &format!("{} ({})", preview.title, value.title))).collect()
     };
     previews.iter().flat_map(ways).collect()
+}
+
+fn command(
+    document: &Snapshot,
+    offset: TextSize,
+    preview: &Preview,
+    scope: Option<Scope>,
+    choices: Map<String, Value>,
+    title: &str,
+) -> Command {
+    let params = Params {
+        text_document: TextDocumentIdentifier::new(document.uri.clone()),
+        position: document.lines.position(offset),
+        target: Some(preview.id.into()),
+        scope,
+        pipeline: None,
+        choices,
+    };
+    Command::new(format!("Preview: {title}"), COMMAND.into(), Some(vec![json!(params)]))
 }
 
 /// `None` if there is nothing of the kind to preview at the position.

@@ -1,5 +1,7 @@
 //! The JSON of `mlir-analyzer/preview`, which `docs/protocol.md` describes.
 
+use ide::previews;
+use itertools::Itertools;
 use rules::preview::{Choice, Scope, Timeline, TimelineEvent};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -32,6 +34,7 @@ pub fn result(document: &Snapshot, query: &Query, rendering: Rendering) -> Value
         "title": rendering.title,
         "scope": query.scope,
         "range": document.lines.range(rendering.range),
+        "anchor": document.lines.position(previews::anchor(&document.tree, query.offset)),
         "choices": choices,
         "defaultStage": rendering.default_stage,
     });
@@ -45,6 +48,7 @@ pub fn result(document: &Snapshot, query: &Query, rendering: Rendering) -> Value
             "range": document.lines.range(refusal.range),
             "broken": refusal.is_broken,
             "late": rendering.is_refusal_late,
+            "upstream": query.is_upstream() && !refusal.is_broken,
         });
     }
     if let Some(it) = &rendering.timeline {
@@ -56,6 +60,7 @@ pub fn result(document: &Snapshot, query: &Query, rendering: Rendering) -> Value
 fn stage(document: &Snapshot, stage: Stage) -> Value {
     let origin = |(line, range)| json!({"line": line, "range": document.lines.range(range)});
     let mut value = json!({"name": stage.name, "language": stage.language, "unchanged": stage.unchanged});
+    stage.syntax.into_iter().for_each(|syntax| value["syntax"] = syntax.into());
     value["text"] = stage.text.into();
     value["sourceMap"] = stage.source_map.into_iter().map(origin).collect();
     value
@@ -74,5 +79,16 @@ fn timeline(document: &Snapshot, timeline: &Timeline) -> Value {
     };
     let events: Value = timeline.events.iter().map(event).collect();
     let messages: Value = timeline.messages.iter().map(|(from, to)| json!({"from": from, "to": to})).collect();
-    json!({"ranks": timeline.ranks, "summary": timeline.summary, "events": events, "messages": messages})
+    let stuck: Vec<_> = timeline.events.iter().positions(|event| event.is_stuck).collect();
+    json!({
+        "ranks": timeline.ranks,
+        "summary": timeline.summary,
+        "events": events,
+        "messages": messages,
+        "stuck": stuck,
+        "folds": timeline.folds,
+        "gaps": timeline.gaps,
+        "notes": timeline.notes,
+        "complete": timeline.is_complete,
+    })
 }
