@@ -48,6 +48,20 @@ impl Spirv {
         Ok(Self { module, functions, instructions, results: HashMap::new() })
     }
 
+    /// Numbers the ids in the order of their definitions. LLVM's back end numbers labels by their addresses in memory.
+    pub(super) fn renumbered(mut self) -> Self {
+        let defined = self.module.all_inst_iter().filter_map(|instruction| instruction.result_id);
+        let numbers: HashMap<Word, Word> = defined.zip(1..).collect();
+        for instruction in self.module.all_inst_iter_mut() {
+            let used = instruction.operands.iter_mut().filter_map(Operand::id_ref_any_mut);
+            for id in used.chain(&mut instruction.result_type).chain(&mut instruction.result_id) {
+                *id = numbers.get(id).copied().unwrap_or(0);
+            }
+        }
+        self.module.header.iter_mut().for_each(|header| header.bound = numbers.len() as Word + 1);
+        self
+    }
+
     /// Reads and removes the names that stand for positions.
     pub(super) fn take_positions_from_names(&mut self, position_in: impl Fn(&str) -> Option<Position>) {
         self.module.debug_names.retain(|instruction| {

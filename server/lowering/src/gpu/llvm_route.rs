@@ -41,7 +41,7 @@ pub(super) fn lower(
         lowering.push(source.listed_stage("LLVM IR", Language::Llvm, llvm.listing()));
     }
     let binary = llvm.into_spirv(TRIPLE).map_err(|error| source.failure("LLVM's SPIR-V back end", &error))?;
-    let mut spirv = Spirv::read(&binary, functions, barriers)?;
+    let mut spirv = Spirv::read(&binary, functions, barriers)?.renumbered();
     spirv.take_positions_from_names(LlvmModule::position_in_name);
     spirv.lower_version();
     spirv.finish(source, request, lowering);

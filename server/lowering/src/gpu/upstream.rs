@@ -98,7 +98,7 @@ fn through_llvm(source: &Source, mut module: Module, steps: &mut Steps) -> Resul
     let llvm = steps.attempt(source, "translation to LLVM IR", || module.into_llvm())?;
     steps.show(source, "LLVM IR", Language::Llvm, llvm.listing());
     let binary = steps.attempt(source, "SPIR-V back end", || llvm.into_spirv(llvm_route::TRIPLE))?;
-    let mut spirv = Spirv::read(&binary, functions, barriers)?;
+    let mut spirv = Spirv::read(&binary, functions, barriers)?.renumbered();
     spirv.take_positions_from_names(LlvmModule::position_in_name);
     Ok(spirv)
 }

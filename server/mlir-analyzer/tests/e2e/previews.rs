@@ -126,3 +126,12 @@ fn a_costly_rewrite_is_built_when_it_is_picked() {
     let id = client.send_request("codeAction/resolve", listed);
     assert!(client.reply_to(id)["error"]["message"].as_str().unwrap().contains("has changed"));
 }
+
+#[test]
+fn the_same_kernel_gives_the_same_labels_each_time() {
+    let (mut client, text) = (Client::start(), example("dot-product"));
+    let mut stages = || ask_at(&mut client, &text, "gpu.launch", json!({"api": "opencl"}))["stages"].take();
+    let first = stages();
+    assert!(first.to_string().contains("OpBranchConditional"));
+    (0..4).for_each(|_| assert_eq!(stages(), first));
+}
