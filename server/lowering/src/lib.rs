@@ -53,7 +53,7 @@ fn prints_locations(request: &Request) -> bool {
 
 fn lower_piece(source: Source, request: &Request) -> Result<Lowering, Refusal> {
     if request.upstream {
-        return upstream::lower(&source, request);
+        return Ok(upstream::lower(&source, request));
     }
     let source = later_syntax::respelled(source)?;
     let mut lowering = match &request.target {

@@ -21,6 +21,8 @@ pub struct Lowering {
     /// The API that was used, if kernels were lowered.
     pub api: Option<Api>,
     pub binary: Option<Vec<u8>>,
+    /// Why upstream's lowering stopped after these stages, of which there may then be none.
+    pub verdict: Option<Refusal>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

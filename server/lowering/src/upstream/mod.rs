@@ -19,20 +19,22 @@ pub(crate) struct Steps {
     fatal_step: Option<usize>,
 }
 
-pub(crate) fn lower(source: &Source, request: &Request) -> Result<Lowering, Refusal> {
+pub(crate) fn lower(source: &Source, request: &Request) -> Lowering {
     let lowering = Lowering { assumptions: vec![LABEL.to_owned()], ..Lowering::default() };
     let mut steps = Steps { lowering, done: 0, fatal_step: request.fatal_step };
     let outcome = match request.target {
         Target::SpirvAsm => crate::gpu::upstream::lower(source, request, &mut steps),
         _ => mpi::lower(source, request, &mut steps),
     };
-    let lowering = steps.lowering;
-    let Err(mut refusal) = outcome else { return Ok(lowering) };
-    // Errors were looked for before, so this is a spelling or a dialect that only we know.
-    if std::mem::take(&mut refusal.invalid) {
-        refusal.message = format!("upstream MLIR 22 cannot read this: {}", refusal.message);
+    // Errors were looked for before, so what MLIR finds invalid is a spelling or a dialect that only we know.
+    let as_verdict = |refusal: Refusal| match refusal.invalid {
+        true => Refusal::unsupported(format!("upstream MLIR 22 cannot read this: {}", refusal.message), refusal.range),
+        false => refusal,
+    };
+    if outcome.is_err() {
+        steps.open_here();
     }
-    Err(Refusal { stages: lowering.stages.iter().map(|stage| lowering.with_header(stage)).collect(), ..refusal })
+    Lowering { verdict: outcome.err().map(as_verdict), ..steps.lowering }
 }
 
 impl Steps {

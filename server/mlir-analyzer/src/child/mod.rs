@@ -86,14 +86,12 @@ impl Children {
 
     pub fn lower(&self, text: &str, request: &Request) -> Result<Lowering, Refusal> {
         self.call(&ChildRequest::Lower(text, request.clone())).unwrap_or_else(|death| {
-            let mut refusal = Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() };
-            if request.upstream
-                && death.failure != Failure::Unavailable
-                && let Some(stop) = self.before_fatal_step(text, request)
-            {
-                refusal = Refusal { message: format!("{}: {death}", stop.message), ..stop };
-            }
-            Err(refusal)
+            let is_upstreams = request.upstream && death.failure != Failure::Unavailable;
+            let Some(mut lowering) = is_upstreams.then(|| self.before_fatal_step(text, request)).flatten() else {
+                return Err(Refusal { message: death.to_string(), range: None, invalid: false, stages: Vec::new() });
+            };
+            lowering.verdict.iter_mut().for_each(|verdict| verdict.message += &format!(": {death}"));
+            Ok(lowering)
         })
     }
 
@@ -103,14 +101,14 @@ impl Children {
     }
 
     /// A dead child leaves no stages, so upstream's steps are run again, one more each time, until it dies again.
-    fn before_fatal_step(&self, text: &str, request: &Request) -> Option<Refusal> {
+    fn before_fatal_step(&self, text: &str, request: &Request) -> Option<Lowering> {
         let mut last = None;
         for step in 0..MAX_UPSTREAM_STEPS {
             let request = Request { fatal_step: Some(step), ..request.clone() };
             let Ok(outcome) = self.call::<Result<Lowering, Refusal>>(&ChildRequest::Lower(text, request)) else {
                 return last;
             };
-            last = Some(outcome.err()?);
+            last = Some(outcome.ok().filter(|lowering| lowering.verdict.is_some())?);
         }
         None
     }

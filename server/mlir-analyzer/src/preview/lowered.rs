@@ -61,15 +61,20 @@ impl Rendering {
             self.refusal = Some(error);
             return;
         }
+        let placed = |refused: &lowering::Refusal| Refusal {
+            message: refused.message.clone(),
+            range: refused.range.map_or(subject.shown.name_range(), |range| excerpt.source_range(range)),
+            is_broken: refused.invalid,
+        };
         let stages = match children.lower(&excerpt.text, &request) {
             Ok(lowering) => {
                 self.note_used(language, lowering.used_choices());
                 self.default_stage = lowering.default_stage;
+                self.refusal = lowering.verdict.as_ref().map(placed);
                 lowering.stages.iter().map(|stage| lowering.with_header(stage)).collect()
             }
             Err(refused) => {
-                let range = refused.range.map_or(subject.shown.name_range(), |range| excerpt.source_range(range));
-                self.refusal = Some(Refusal { message: refused.message, range, is_broken: refused.invalid });
+                self.refusal = Some(placed(&refused));
                 self.default_stage = refused.stages.len().saturating_sub(1);
                 refused.stages
             }

@@ -8,6 +8,7 @@ use std::fmt::Write as _;
 
 use ide::previews;
 use ir::Op;
+use itertools::Itertools;
 use rewrite::Excerpt;
 use rules::preview::{
     Choice, Chosen, Content, EngineTarget, LOWERING, Preview, Refusal, Report, SCOPE, Scope, Timeline,
@@ -133,7 +134,10 @@ impl Stage {
 impl Rendering {
     fn empty(query: &Query, shown: &Op) -> Self {
         let mut outwards = std::iter::once(shown.clone()).chain(shown.enclosing());
-        let name = outwards.find_map(|op| Some(format!(": {}", op.symbol()?.0))).unwrap_or_default();
+        let name = outwards.find_map(|op| Some(op.symbol()?.0.to_string()));
+        let op = Some(shown.name().to_owned()).filter(|name| query.scope == Scope::Op && !name.is_empty());
+        let name = op.into_iter().chain(name).join(" in ");
+        let colon = if name.is_empty() { "" } else { ": " };
         let whose = if query.is_upstream() { " (upstream, unchecked)" } else { "" };
         // The engine tells what it used. Any other choice that is not made has its first value.
         let value_of = |choice: &Choice| match query.chosen.get(choice.id) {
@@ -143,7 +147,7 @@ impl Rendering {
             None => choice.values.first().map(|value| value.id.into()),
         };
         Self {
-            title: format!("{}{whose}{name}", query.preview.title),
+            title: format!("{}{whose}{colon}{name}", query.preview.title),
             range: shown.range(),
             choices: query.preview.choices.iter().map(|choice| (*choice, value_of(choice))).collect(),
             stages: Vec::new(),

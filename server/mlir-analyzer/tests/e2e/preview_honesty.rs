@@ -73,6 +73,10 @@ fn a_half_typed_op_is_broken_and_not_absent() {
         }
     }
     assert_broken(&ask_at(&mut client, "func.func @f() {\n  mpi.\n  return\n}\n", "mpi.", json!({})));
+    for half in ["g", "gpu.", "gpu.bar", "%x = arith.mu"] {
+        let text = example("transpose").replace("gpu.barrier", half);
+        assert_broken(&ask_at(&mut client, &text, &format!("{half}\n\n"), json!({"target": "gpu", "scope": "op"})));
+    }
     let text = example("sair-matmul").replace("sair.program", "sair.progr");
     assert_broken(&ask_at(&mut client, &text, "sair.progr", json!({"target": "sair"})));
     assert!(ask_at(&mut client, WITH_HELPERS, "arith.addi", json!({"target": "mpi", "scope": "op"})).is_null());

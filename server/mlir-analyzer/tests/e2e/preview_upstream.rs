@@ -71,6 +71,7 @@ fn upstream_sends_only_the_first_dimension_where_we_send_all() {
     assert!(call(&ours).contains("i32 12,") && !last_stage(&theirs)["text"].to_string().contains("i32 12,"));
     assert_eq!(origin(&theirs, &call(&theirs)), 2);
     let one_op = upstream(&mut client, SEND, "mpi.send", json!({"scope": "op"}));
+    assert_eq!(one_op["title"], "MPI to LLVM (upstream, unchecked): mpi.send in @f");
     assert!(first_shown(&one_op).contains("llvm.call @MPI_Send") && !first_shown(&one_op).contains("llvm.return"));
 }
 
@@ -92,7 +93,7 @@ fn what_upstream_cannot_do_is_told_as_its_verdict() {
     let mut client = Client::start();
     let left = upstream(&mut client, &example("deadlock"), "mpi.init", json!({}));
     assert_verdict(&left, "leave `mpi.barrier` unconverted");
-    assert_eq!(left["refusal"]["range"]["start"]["line"], 13);
+    assert_eq!((&left["refusal"]["range"]["start"]["line"], &left["mpi"]), (&json!(13), &json!("mpich")));
     assert!(first_shown(&left).contains("// Stopped: upstream"));
     assert_verdict(&upstream(&mut client, &SEND.replace(", %world)", ")"), "mpi.send", json!({})), "cannot read");
     assert_verdict(&upstream(&mut client, SEND, "mpi.send", json!({"mpi": "standard"})), "standard ABI");
