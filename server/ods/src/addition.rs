@@ -71,7 +71,7 @@ fn is_written_alike(linked: &OpDef, other: &OpDef) -> bool {
             op.attributes.iter().map(|it| (it.name.clone(), it.optional, it.constraint.clone(), it.cases.clone()));
         shapes.collect::<Vec<_>>()
     };
-    (&linked.format, &linked.traits) == (&other.format, &other.traits)
+    (&linked.format, &linked.traits, &linked.type_links) == (&other.format, &other.traits, &other.type_links)
         && slots(linked) == slots(other)
         && attributes(linked) == attributes(other)
 }

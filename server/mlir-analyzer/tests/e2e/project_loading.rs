@@ -117,6 +117,35 @@ fn missing_includes_and_names_are_stubbed() {
 }
 
 #[test]
+fn a_name_that_has_moved_is_found_and_a_statement_that_fails_is_left_out() {
+    let project = Project::example();
+    project.write("Old.td", &dialect("old", "def A : Op<D, \"a\", [SameOperandsAndResultType]>;"));
+    let ops =
+        "def A : Gone<\"a\"> {\n  let x = 1;\n}\ndef B : Op<D, \"b\"> { let x = 1; }\ndef C : Op<D, \"c\", [Odd]>;";
+    project.write("Gaps.td", &dialect("gaps", ops));
+    project.write("Patterns.td", "include \"Old.td\"\ninclude \"far/Ops.td\"\ndef : Pat<(Far_Op $x), (A $x)>;");
+    assert_eq!(homes(&project, "a.mlir", &["old.a", "gaps.b", "gaps.c"]), ["Old.td", "-", "Gaps.td"]);
+    project.write("a.mlir", "\"gaps.b\"() : () -> ()\n\"old.b\"() : () -> ()");
+    let output = project.check("a.mlir");
+    assert_eq!(output.rows().iter().map(|row| row["line"].clone()).collect::<Vec<_>>(), [2]);
+    let notes: Vec<_> = output.stderr.lines().collect();
+    assert!(
+        notes.len() == 2 && notes[0].contains("Gaps.td:3: ") && notes[1].contains("InferTypeOpInterface.td"),
+        "{notes:?}"
+    );
+}
+
+#[test]
+fn mlir_still_verifies_the_ops_that_a_project_only_copies() {
+    let project = Project::example();
+    let original = concat!(env!("MLIR_SYS_220_PREFIX"), "/include/mlir/Dialect/Arith/IR/ArithOps.td");
+    project.write("ArithOps.td", &fs::read_to_string(original).unwrap());
+    assert_eq!(homes(&project, "a.mlir", &["arith.extsi"]), ["ArithOps.td"]);
+    project.write("a.mlir", "%a = arith.constant 1 : i32\n%b = arith.extsi %a : i32 to i8");
+    assert_eq!(project.check("a.mlir").rows()[0]["code"], "invalid-op");
+}
+
+#[test]
 fn a_file_that_ends_or_crashes_tablegen_costs_only_itself() {
     let project = Project::example();
     project.write("Fatal.td", &dialect("fatal", "def A : Op<D, \"a\">;\ndef B { Op o = !cast<Op>(\"none\"); }"));

@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod evaluation;
+mod repair;
 mod roots;
 mod scan;
 mod scope;
@@ -33,7 +34,7 @@ pub struct Loaded {
     /// The roots that define a name which another root defines elsewhere, as the chapters of a tutorial do.
     rivals: BTreeSet<usize>,
     partial_dialects: BTreeSet<String>,
-    /// The `.td` files and their folders.
+    /// The `.td` files and the folders above them.
     stamps: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
     search_problem: Option<Problem>,
 }
@@ -58,7 +59,11 @@ impl Loaded {
         // Before the files are read, so that no change falls in between.
         let stamped =
             |paths: Vec<&Path>| paths.into_iter().unique().map(|path| (path.into(), stamp(path))).collect_vec();
-        let folders = found.files.iter().filter_map(|file| file.parent());
+        let folders = found.files.iter().flat_map(|file| {
+            let above = file.ancestors().skip(2).take_while(|folder| folder.starts_with(&scope.root));
+            file.parent().into_iter().chain(above)
+        });
+        let folders = folders.chain([scope.root.as_path()]);
         let mut stamps = stamped(found.files.iter().map(PathBuf::as_path).chain(folders).collect());
         let sources = Sources::read(&found.files, scope);
         stamps.extend(stamped(
@@ -118,7 +123,7 @@ fn partial_dialects(roots: &[Root]) -> BTreeSet<String> {
     let mut partial = BTreeSet::new();
     for root in roots.iter().filter(|root| root.extent != Extent::Whole) {
         let mut names = root.addition.dialects_with_ops();
-        // It broke before its first op, which may be one of any dialect that it includes.
+        // It has lost all its ops, which may be of any dialect that it includes.
         if let (Extent::Broken(files), true) = (&root.extent, names.is_empty()) {
             let dialects = roots.iter().flat_map(|root| root.addition.dialects());
             let included = dialects.filter(|it| it.place.as_ref().is_some_and(|place| files.contains(&place.file)));
@@ -133,7 +138,7 @@ impl Trouble {
     pub fn message(&self) -> String {
         let consequence = match self.consequence {
             Consequence::KeptLastGood => " (the last good definitions stay in use)",
-            Consequence::LostDefinitions => " (the definitions after this are not read)",
+            Consequence::LostDefinitions => " (some definitions are not read)",
             Consequence::Other => "",
         };
         format!("{}{consequence}", self.problem.message)

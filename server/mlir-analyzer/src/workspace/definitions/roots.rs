@@ -34,9 +34,9 @@ pub(super) struct Root {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Extent {
     Whole,
-    /// It was repaired, or has conditions that no setting decides.
+    /// It has stubs, or has conditions that no setting decides.
     Doubtful,
-    /// Only what comes before an error. It holds the root's files.
+    /// Only what could be read despite an error. It holds the root's files.
     Broken(BTreeSet<PathBuf>),
 }
 
@@ -82,7 +82,7 @@ impl<'a> Loader<'a> {
         if let Some(same) = before.filter(|before| before.key == key) {
             return Some(same.clone());
         }
-        let Evaluation { definitions, repairs, error } = self.evaluate_with_best_mlir(path, &files);
+        let Evaluation { definitions, repairs, has_stubs, error } = self.evaluate_with_best_mlir(path, &files);
         let is_undecided = files.iter().flat_map(|it| &it.conditions).any(|it| !self.scope.defines.contains(it));
         let (addition, extent) = match (&error, before) {
             (Some(_), Some(good)) if !matches!(good.extent, Extent::Broken(_)) => (good.addition, good.extent.clone()),
@@ -90,7 +90,7 @@ impl<'a> Loader<'a> {
                 shared::addition(&definitions),
                 Extent::Broken(files.iter().map(|it| it.name.clone().into()).collect()),
             ),
-            (None, _) if is_undecided || !repairs.is_empty() => (shared::addition(&definitions), Extent::Doubtful),
+            (None, _) if is_undecided || has_stubs => (shared::addition(&definitions), Extent::Doubtful),
             (None, _) => (shared::addition(&definitions), Extent::Whole),
         };
         let key = key.filter(|_| error.is_none() && repairs.is_empty() || self.mlir_copies.is_empty());

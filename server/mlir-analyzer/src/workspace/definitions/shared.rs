@@ -28,3 +28,19 @@ pub(super) fn language(additions: &[&'static Addition], partial: &BTreeSet<Strin
     let parts = (additions.iter().map(|addition| std::ptr::from_ref(*addition).addr()).collect(), partial.clone());
     BY_PARTS.lock().entry(parts).or_insert_with(|| built_in.with_table(built_in.with_additions(additions, partial)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reload_makes_only_what_has_changed() {
+        let root = |op: &str| addition(&format!(r#"{{"ops": {{"{op}": {{"name": "{op}"}}}}}}"#));
+        let load = |second: &str| language(&[root("acme.kept"), root(second)], &BTreeSet::new());
+        let (first, changed) = (load("acme.old"), load("acme.new"));
+        assert!(std::ptr::eq(first, load("acme.old")) && changed.ops.contains("acme.new"));
+        for name in ["acme.kept", "arith.addi"] {
+            assert!(std::ptr::eq(first.ops.get(name).unwrap(), changed.ops.get(name).unwrap()), "{name}");
+        }
+    }
+}

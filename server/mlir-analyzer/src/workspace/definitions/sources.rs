@@ -53,6 +53,13 @@ impl Source {
     fn is_test(&self) -> bool {
         self.text.lines().take(20).any(|line| line.starts_with("//") && line.contains("RUN:"))
     }
+
+    /// Rewrite patterns name many ops, often of other projects, and define none.
+    fn has_only_patterns(&self) -> bool {
+        let has_any = |words: &[&str]| words.iter().any(|word| self.text.contains(word));
+        has_any(&[" Pat<", ":Pat<", " Pattern<"])
+            && !has_any(&["Op<\"", "Pass<", "let summary", "let arguments", "let mnemonic"])
+    }
 }
 
 impl Sources {
@@ -81,7 +88,8 @@ impl Sources {
                 sources.insert(path, source);
             }
         }
-        sources.retain(|_, source| !source.is_test());
+        let included: BTreeSet<_> = sources.values().flat_map(|source| &source.includes).cloned().collect();
+        sources.retain(|path, source| included.contains(path) || !source.is_test() && !source.has_only_patterns());
         Self(sources)
     }
 
@@ -118,8 +126,9 @@ impl Sources {
 /// TableGen also describes processors and command lines.
 pub(super) fn is_about_mlir(closure: &[&Source]) -> bool {
     let is_mlirs = |name: &str| name.starts_with("mlir/") || name.contains("/mlir/IR/") || name.contains("/mlir/Pass/");
-    closure.iter().any(|source| is_mlirs(&source.name) || source.other_includes.iter().any(|name| is_mlirs(name)))
-        || closure.iter().take(1).any(|root| root.text.contains(": Dialect"))
+    let uses_mlirs =
+        |source: &Source| is_mlirs(&source.name) || source.other_includes.iter().any(|name| is_mlirs(name));
+    closure.iter().any(|source| uses_mlirs(source) || source.text.contains(": Dialect {"))
 }
 
 /// The files of a copy of MLIR that these need, under the names by which they are included.
