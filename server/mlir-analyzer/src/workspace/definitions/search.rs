@@ -1,11 +1,12 @@
-//! Finds a project's `.td` files.
+//! Finds a project's `.td` files. Every command does this, so a folder costs one listing and a file nothing.
 
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::rc::Rc;
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
-use parking_lot::Mutex;
+use ignore::gitignore::Gitignore;
 
 use super::Scope;
 use super::evaluation::BASE_FILE;
@@ -15,7 +16,7 @@ use crate::workspace::settings::FILE_NAME;
 const MAX_ENTRIES: usize = 400_000;
 
 /// A folder with one of these is build output, a Python environment, or a project of its own.
-const FOREIGN_FOLDER_MARKS: [&str; 4] = ["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", FILE_NAME];
+const FOREIGN_FOLDER_MARKS: [&str; 5] = ["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", FILE_NAME];
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -25,53 +26,56 @@ pub(super) struct Found {
     pub is_cut_short: bool,
 }
 
+/// Only the project's own `.gitignore` files count, so that everyone gets the same result. The innermost comes last.
+type Ignores = Vec<Rc<Gitignore>>;
+
 pub fn is_td_file(path: &Path) -> bool {
     let name = path.as_os_str().as_encoded_bytes();
     name.ends_with(b".td") || name.ends_with(b".td.inc")
 }
 
 pub(super) fn search(scope: &Scope) -> Found {
-    let (found, entries) = (Arc::new(Mutex::new(Found::default())), AtomicUsize::new(0));
-    let mut walk = WalkBuilder::new(&scope.root);
-    for folder in scope.nested.iter().chain(&scope.more_folders) {
-        match mlir_copy(folder) {
-            Some(copy) => found.lock().mlir_copies.push(copy),
-            None => _ = walk.add(folder),
+    let tops: Vec<_> = [&scope.root].into_iter().chain(&scope.nested).chain(&scope.more_folders).collect();
+    // In LLVM's own repository, MLIR is the project.
+    let own_mlir = [scope.root.join("mlir/include"), scope.root.join("include"), scope.root.clone()];
+    let mut unread: VecDeque<_> = tops.iter().map(|top| (top.to_path_buf(), Ignores::new())).collect();
+    let (mut found, mut seen) = (Found::default(), 0);
+    while let Some((folder, mut ignores)) = unread.pop_front().filter(|_| seen < MAX_ENTRIES) {
+        let listing = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let is_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let entries: Vec<(OsString, bool)> = listing.map(|entry| (entry.file_name(), is_folder(&entry))).collect();
+        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        seen += entries.len();
+        if let Some(copy) = has("mlir").then(|| mlir_copy(&folder)).flatten().filter(|it| !own_mlir.contains(it)) {
+            found.mlir_copies.push(copy);
+            continue;
+        }
+        if FOREIGN_FOLDER_MARKS.into_iter().any(has) && !tops.contains(&&folder) {
+            continue;
+        }
+        let ignore_file = Some(folder.join(".gitignore")).filter(|file| has(".gitignore") && file.is_file());
+        ignores.extend(ignore_file.map(|file| Rc::new(Gitignore::new(file).0)));
+        for (name, is_folder) in entries.iter().filter(|(name, is_folder)| *is_folder || is_td_file(name.as_ref())) {
+            let path = folder.join(name);
+            let verdict = ignores.iter().rev().map(|it| it.matched(&path, *is_folder)).find(|it| !it.is_none());
+            if verdict.is_some_and(|it| it.is_ignore()) || name.as_encoded_bytes()[0] == b'.' || name == "node_modules"
+            {
+                continue;
+            }
+            match is_folder {
+                true => unread.extend((!tops.contains(&&path)).then(|| (path, ignores.clone()))),
+                false => found.files.push(path),
+            }
         }
     }
-    // In LLVM's own repository, MLIR is the project.
-    let (own, copies) = ([scope.root.join("mlir/include"), scope.root.join("include")], found.clone());
-    let is_searched = move |entry: &DirEntry| {
-        if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
-            return true;
-        }
-        if let Some(copy) = mlir_copy(entry.path()).filter(|copy| !own.contains(copy)) {
-            copies.lock().mlir_copies.push(copy);
-            return false;
-        }
-        entry.file_name() != "node_modules" && !FOREIGN_FOLDER_MARKS.iter().any(|mark| entry.path().join(mark).exists())
-    };
-    // Only the project's own `.gitignore` files count, so that everyone gets the same result.
-    walk.require_git(false).parents(false).ignore(false).git_global(false).git_exclude(false);
-    walk.filter_entry(is_searched).build_parallel().run(|| {
-        Box::new(|entry| {
-            let path = entry.map(DirEntry::into_path).ok();
-            if let Some(path) = path.filter(|path| is_td_file(path) && path.is_file()) {
-                found.lock().files.push(path);
-            }
-            if entries.fetch_add(1, Ordering::Relaxed) < MAX_ENTRIES { WalkState::Continue } else { WalkState::Quit }
-        })
-    });
-    let mut found = std::mem::take(&mut *found.lock());
     found.files.sort();
     found.files.dedup();
     found.mlir_copies.sort();
-    Found { is_cut_short: entries.into_inner() > MAX_ENTRIES, ..found }
+    Found { is_cut_short: seen >= MAX_ENTRIES, ..found }
 }
 
 /// The include folder, if `folder` is that of an MLIR or is a checkout of LLVM.
 fn mlir_copy(folder: &Path) -> Option<PathBuf> {
-    let mlir = Some(folder.join("mlir")).filter(|mlir| mlir.is_dir())?;
-    let in_checkout = folder.join("llvm").is_dir().then(|| mlir.join("include"));
+    let in_checkout = folder.join("llvm").is_dir().then(|| folder.join("mlir/include"));
     in_checkout.into_iter().chain([folder.into()]).find(|include| include.join(BASE_FILE).is_file())
 }
