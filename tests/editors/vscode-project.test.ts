@@ -9,8 +9,8 @@ import { story } from "./vscode/story";
 
 describe("a project's dialect in VS Code", () => {
   const { step, inWorkspace } = story();
-  cpSync(path.join(repository, "examples/audio"), inWorkspace("audio"), { recursive: true });
-  writeFileSync(inWorkspace("audio/bell.mlir"), "bell.ring\n");
+  cpSync(path.join(repository, "examples/audio"), inWorkspace("."), { recursive: true });
+  writeFileSync(inWorkspace("bell.mlir"), "bell.ring\n");
 
   step("reads a .td file that appears in a new folder", async (code) => {
     await code.open("bell.mlir");
