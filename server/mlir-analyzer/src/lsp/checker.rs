@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use analysis::{Analysis, Done, Edit, Job, Pace};
@@ -34,14 +34,18 @@ enum Event {
 }
 
 /// The thread ends when this is dropped.
-pub struct Checker(Sender<Event>);
+pub struct Checker(Sender<Event>, Option<JoinHandle<()>>);
 
 impl Checker {
-    pub fn start(document: Snapshot, workers: Workers) -> Self {
-        let (sender, events) = unbounded();
-        let checker = Self(sender.clone());
-        thread::spawn(move || State::new(document, workers, sender).run(&events));
-        checker
+    /// It waits for the end of the checker that it replaces, which may be about to publish.
+    pub fn start(document: Snapshot, workers: Workers, replaced: Option<Self>) -> Self {
+        let ((sender, events), replaced) = (unbounded(), replaced.and_then(|mut checker| checker.1.take()));
+        let own_sender = sender.clone();
+        let thread = thread::spawn(move || {
+            _ = replaced.map(JoinHandle::join);
+            State::new(document, workers, own_sender).run(&events);
+        });
+        Self(sender, Some(thread))
     }
 
     /// The steps of one version, each with the edit that led to it.

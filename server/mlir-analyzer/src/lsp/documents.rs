@@ -99,12 +99,10 @@ impl Documents {
         if has_changed {
             let text = current.tree.text(current.tree.range());
             current.tree = parsed.filter(|it| it.1 == text).map_or_else(|| analysis::parse(language, &text), |it| it.0);
-            // The old checker may be about to publish.
-            let newest_version = current.published.lock().newest_version.take();
-            current.published = Arc::new(Mutex::new(Published { newest_version, ..Published::default() }));
-            *checker = None;
         }
-        checker.get_or_insert_with(|| Checker::start(current.clone(), self.workers.clone()));
+        if has_changed || checker.is_none() {
+            *checker = Some(Checker::start(current.clone(), self.workers.clone(), checker.take()));
+        }
         has_changed
     }
 
