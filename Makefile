@@ -56,7 +56,7 @@ test-ods: $(DEBUG)
 ods: toolchain
 	cargo run --locked -p ods -- $(LLVM) server/ods/data
 
-docs: $(DEBUG)
+docs: $(DEBUG) rule-settings
 	$(DEBUG) explain --page rules >docs/rules.md
 	$(DEBUG) explain --page settings >docs/settings.md
 

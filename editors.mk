@@ -1,6 +1,6 @@
 # The editor plugins, the grammars and the packages. The including Makefile sets SERVER to the built binary.
 
-EDITOR_TARGETS := lint-editors format-editors test-grammars test-editors dist screenshots
+EDITOR_TARGETS := lint-editors format-editors test-grammars test-editors dist screenshots rule-settings
 .PHONY: $(EDITOR_TARGETS)
 $(EDITOR_TARGETS): export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 $(EDITOR_TARGETS): export MLIR_ANALYZER_CACHE := $(CURDIR)/target/cache
@@ -31,7 +31,7 @@ format-editors: $(NODE_MODULES)
 test-grammars: $(NODE_MODULES)
 	@scripts/tools.sh node tree-sitter cc
 	vscode-tmgrammar-test --config grammars/textmate/test/grammars.json \
-		'grammars/textmate/test/*.{mlir,md,ll,spvasm}'
+		'grammars/textmate/test/*.{mlir,md,ll,spvasm,schedule}'
 	grammars/tree-sitter-mlir/test/run.sh
 
 dist: $(SERVER) $(NODE_MODULES)
@@ -46,3 +46,7 @@ test-editors: dist
 screenshots: dist
 	@scripts/tools.sh code-server chromium
 	tsx tests/editors/screenshots.ts docs/images
+
+rule-settings: $(DEBUG) $(NODE_MODULES)
+	tsx scripts/rule-settings.ts $(DEBUG)
+	prettier --write --log-level warn editors/vscode/package.json

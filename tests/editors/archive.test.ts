@@ -5,6 +5,8 @@ import { tmpdir } from "node:os";
 import * as path from "node:path";
 import { after, before, describe, it } from "node:test";
 
+import { rulesInManifest, rulesOfServer } from "../../scripts/rule-settings";
+
 describe("the archive, unpacked outside the checkout", () => {
   const folder = mkdtempSync(path.join(tmpdir(), "mlir-analyzer-"));
   const program = path.join(folder, "bin/mlir-analyzer");
@@ -37,6 +39,12 @@ describe("the archive, unpacked outside the checkout", () => {
   it("has examples that are all formatted", () => {
     const { status, stdout } = run("fmt", "--check", "examples");
     assert.deepEqual({ status, stdout }, { status: 0, stdout: "" });
+  });
+
+  it("has the rules that the extension's settings list", () => {
+    const rules = rulesOfServer(program);
+    assert.ok("mpi-deadlock" in rules);
+    assert.deepEqual(rulesInManifest().properties, rules, "run `make rule-settings`");
   });
 
   it("carries shell completions that load", () => {

@@ -21,6 +21,8 @@ describe("the packaged extension in VS Code", () => {
   const script = `#!/bin/sh\nsleep 1\necho $$ >${serverId}\nexec ${codeServer.home}/extensions/*/server/mlir-analyzer\n`;
   writeFileSync(inWorkspace("server.sh"), script, { mode: 0o755 });
   nameServer("${workspaceFolder}/server.sh");
+  writeFileSync(inWorkspace("typed.ttir"), "");
+  writeFileSync(inWorkspace("settings.code-workspace"), '{"folders": [], "settings": {"mlir-analyzer.rules": {}}}');
   writeFileSync(inWorkspace("notes.md"), "```mlir\nmpi.barrier(%world)\n```\nplain\n");
 
   step("reports a mistake in an untrusted folder, without running the folder's server", async (code) => {
@@ -35,37 +37,34 @@ describe("the packaged extension in VS Code", () => {
       code.source.word("MPI_ERR_TAGG"),
       code.page.locator(".monaco-hover .marker", { hasText: "MPI_ERR_TAG" }),
     );
+    const hover = code.page.locator(".monaco-hover").filter({ visible: true });
+    await hover.locator(".markdown-hover").first().waitFor();
+    const message = await hover.locator(".marker > span").first().innerText();
+    const bare = (text: string): string => text.replace(/[`\s]/g, "");
+    assert.equal(bare(await hover.innerText()).split(bare(message)).length, 2, "the message shows once");
     await code.goTo("MPI_ERR_TAGG");
     await code.codeAction("MPI_ERR_TAG", code.source.line("<MPI_ERR_TAG>"));
     await code.page.locator(".squiggly-error").waitFor({ state: "detached" });
   });
 
-  step("previews MPI inline with one click on a lens, and switches the library", async (code) => {
-    await code.click(code.source.link(/Preview.*MPI/), code.inline.line("MPI_Send"));
-    await code.click(code.inline.link("MPICH"), code.choice("Open MPI"));
-    await code.pick("Open MPI");
-    await code.inline.line("Open MPI").waitFor();
-    await code.inline.root.getByLabel("Close").first().click();
-  });
-
-  step("previews one op inline from its code action, and follows the typing", async (code) => {
+  step("previews one op inline from its code action, follows the typing, and moves it beside", async (code) => {
     await code.goTo("mpi.send");
-    await code.codeAction(/Preview.*MPI/, code.inline.line("MPI_Send"));
-    await code.retype("mpi.send", "%status = mpi.recv(%buffer, ");
-    await code.inline.link("Stale").waitFor();
-    await code.inline.line("MPI_Send").waitFor();
-    await code.page.keyboard.type("%tag, %peer, %world) : memref<8xf32>, i32, i32 -> !mpi.retval");
-    await code.inline.line("MPI_Recv").waitFor();
-    await code.inline.link("Stale").waitFor({ state: "detached" });
-    await code.click(code.inline.link("Beside"), code.beside.line("MPI_Recv"));
-    await code.inline.root.waitFor({ state: "detached" });
+    await code.codeAction(/Preview.*this op/, code.inline("MPI_Send"));
+    await code.retype("mpi.send", "%status = mpi.recv(%buffer, %tag, %peer, %world) : memref<8xf32>, ");
+    await code.inline(/Stale.*MPI_Send/s).waitFor();
+    await code.type("i32, i32 -> !mpi.retval");
+    await code.inline("MPI_Recv").waitFor();
+    await code.inline("Stale").waitFor({ state: "detached" });
+    await code.click(code.inline().getByLabel("Move Preview Beside"), code.beside.line("MPI_Recv"));
+    await code.inline().waitFor({ state: "detached" });
   });
 
-  step("previews a kernel beside, and lights matching lines both ways", async (code) => {
+  step("previews a kernel in a second tab, and lights matching lines both ways", async (code) => {
     await code.click(
       code.source.root.locator(".codelens-decoration a", { hasText: "beside" }).nth(1),
-      code.beside.link("Vulkan"),
+      code.beside.line("Vulkan"),
     );
+    assert.equal(await code.beside.tab("").count(), 2, "the first preview is still there");
     await code.goTo("arith.addf");
     await eventually(async () => {
       assert.match(await code.beside.litText(), /FAdd/);
@@ -78,14 +77,15 @@ describe("the packaged extension in VS Code", () => {
 
   step("follows an edit, and shows a refusal in place of the result", async (code) => {
     await code.retype("arith.addf", '%new = "mine.twice"(%old) : (f32) -> f32');
+    await code.page.keyboard.press("ArrowDown");
     await code.beside.line("cannot be lowered").waitFor();
     await code.beside.line("mine.twice").waitFor();
-    await code.beside.link(/API|Vulkan/).waitFor();
+    await code.beside.link("API").waitFor();
     await code.retype("mine.twice", "%new = arith.mulf %old, %old : f32");
     await code.beside.line("FMul").waitFor();
   });
 
-  step("saves a stage, steps to another and compares it with the one before", async (code) => {
+  step("saves a stage, steps to another and compares it with the one before, and comes back", async (code) => {
     await code.command("MLIR: Save Preview As...");
     await code.choice("story.mlir").waitFor();
     await code.enter(inWorkspace("kernel.txt"));
@@ -95,11 +95,12 @@ describe("the packaged extension in VS Code", () => {
     await code.command("MLIR: Choose Stage of Preview...");
     await code.pick(/^1\. /);
     await code.beside.line("gpu.func").waitFor();
-    await code.click(code.beside.root.getByTitle("Next stage", { exact: true }), code.beside.link(/^\s*[2-9]\/\d/));
-    await code.click(
-      code.beside.link("Diff"),
-      code.beside.root.locator(".monaco-diff-editor .view-overlays .line-insert").first(),
-    );
+    await code.click(code.beside.root.getByTitle("Next stage", { exact: true }), code.beside.line(/^\/\/\s[2-9]\/\d/));
+    const pass = (await code.beside.line(/^\/\/\s[2-9]\/\d/).innerText()).replace(/^\S+\s\S+\s/, "");
+    await code.click(code.beside.link("Diff"), code.beside.tab(`Changes by ${pass}`));
+    await code.beside.root.locator(".monaco-diff-editor .view-overlays .line-insert").first().waitFor();
+    await code.click(code.beside.link("Back to the preview"), code.beside.link("Diff"));
+    await code.beside.tab("Changes by").waitFor({ state: "detached" });
   });
 
   step("previews a typed pipeline", async (code) => {
@@ -129,16 +130,47 @@ describe("the packaged extension in VS Code", () => {
     });
   });
 
-  step("draws the MPI timeline, whose arrows lead to the source", async (code) => {
+  step("starts a line with every Enter, and leaves what was typed as it is", async (code) => {
+    const body = [
+      "mpi.init",
+      "%tag = arith.constant 7 : i32",
+      "%bit = arith.constant 1 : i4",
+      "mpi.finalize",
+      "return",
+    ];
+    await code.open("typed.ttir");
+    await code.type(["func.func @main() {", ...body].join("\n"));
+    await code.page.keyboard.press("Control+s");
+    await eventually(() => {
+      const expected = ["func.func @main() {", ...body.map((line) => `  ${line}`), "}"].join("\n");
+      assert.equal(readFileSync(inWorkspace("typed.ttir"), "utf8"), expected);
+    });
+  });
+
+  step("takes a suggestion with Tab, and a name typed into its placeholder keeps one %", async (code) => {
+    await code.goTo("mpi.init");
+    await code.page.keyboard.press("End");
+    await code.type("\nmpi.barr");
+    await code.page.locator(".suggest-widget .monaco-list-row.focused", { hasText: "mpi.barrier" }).waitFor();
+    await code.page.keyboard.press("Tab");
+    await code.type("%mine");
+    await code.source.line("mpi.barrier(%mine)").waitFor();
+    await code.page.keyboard.press("Escape");
+    await code.command("File: Revert File");
+  });
+
+  step("completes rule codes in the settings, and underlines a wrong one in mlir-analyzer.toml", async (code) => {
+    await code.open("settings.code-workspace");
+    await code.goTo("}}}");
+    await code.type('"mpi-deadl');
+    await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "mpi-deadlock" }).waitFor();
+    await code.page.keyboard.press("Escape");
+    await code.command("File: Revert File");
+    writeFileSync(inWorkspace("mlir-analyzer.toml"), '[rules]\nmpi-deadlok = "off"\n');
     await code.open("exchange.mlir");
-    await code.goTo("mpi.barrier");
-    await code.command("MLIR: Preview MPI Timeline");
-    await code.webview.locator(".event.stuck").nth(1).waitFor();
-    await code.webview.locator(".arrow.tail").first().dispatchEvent("click");
-    await code.page.locator(".statusbar-item", { hasText: "Ln 12," }).waitFor();
-    await code.webview.locator(".arrow.head").first().dispatchEvent("click");
-    await code.page.locator(".statusbar-item", { hasText: "Ln 14," }).waitFor();
-    await code.command("View: Close Editors in Other Groups");
+    await code.open("mlir-analyzer.toml");
+    await code.source.root.locator(".squiggly-error, .squiggly-warning").waitFor({ state: "attached" });
+    await code.open("exchange.mlir");
   });
 
   step("runs the folder's server once the folder is trusted", async (code) => {

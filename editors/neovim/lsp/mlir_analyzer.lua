@@ -5,12 +5,9 @@ return {
   root_markers = { "mlir-analyzer.toml", ".git" },
   before_init = function(params, config)
     params.initializationOptions = vim.tbl_get(config, "settings", "mlir-analyzer")
+    require("mlir-analyzer.server").stop_if_silent(config)
   end,
-  on_exit = function(code, signal)
-    vim.schedule(function()
-      require("mlir-analyzer.server").report_exit(code, signal)
-    end)
-  end,
+  on_exit = require("mlir-analyzer.server").report_exit,
   handlers = {
     ["mlir-analyzer/testResult"] = function(_, result)
       require("mlir-analyzer.test.output").update(result)

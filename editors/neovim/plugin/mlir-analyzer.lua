@@ -8,6 +8,7 @@ if vim.fn.has("nvim-0.11") == 0 then
   return
 end
 
+vim.filetype.add({ extension = { ttir = "mlir", ttgir = "mlir", ttcir = "mlir", tttcir = "mlir", ttsharedir = "mlir" } })
 vim.lsp.enable("mlir_analyzer")
 
 vim.api.nvim_create_user_command("MlirPreview", function(call)

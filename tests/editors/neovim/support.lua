@@ -41,6 +41,17 @@ function M.go_to(text)
   vim.api.nvim_exec_autocmds("CursorMoved", { buffer = 0 })
 end
 
+--- Types key by key, with a pause after each in which the server answers. Insert mode ends with the keys.
+---@param keys string
+function M.type_keys(keys)
+  local listener = vim.on_key(function()
+    vim.wait(10)
+  end)
+  vim.o.showmode = false
+  vim.api.nvim_feedkeys(vim.keycode(keys), "tx", false)
+  vim.on_key(nil, listener)
+end
+
 function M.replace(old, new)
   M.go_to(old)
   local row, column = unpack(vim.api.nvim_win_get_cursor(0))
@@ -78,7 +89,13 @@ function M.split()
 end
 
 function M.lit(buffer)
-  return vim.iter(M.marks(buffer, "mlir-analyzer.matches")):fold("", function(text, mark)
+  local namespaces = vim.tbl_filter(function(name)
+    return vim.startswith(name, "mlir-analyzer.matches")
+  end, vim.tbl_keys(vim.api.nvim_get_namespaces()))
+  local marks = vim.tbl_map(function(name)
+    return M.marks(buffer, name)
+  end, namespaces)
+  return vim.iter(marks):flatten():fold("", function(text, mark)
     return text .. vim.fn.getbufoneline(buffer, mark[2] + 1) .. "\n"
   end)
 end

@@ -34,7 +34,7 @@ export class Pane {
     return this.root.locator(".view-lines").first().locator("> .view-line");
   }
 
-  line(text: string): Locator {
+  line(text: string | RegExp): Locator {
     return this.lines.filter({ hasText: text }).first();
   }
 
@@ -45,6 +45,15 @@ export class Pane {
 
   link(text: string | RegExp): Locator {
     return this.root.locator(".codelens-decoration a", { hasText: text }).first();
+  }
+
+  /** What sticks at the top while it is scrolled. */
+  sticky(text: string): Locator {
+    return this.root.locator(".sticky-line-content", { hasText: text }).first();
+  }
+
+  tab(text: string): Locator {
+    return this.root.locator(".tab", { hasText: text });
   }
 
   /** The text of the lines that are lit as matching. */
@@ -75,8 +84,13 @@ export class Workbench {
     return new Pane(this.group(1));
   }
 
-  get inline(): Pane {
-    return new Pane(this.page.locator(".peekview-widget"));
+  /** The open inline preview that holds `text`. */
+  inline(text: string | RegExp = ""): Locator {
+    return this.inlinePreviews.filter({ hasText: text }).first();
+  }
+
+  get inlinePreviews(): Locator {
+    return this.page.locator(".review-widget").filter({ visible: true });
   }
 
   get webview(): FrameLocator {
@@ -118,6 +132,19 @@ export class Workbench {
         clicked = true;
         await outcome.waitFor({ timeout: attemptMs });
       }
+    });
+  }
+
+  /** Clicks the gutter's button on the source line that holds `text`. */
+  async pressButton(text: string, outcome: Locator): Promise<void> {
+    const buttons = this.source.root.locator(".margin-view-overlays .comment-thread");
+    await eventually(async () => {
+      const line = await this.source.line(text).boundingBox();
+      const boxes = await Promise.all((await buttons.all()).map((button) => button.boundingBox()));
+      const box = boxes.find((it) => it && line && Math.abs(it.y - line.y) < line.height / 2);
+      assert.ok(box, `the line with ${text} has no button`);
+      await this.page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+      await outcome.waitFor({ timeout: attemptMs });
     });
   }
 
@@ -182,6 +209,14 @@ export class Workbench {
       await this.page.keyboard.type(line, { delay: keyPauseMs });
       await setTimeout(thinkingPauseMs);
     }
+  }
+
+  /** Pastes over the whole text of the focused editor. */
+  async paste(text: string): Promise<void> {
+    await this.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await this.page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+    await this.page.keyboard.press("Control+a");
+    await this.page.keyboard.press("Control+v");
   }
 
   /** Retypes the source line that holds `text`. */

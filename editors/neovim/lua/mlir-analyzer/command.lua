@@ -1,5 +1,7 @@
 -- `:MlirPreview`: its arguments, their completion, and what they do.
+local Anchor = require("mlir-analyzer.preview.anchor")
 local Preview = require("mlir-analyzer.preview")
+local every_op = require("mlir-analyzer.preview.every_op")
 local server = require("mlir-analyzer.server")
 
 local M = {}
@@ -15,11 +17,12 @@ local function words()
     found[kind.target] = not vim.list_contains(keys, kind.target) and "target" or nil
     for _, choice in ipairs(kind.choices) do
       for _, value in ipairs(choice.values) do
-        found[value.id] = choice.id
+        found[tonumber(value.id) and choice.id .. "=" .. value.id or value.id] = choice.id
       end
     end
   end
   found.inline, found.split = "view", "view"
+  found.all, found.new = "which", "which"
   found.next, found.previous, found.diff, found.close = "action", "action", "action", "action"
   return found
 end
@@ -28,6 +31,7 @@ local not_attached = "mlir-analyzer is not attached to this buffer; see :checkhe
 
 ---@class mlir.Arguments : mlir.PreviewOptions
 ---@field view? "inline"|"split"
+---@field which? "all"|"new"
 ---@field action? string
 ---@field stage? string
 ---@field save? string
@@ -48,11 +52,12 @@ local function parse(text)
       arguments[key] = vim.trim(text:sub(start + #key + 1))
       break
     end
-    local kind = known[word]
+    local value = word:match("=(.*)") or word
+    local kind = known[word] or known[value] == key and key
     if not kind then
       return nil, word
     end
-    arguments[kind] = word
+    arguments[kind] = value
   end
   return arguments
 end
@@ -87,6 +92,38 @@ local function act(preview, arguments, overwrite)
   end
 end
 
+--- Opens an inline preview, or closes the one that shows the same.
+---@param preview mlir.Preview
+---@param options mlir.PreviewOptions
+local function toggle(preview, options)
+  preview:configure(nil, options, function()
+    local twin = preview.view.kind == "inline" and preview:inline_twin()
+    if twin then
+      twin:close()
+      preview:close()
+    end
+  end)
+end
+
+--- The open preview that the arguments are about, unless they ask for another.
+---@param arguments mlir.Arguments
+---@param options mlir.PreviewOptions
+---@return mlir.Preview?
+local function addressed(arguments, options)
+  local preview = Preview.at_cursor()
+  if preview and preview.view and preview.view.buffer == vim.api.nvim_get_current_buf() then
+    return preview
+  elseif arguments.which == "new" then
+    return nil
+  elseif not next(arguments) then
+    local is_inline = preview and preview.view and preview.view.kind == "inline"
+    return preview and is_inline and (preview.options.scope == "op" or preview.stale) and preview or nil
+  elseif options.target then
+    return preview and preview.options.target == options.target and preview or nil
+  end
+  return preview or not (arguments.view or options.scope) and Preview.latest() or nil
+end
+
 ---@param text string
 ---@param overwrite boolean
 function M.run(text, overwrite)
@@ -103,28 +140,24 @@ function M.run(text, overwrite)
     end)
   end
 
-  local options = options_in(arguments)
-  local preview = Preview.at_cursor()
-  if not (arguments.view or options.target or options.scope) and next(arguments) then
-    preview = preview or Preview.latest()
+  local buffer, options = vim.api.nvim_get_current_buf(), options_in(arguments)
+  if arguments.which == "all" and arguments.action == "close" then
+    return vim.iter(Preview.of(buffer)):each(Preview.close)
   end
+  local preview = arguments.which ~= "all" and addressed(arguments, options)
   if arguments.action == "close" or (preview and not next(arguments)) then
     return preview and preview:close()
+  elseif not preview and not server.client(buffer) then
+    return complain(not_attached)
+  elseif arguments.which == "all" then
+    return every_op.toggle(buffer, options)
+  elseif not next(arguments) then
+    return toggle(Preview.new(buffer, Anchor.at_cursor()), options)
   end
 
-  if not preview then
-    local buffer = vim.api.nvim_get_current_buf()
-    if not server.client(buffer) then
-      return complain(not_attached)
-    end
-    local row, column = unpack(vim.api.nvim_win_get_cursor(0))
-    preview = Preview.new(buffer, row - 1, column)
-  end
-  if options.scope == "op" then
-    preview:move_to_cursor()
-  end
-  preview:configure(arguments.view, options, function()
-    act(preview, arguments, overwrite)
+  local shown = preview or Preview.new(buffer, Anchor.at_cursor())
+  shown:configure(arguments.view, options, function()
+    act(shown, arguments, overwrite)
   end)
 end
 
@@ -133,10 +166,7 @@ end
 ---@param params mlir.PreviewParams
 function M.run_from_server(buffer, params)
   local client = assert(server.client(buffer), "the command came from this client")
-  local row = params.position.line
-  local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1] or ""
-  local column = vim.str_byteindex(line, client.offset_encoding, params.position.character, false)
-  Preview.new(buffer, row, column):configure(nil, options_in(params))
+  toggle(Preview.new(buffer, Anchor.at(buffer, params.position, client.offset_encoding)), options_in(params))
 end
 
 ---@param lead string The word being typed.
@@ -145,7 +175,7 @@ end
 function M.complete(lead, line)
   local candidates = {}
   local key, typed = line:match("%s(%l+)=(.*)$")
-  if key then
+  if vim.list_contains(keys, key) then
     local preview = Preview.at_cursor() or Preview.latest()
     local values = key == "save" and vim.fn.getcompletion(typed, "file")
       or key == "stage" and preview and preview:stage_names()

@@ -5,26 +5,26 @@ import * as vscode from "vscode";
 import { messageOf, plain } from "../plain-text";
 import type { Server } from "../server/server";
 import { showTimeline } from "../timeline/panel";
-import { PreviewDocuments } from "./documents";
-import { Preview, requestPreview } from "./preview";
-import type { PreviewOptions, PreviewParams, Stage } from "./protocol";
+import { Anchor } from "./anchor";
+import { PreviewTabs, sourceColumn } from "./beside/tabs";
+import { askForChoice, askForPipeline, chooseStage, savePreview } from "./dialogs";
+import { InlinePreviews } from "./inline/previews";
+import { Preview, type Place } from "./preview";
+import type { Previewable, PreviewOptions, PreviewParams } from "./protocol";
 
-const extensions: Record<Stage["language"], string> = { mlir: "mlir", llvm: "ll", spirv: "spvasm", text: "txt" };
+/** Each open preview is lowered again after an edit, and takes a dozen lines. */
+const mostOpenedAtOnce = 100;
 
 export function registerPreviews(server: Server, extension: vscode.Uri): vscode.Disposable[] {
-  const documents = new PreviewDocuments();
-  let lastPipeline = "canonicalize,cse";
+  const tabs = new PreviewTabs();
+  const inline = new InlinePreviews(server);
 
-  async function askForPipeline(value = lastPipeline): Promise<string | undefined> {
-    const typed = await vscode.window.showInputBox({
-      title: "Preview a pass pipeline",
-      prompt: "Passes as mlir-opt takes them: a pipeline or its flags. Each pass becomes a stage.",
-      value,
-    });
-    return typed?.trim() ? (lastPipeline = typed.trim()) : undefined;
+  async function sayWherePreviewsAre(): Promise<void> {
+    const places = new Set((await server.previewKinds()).map((kind) => kind.place));
+    const anyOf = new Intl.ListFormat("en", { type: "disjunction" }).format(places);
+    void vscode.window.showInformationMessage(`Nothing to preview here. Put the cursor in ${anyOf}.`);
   }
 
-  /** Menus pass the editor's URI; lenses and code actions pass the request's parameters. */
   async function open(view: "inline" | "beside", argument: unknown, given: PreviewOptions = {}): Promise<void> {
     const place = await placeOf(argument);
     if (place === undefined) {
@@ -32,27 +32,106 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
     }
     const options = { ...place.options, ...given };
     // Inline and unless told otherwise, the op at the cursor is tried before its function.
-    const attempts = view === "inline" && !options.scope ? [{ ...options, scope: "op" }, options] : [options];
-    const preview = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: "Lowering" },
-      () => firstPreview(server, place, attempts),
+    const opFirst = view === "inline" && !options.scope;
+    const preview = await lowering(
+      async () =>
+        (opFirst ? await Preview.open(server, { ...place, options: { ...options, scope: "op" } }) : undefined) ??
+        Preview.open(server, { ...place, options }),
     );
     if (preview === undefined) {
-      const places = new Set((await server.previewKinds()).map((kind) => kind.place));
-      const anyOf = new Intl.ListFormat("en", { type: "disjunction" }).format(places);
-      void vscode.window.showInformationMessage(`Nothing to preview here. Put the cursor in ${anyOf}.`);
+      await sayWherePreviewsAre();
     } else if (preview.result.view === "timeline") {
       showTimeline(preview, extension);
     } else if (view === "beside" || preview.result.view === "beside") {
-      await documents.showBeside(preview);
+      const twin = tabs.twinOf(preview);
+      if (twin) {
+        preview.dispose();
+      }
+      await tabs.showBeside(twin ?? preview);
     } else {
-      await documents.showInline(preview);
+      await toggleInline(preview);
     }
   }
 
-  const opening: Record<string, (argument: unknown) => Promise<void>> = {
+  async function toggleInline(preview: Preview): Promise<void> {
+    const twin = inline.twinOf(preview);
+    if (twin) {
+      preview.dispose();
+      inline.close(twin);
+    } else {
+      await inline.show(preview);
+      inline.reveal(preview);
+    }
+  }
+
+  /** Opens the previews that are missing or, if none is, closes them all. */
+  async function toggleEveryOp(argument: unknown): Promise<void> {
+    const place = await placeOf(argument);
+    if (place === undefined) {
+      return;
+    }
+    const { source, position } = place;
+    const params = { textDocument: { uri: source.uri.toString() }, position };
+    const { ops = [] } = (await server.request<Previewable | null>("mlir-analyzer/previewable", params)) ?? {};
+    const own = ops.filter((op) => op.own);
+    const wanted = (own.length > 0 ? own : ops).slice(0, mostOpenedAtOnce);
+    if (wanted.length === 0) {
+      await sayWherePreviewsAre();
+      return;
+    }
+    if (own.length > wanted.length) {
+      void vscode.window.showInformationMessage(`Only the first ${wanted.length} of ${own.length} ops are previewed.`);
+    }
+    const openAt = (line: number): Preview[] => inline.of(source).filter((preview) => preview.line === line);
+    const missing = wanted.filter(({ anchor }) => openAt(anchor.line).length === 0);
+    if (missing.length === 0) {
+      inline.close(...wanted.flatMap(({ anchor }) => openAt(anchor.line)));
+    }
+    // The places are followed from the start, as the user may type on while the first ops are lowered.
+    const opening = missing.map((op) => ({ op, anchor: new Anchor(source, op.position) }));
+    const following = vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      for (const { anchor } of document === source ? opening : []) {
+        anchor.follow(source, contentChanges);
+      }
+    });
+    await lowering(async () => {
+      for (const { op, anchor } of opening) {
+        const place = { source, position: anchor.position, options: { target: op.target, scope: "op" } };
+        const preview = anchor.lost || source.isClosed ? undefined : await Preview.open(server, place);
+        if (preview && inline.twinOf(preview)) {
+          preview.dispose();
+        } else if (preview) {
+          await inline.show(preview);
+        }
+      }
+    }).finally(() => {
+      following.dispose();
+    });
+  }
+
+  /** The preview that a command means: the one it names, the focused one, the one at the cursor, or the newest. */
+  function find(name: unknown): Preview | undefined {
+    const editor = vscode.window.activeTextEditor;
+    const own = inline.of(editor?.document);
+    return (
+      inline.named(name) ??
+      tabs.named(name) ??
+      tabs.named(editor?.document.uri) ??
+      own.findLast(({ line }) => line === editor?.selection.active.line) ??
+      tabs.newestInSight() ??
+      own.at(-1)
+    );
+  }
+
+  const isInline = (preview: Preview): boolean => inline.of(preview.source).includes(preview);
+
+  const opening: Record<string, (argument: unknown) => unknown> = {
     previewInline: (argument) => open("inline", argument),
     previewBeside: (argument) => open("beside", argument),
+    previewEveryOp: toggleEveryOp,
+    closeInlinePreviews: () => {
+      inline.close(...inline.of(vscode.window.activeTextEditor?.document));
+    },
     previewTimeline: async (argument) => {
       const timeline = (await server.previewKinds()).find(({ view }) => view === "timeline");
       await open("beside", argument, { target: timeline?.target });
@@ -64,7 +143,7 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
       }
     },
   };
-  const acting: Record<string, (preview: Preview, option?: unknown) => unknown> = {
+  const acting: Record<string, (preview: Preview, ...rest: unknown[]) => unknown> = {
     previousStage: (preview) => {
       preview.select(preview.neighbour(-1) ?? preview.index);
     },
@@ -74,23 +153,44 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
     showRefusal: (preview) => {
       preview.select(preview.stages.length - 1);
     },
+    explainStale: ({ stale }) =>
+      stale && void vscode.window.showWarningMessage(`The preview is stale: ${plain(stale)}`),
     chooseStage,
-    chooseOptions,
+    chooseValue: (preview, choice, value) => configure(preview, { [String(choice)]: value }),
+    chooseOptions: async (preview, only) => configure(preview, await askForChoice(preview, "Show", only)),
+    compareChoice: async (preview) => {
+      const choice = await askForChoice(preview, "Open beside, to compare");
+      if (choice) {
+        const other = preview.copy();
+        await configure(other, choice);
+        await tabs.showBeside(other, isInline(preview) ? undefined : sourceColumn(preview));
+      }
+    },
     savePreview,
-    diffStage: (preview) => documents.showDiff(preview),
-    moveBeside: (preview) => documents.showBeside(preview),
+    diffStage: (preview) => tabs.showDiff(isInline(preview) ? preview.copy() : preview),
+    leaveDiff: (preview) => tabs.leaveDiff(preview),
+    moveBeside: async (preview) => {
+      const moved = isInline(preview) ? preview.copy() : preview;
+      inline.close(preview);
+      await tabs.showBeside(moved);
+    },
+    closeInlinePreview: (preview) => {
+      inline.close(preview);
+    },
     editPipeline: async (preview) => {
-      preview.configure({ pipeline: (await askForPipeline(preview.options.pipeline)) ?? preview.options.pipeline });
+      const pipeline = await askForPipeline(preview.options.pipeline);
+      await configure(preview, pipeline === undefined ? undefined : { pipeline });
     },
   };
 
   return [
-    ...documents.register(),
+    tabs,
+    inline,
     ...Object.entries(opening).map(([name, run]) => command(name, run)),
     ...Object.entries(acting).map(([name, run]) =>
-      command(name, (uri, option) => {
-        const preview = documents.find(uri instanceof vscode.Uri ? uri : undefined);
-        return preview && run(preview, option);
+      command(name, (subject, ...rest) => {
+        const preview = find(subject);
+        return preview && run(preview, ...rest);
       }),
     ),
   ];
@@ -106,82 +206,26 @@ function command(name: string, run: (...parameters: unknown[]) => unknown): vsco
   });
 }
 
-interface Place {
-  source: vscode.TextDocument;
-  position: vscode.Position;
-  options: PreviewOptions;
+async function lowering<Result>(task: () => Promise<Result>): Promise<Result> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Lowering" }, task);
 }
 
+async function configure(preview: Preview, changes: PreviewOptions | undefined): Promise<void> {
+  if (changes && !(await preview.configure(changes))) {
+    void vscode.window.showInformationMessage("First put the cursor on the op to show.");
+  }
+}
+
+/** Menus pass the editor's URI; lenses and code actions pass the request's parameters. */
 async function placeOf(argument: unknown): Promise<Place | undefined> {
   if (typeof argument === "object" && argument !== null && "textDocument" in argument) {
     const { textDocument, position, ...options } = argument as PreviewParams;
-    const source = await vscode.workspace.openTextDocument(vscode.Uri.parse(textDocument.uri));
-    return { source, position: new vscode.Position(position.line, position.character), options };
+    return { source: await vscode.workspace.openTextDocument(vscode.Uri.parse(textDocument.uri)), position, options };
   }
   const editor = vscode.window.activeTextEditor;
-  return editor && { source: editor.document, position: editor.selection.active, options: {} };
-}
-
-async function firstPreview(
-  server: Server,
-  { source, position }: Place,
-  attempts: PreviewOptions[],
-): Promise<Preview | undefined> {
-  const { version } = source;
-  for (const options of attempts) {
-    const result = await requestPreview(server, source, position, options);
-    if (result) {
-      return new Preview(server, source, position, options, result, version);
-    }
+  if (editor === undefined) {
+    return undefined;
   }
-  return undefined;
-}
-
-async function chooseStage(preview: Preview): Promise<void> {
-  const items = preview.stages.map(({ name, unchanged }, index) => ({
-    label: `${index + 1}. ${plain(name)}`,
-    description: index === preview.index ? "shown" : unchanged ? "changed nothing" : "",
-    index,
-  }));
-  const picked = await vscode.window.showQuickPick(items, { title: "Stage" });
-  if (picked && picked.index < preview.stages.length) {
-    preview.select(picked.index);
-  }
-}
-
-async function chooseOptions(preview: Preview, only?: unknown): Promise<void> {
-  const items = preview.result.choices
-    .filter(({ id }) => typeof only !== "string" || id === only)
-    .flatMap(({ id, title, values }) => [
-      { label: title, kind: vscode.QuickPickItemKind.Separator, choice: {} },
-      ...values.map((value) => ({
-        label: value.title,
-        description: preview.result[id] === value.id ? "shown" : "",
-        choice: { [id]: value.id },
-      })),
-    ]);
-  if (items.length === 0) {
-    void vscode.window.showInformationMessage("This preview has nothing to choose.");
-    return;
-  }
-  const picked = await vscode.window.showQuickPick(items);
-  if (picked) {
-    preview.configure(picked.choice);
-  }
-}
-
-async function savePreview(preview: Preview): Promise<void> {
-  if (preview.refused) {
-    void vscode.window.showInformationMessage("A refused lowering has nothing to save.");
-    return;
-  }
-  const { text, language } = preview.stage;
-  const { uri } = preview.source;
-  const path = uri.path.replace(/(\.mlir)?$/, `.lowered.${extensions[language]}`);
-  const destination = await vscode.window.showSaveDialog({
-    defaultUri: uri.scheme === "file" ? uri.with({ path }) : undefined,
-  });
-  if (destination) {
-    await vscode.workspace.fs.writeFile(destination, Buffer.from(text.replace(/\n?$/, "\n")));
-  }
+  const { line, character } = editor.selection.active;
+  return { source: editor.document, position: { line, character }, options: {} };
 }

@@ -7,19 +7,24 @@ import type { PreviewKind, PreviewParams } from "./protocol";
 
 const serverCommand = "mlir-analyzer.preview";
 
-function withBesideLens(lens: vscode.CodeLens, kinds: PreviewKind[]): vscode.CodeLens[] {
-  const params = lens.command?.arguments?.[0] as PreviewParams | undefined;
-  const view = kinds.find(({ target }) => target === params?.target)?.view;
-  if (lens.command?.command !== serverCommand || view !== "inline") {
-    return [lens];
-  }
-  const beside = {
-    title: "beside",
-    tooltip: `${lens.command.title}, beside the source`,
-    command: "mlir-analyzer.previewBeside",
-    arguments: [params],
-  };
-  return [lens, new vscode.CodeLens(lens.range, beside)];
+/** Each inline preview's lens is followed by "beside", and the first of a line that can show one op by "every op". */
+function withCompanions(lenses: vscode.CodeLens[], kinds: PreviewKind[]): vscode.CodeLens[] {
+  const linesWithEveryOp = new Set<number>();
+  return lenses.flatMap((lens) => {
+    const params = lens.command?.arguments?.[0] as PreviewParams | undefined;
+    const kind = kinds.find(({ target }) => target === params?.target);
+    if (lens.command?.command !== serverCommand || kind?.view !== "inline" || params?.scope === "op") {
+      return [lens];
+    }
+    const companion = (title: string, tooltip: string, command: string): vscode.CodeLens =>
+      new vscode.CodeLens(lens.range, { title, tooltip, command: `mlir-analyzer.${command}`, arguments: [params] });
+    const row = [lens, companion("beside", `${lens.command.title}, beside the source`, "previewBeside")];
+    if (kind.choices.some(({ id }) => id === "scope") && !linesWithEveryOp.has(lens.range.start.line)) {
+      linesWithEveryOp.add(lens.range.start.line);
+      row.push(companion("every op", "Open or close a preview under every op", "previewEveryOp"));
+    }
+    return row;
+  });
 }
 
 export function previewMiddleware(kinds: () => Promise<PreviewKind[]>): Middleware {
@@ -30,7 +35,7 @@ export function previewMiddleware(kinds: () => Promise<PreviewKind[]>): Middlewa
         : next(command, parameters),
     provideCodeLenses: async (document, token, next) => {
       const [lenses, announced] = [await next(document, token), await kinds()];
-      return lenses?.flatMap((lens) => withBesideLens(lens, announced));
+      return lenses && withCompanions(lenses, announced);
     },
   };
 }

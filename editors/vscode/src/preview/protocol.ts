@@ -1,4 +1,4 @@
-// The shapes of the `mlir-analyzer/preview` request.
+// The shapes of the requests `mlir-analyzer/preview` and `mlir-analyzer/previewable`.
 
 import type { Position, Range } from "vscode-languageclient";
 
@@ -44,6 +44,8 @@ export interface Origin {
 export interface Stage {
   name: string;
   language: "mlir" | "llvm" | "spirv" | "text";
+  /** A grammar that suits the text better than its language's. */
+  syntax?: string | null;
   text: string;
   sourceMap: Origin[];
   unchanged: boolean;
@@ -56,6 +58,8 @@ export interface Refusal {
   broken: boolean;
   /** The stages before it are worth seeing first. */
   late?: boolean;
+  /** It is the verdict of MLIR's own passes. */
+  upstream?: boolean;
 }
 
 export interface PreviewResult {
@@ -65,9 +69,28 @@ export interface PreviewResult {
   title: string;
   scope: string;
   range: Range;
+  /** An inline preview goes under this line. */
+  anchor?: Position;
   choices: Choice[];
   stages: Stage[];
   defaultStage: number;
   refusal?: Refusal | null;
   timeline?: Timeline | null;
+}
+
+/** An op that has a preview of its own. */
+export interface PreviewableOp {
+  range: Range;
+  position: Position;
+  anchor: Position;
+  name: string;
+  target: string;
+  /** It is of the preview's own dialect, and not only within reach of its lowering. */
+  own: boolean;
+}
+
+export interface Previewable {
+  version: number;
+  truncated: boolean;
+  ops: PreviewableOp[];
 }

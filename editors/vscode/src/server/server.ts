@@ -23,9 +23,10 @@ const answerPatienceMs = 10_000;
 const crashesTolerated = 3;
 const crashMemoryMs = 180_000;
 
-/** The server picks its own keys from the whole section. */
+/** The server picks its own keys from the whole section. The gutter's buttons are this extension's work. */
 function settings(): unknown {
-  return { ...vscode.workspace.getConfiguration().get<object>(section), ...trustSettings() };
+  const all = vscode.workspace.getConfiguration().get<{ opButtons?: string }>(section);
+  return { ...all, opButtons: all?.opButtons === "gutter" ? null : all?.opButtons, ...trustSettings() };
 }
 
 function advice(): string {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import { sourceColumn } from "../preview/documents";
+import { columnBeside, sourceColumn } from "../preview/beside/tabs";
 import type { Preview } from "../preview/preview";
 import type { FromPage, ToPage } from "./protocol";
 
@@ -11,15 +11,17 @@ export function showTimeline(preview: Preview, extension: vscode.Uri): void {
   const panel = vscode.window.createWebviewPanel(
     "mlir-analyzer.timeline",
     preview.result.title,
-    { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+    { viewColumn: columnBeside(preview), preserveFocus: true },
     { enableScripts: true, localResourceRoots: [assets] },
   );
   const { webview } = panel;
   const post = (message: ToPage): void => void webview.postMessage(message);
   const draw = (): void => {
     const { result, stale } = preview;
-    const notice = stale === undefined ? (result.refusal?.message ?? "") : `Stale: ${stale}`;
-    post({ type: "draw", timeline: result.timeline ?? null, notice, stale: stale !== undefined });
+    const notice = stale === undefined ? (result.refusal?.message ?? "") : `⚠ Stale: ${stale}`;
+    const choices = result.choices.map((choice) => ({ ...choice, chosen: preview.chosenValue(choice.id) }));
+    panel.title = result.title;
+    post({ type: "draw", timeline: result.timeline ?? null, choices, notice, stale: stale !== undefined });
   };
 
   const subscriptions = vscode.Disposable.from(
@@ -36,6 +38,10 @@ export function showTimeline(preview: Preview, extension: vscode.Uri): void {
     webview.onDidReceiveMessage(async (message: FromPage) => {
       if (message.type === "ready") {
         draw();
+        return;
+      }
+      if (message.type === "choose") {
+        await preview.configure({ [message.choice]: message.value });
         return;
       }
       const { start, end } = message.range;

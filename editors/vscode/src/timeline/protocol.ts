@@ -2,6 +2,8 @@
 
 import type { Range } from "vscode-languageclient";
 
+import type { Choice } from "../preview/protocol";
+
 export interface TimelineEvent {
   rank: number;
   /** The step in time. The members of a collective share one. */
@@ -18,9 +20,21 @@ export interface Timeline {
   events: TimelineEvent[];
   /** A send and its receive, as indices into `events`. */
   messages: { from: number; to: number }[];
+  /** Rows that are drawn once and happen `times` times. */
+  folds?: { row: number; rows: number; times: number }[];
+  /** Steps that are left out before a row. */
+  gaps?: { row: number; steps: number }[];
+  notes?: string[];
 }
 
-export type ToPage =
-  { type: "draw"; timeline: Timeline | null; notice: string; stale: boolean } | { type: "cursor"; line: number };
+export interface Drawing {
+  timeline: Timeline | null;
+  choices: (Choice & { chosen: unknown })[];
+  notice: string;
+  stale: boolean;
+}
 
-export type FromPage = { type: "ready" } | { type: "reveal"; range: Range };
+export type ToPage = ({ type: "draw" } & Drawing) | { type: "cursor"; line: number };
+
+export type FromPage =
+  { type: "ready" } | { type: "reveal"; range: Range } | { type: "choose"; choice: string; value: string };

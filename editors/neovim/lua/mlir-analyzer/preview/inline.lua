@@ -1,10 +1,12 @@
 -- A preview as virtual lines under the op or function.
 local colours = require("mlir-analyzer.preview.colours")
+local wrap = require("mlir-analyzer.preview.wrap")
 
 local namespace = vim.api.nvim_create_namespace("mlir-analyzer.inline")
 
 ---@class mlir.InlineView : mlir.View
 ---@field private preview mlir.Preview
+---@field private resizing integer The autocommand that wraps it anew.
 ---@field private mark? integer
 local Inline = { kind = "inline" }
 Inline.__index = Inline
@@ -12,43 +14,42 @@ Inline.__index = Inline
 ---@param preview mlir.Preview
 ---@return mlir.InlineView
 function Inline.new(preview)
-  return setmetatable({ preview = preview }, Inline)
-end
-
----@param lines string[]
----@param width integer
----@return string[]
-local function wrapped(lines, width)
-  local rows = {}
-  for _, line in ipairs(lines) do
-    table.insert(rows, "")
-    for word in line:gmatch("%s*%S+") do
-      if rows[#rows] ~= "" and vim.fn.strdisplaywidth(rows[#rows] .. word) > width then
-        table.insert(rows, vim.trim(word))
-      else
-        rows[#rows] = rows[#rows] .. word
+  local resizing = vim.api.nvim_create_autocmd("WinResized", {
+    callback = function()
+      if vim.api.nvim_buf_is_loaded(preview.source) then
+        preview:draw()
       end
-    end
-  end
-  return rows
+    end,
+  })
+  return setmetatable({ preview = preview, resizing = resizing }, Inline)
 end
 
---- The cursor cannot enter virtual lines, so the block must fit in the window.
+--- The cursor cannot enter virtual lines, so the block must fit in the window. Going stale changes no height.
 ---@param page mlir.Page
 ---@param width integer
 ---@param height integer
----@return [string, string][][]
+---@return mlir.Pieces[]
 local function body(page, width, height)
-  local lines = page.refused and wrapped(page.lines, width) or page.lines
-  local shown = vim.tbl_map(function(line)
-    return vim.fn.strcharpart(line, 0, vim.o.columns)
-  end, vim.list_slice(lines, 1, height))
+  local lines = vim.tbl_map(function(line)
+    return vim.fn.strcharpart(line, 0, width * height)
+  end, vim.list_slice(page.lines, 1, height))
   local group = page.refused and "MlirPreviewRefusal" or page.stale and "MlirPreviewHint"
-  local rows = group and vim.tbl_map(function(line)
+  local coloured = group and vim.tbl_map(function(line)
     return { { line, group } }
-  end, shown) or colours.pieces(shown, page.syntax)
-  local rest = #lines > #shown and ("%d more lines · "):format(#lines - #shown) or ""
-  table.insert(rows, { { rest .. ":MlirPreview split | next | previous | diff | close", "MlirPreviewHint" } })
+  end, lines) or colours.pieces(lines, page.syntax)
+
+  local rows, shown = {}, 0
+  for _, pieces in ipairs(coloured) do
+    local own = page.is_table and { pieces } or wrap.rows(pieces, width, page.refused and 0 or 4)
+    if shown > 0 and #rows + #own > height then
+      break
+    end
+    vim.list_extend(rows, own, 1, height)
+    shown = shown + 1
+  end
+  local rest = #page.lines > shown and ("%d more lines · "):format(#page.lines - shown) or ""
+  local keys = { rest .. ":MlirPreview split | next | previous | diff | close", "MlirPreviewHint" }
+  table.insert(rows, { page.stale and { page.stale, "MlirPreviewStale" } or keys })
   return rows
 end
 
@@ -68,14 +69,14 @@ end
 ---@param page mlir.Page
 function Inline:draw(page)
   local source = self.preview.source
-  local first, last = self.preview:rows()
+  local _, last = self.preview:rows()
   local window = source == vim.api.nvim_get_current_buf() and vim.fn.win_getid() or vim.fn.bufwinid(source)
   local info = vim.fn.getwininfo(window)[1] or { width = vim.o.columns, height = vim.o.lines, textoff = 0 }
-  local first_line = vim.api.nvim_buf_get_lines(source, first, first + 1, true)[1]
-  local margin = (" "):rep(vim.fn.strdisplaywidth(first_line:match("^%s*")))
+  local line_above = vim.api.nvim_buf_get_lines(source, last, last + 1, true)[1]
+  local margin = (" "):rep(math.min(vim.fn.strdisplaywidth(line_above:match("^%s*")), math.floor(info.width / 4)))
 
   local rows = body(page, info.width - info.textoff - #margin - 2, math.max(math.floor(info.height * 2 / 3) - 2, 3))
-  table.insert(rows, 1, page.heading)
+  table.insert(rows, 1, vim.list_extend(vim.list_slice(page.state), { { page.title, "MlirPreviewTitle" } }))
   local virtual_lines = {}
   for index, pieces in ipairs(rows) do
     local edge = index == 1 and "╭ " or index == #rows and "╰ " or "│ "
@@ -87,7 +88,7 @@ function Inline:draw(page)
     virtual_lines[index] = line
   end
 
-  local opening = not self.mark
+  local opening = not self.mark and not self.preview.quiet
   self.mark = vim.api.nvim_buf_set_extmark(source, namespace, last, 0, { id = self.mark, virt_lines = virtual_lines })
   if opening and window == vim.fn.win_getid() then
     reveal(last, #virtual_lines)
@@ -95,6 +96,7 @@ function Inline:draw(page)
 end
 
 function Inline:close()
+  vim.api.nvim_del_autocmd(self.resizing)
   if self.mark and vim.api.nvim_buf_is_valid(self.preview.source) then
     vim.api.nvim_buf_del_extmark(self.preview.source, namespace, self.mark)
   end

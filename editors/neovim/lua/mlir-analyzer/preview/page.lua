@@ -2,14 +2,21 @@
 local M = {}
 
 ---@class mlir.Page
----@field heading [string, string][] Pieces of text with their highlight groups.
+---@field title string
+---@field state mlir.Pieces What must stay in sight, the most urgent first.
 ---@field lines string[]
 ---@field syntax string
 ---@field origins mlir.Origin[] Empty when the lines cannot be matched with the source.
 ---@field refused boolean
----@field stale boolean
+---@field stale? string Why.
+---@field is_table boolean Its lines must not wrap.
 
-local syntaxes = { mlir = "mlir", llvm = "mlir_analyzer_llvm", spirv = "mlir_analyzer_spirv" }
+local syntaxes = {
+  mlir = "mlir",
+  llvm = "mlir_analyzer_llvm",
+  spirv = "mlir_analyzer_spirv",
+  schedule = "mlir_analyzer_schedule",
+}
 
 ---@param text string
 ---@return string[]
@@ -32,10 +39,9 @@ function M.default_stage(result)
 end
 
 ---@param refusal mlir.Refusal
----@return string[]
-local function refusal_lines(refusal)
-  local place = refusal.range and ("line %d: "):format(refusal.range.start.line + 1) or ""
-  return M.lines(place .. refusal.message)
+---@return string
+function M.reason(refusal)
+  return (refusal.range and ("line %d: "):format(refusal.range.start.line + 1) or "") .. refusal.message
 end
 
 ---@param before string
@@ -55,37 +61,51 @@ function M.of(preview)
   local stage, before = result.stages[preview.stage], result.stages[preview.stage - 1]
   ---@type mlir.Page
   local page = {
-    heading = { { result.title, "MlirPreviewTitle" } },
+    title = result.title,
+    state = {},
     lines = {},
     syntax = "",
     origins = {},
     refused = not stage,
-    stale = preview.stale ~= nil,
+    stale = preview.stale and (preview.stale:gsub("%s+", " ")),
+    is_table = stage ~= nil and result.view == "timeline",
   }
   ---@param text string
   ---@param group string
   local function note(text, group)
-    table.insert(page.heading, { " · " .. text:gsub("%s+", " "), group })
+    table.insert(page.state, { text:gsub("%s+", " ") .. " · ", group })
   end
 
+  if preview.stale then
+    note("stale", "MlirPreviewStale")
+  end
   if not stage then
-    note("refused", "MlirPreviewRefusal")
-    page.lines = refusal_lines(result.refusal)
+    note(result.refusal.upstream and "refused by MLIR's passes" or "refused", "MlirPreviewRefusal")
+    page.lines = M.lines(M.reason(result.refusal))
   else
-    note(("%d/%d %s"):format(preview.stage, #result.stages, stage.name), "MlirPreviewTitle")
-    if result.refusal then
-      note("a later stage is refused", "MlirPreviewRefusal")
-    end
+    local number = #result.stages > 1 and ("%d/%d "):format(preview.stage, #result.stages) or ""
+    note(number .. (preview.diff and "changes by " or "") .. stage.name, "MlirPreviewTitle")
     if preview.diff then
-      note("changes from " .. (before and before.name or "the source"), "MlirPreviewHint")
+      note(preview.view.kind == "split" and "d goes back" or "`diff` goes back", "MlirPreviewHint")
       page.lines, page.syntax = diff_lines(before and before.text or preview.source_text, stage.text), "diff"
     else
-      page.lines, page.syntax = M.lines(stage.text), syntaxes[stage.language] or ""
+      page.lines = M.lines(stage.text)
+      page.syntax = page.is_table and "mlir_analyzer_timeline"
+        or syntaxes[stage.syntax]
+        or syntaxes[stage.language]
+        or ""
       page.origins = preview.stale and {} or stage.sourceMap
     end
   end
-  if preview.stale then
-    note("stale: " .. preview.stale, "MlirPreviewStale")
+  for _, choice in ipairs(result.choices) do
+    for _, value in ipairs(choice.values) do
+      if value.id == (result[choice.id] or preview.options[choice.id]) then
+        note(value.title, "MlirPreviewHint")
+      end
+    end
+  end
+  if stage and result.refusal then
+    note("a later stage is refused", "MlirPreviewRefusal")
   end
   return page
 end

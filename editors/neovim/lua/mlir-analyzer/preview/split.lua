@@ -1,7 +1,30 @@
 -- A preview in a window beside the source, with matching lines lit in both.
 local source_map = require("mlir-analyzer.preview.source_map")
+local wrap = require("mlir-analyzer.preview.wrap")
 
-local namespace = vim.api.nvim_create_namespace("mlir-analyzer.matches")
+local narrowest_to_halve = 120
+
+--- Each split lights lines of the source on its own.
+---@param buffer integer
+---@return integer
+local function namespace_of(buffer)
+  return vim.api.nvim_create_namespace("mlir-analyzer.matches." .. buffer)
+end
+
+--- A second preview goes under the first, and a table under its source, where it has the whole width.
+---@param preview mlir.Preview
+---@return vim.api.keyset.win_config
+local function free_place(preview)
+  if preview.result.view == "timeline" then
+    return { split = "below", win = -1 }
+  end
+  local other = vim.iter(vim.api.nvim_tabpage_list_wins(0)):rfind(function(window)
+    local is_preview = vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "mlir-preview"
+    return is_preview and vim.api.nvim_win_get_position(window)[2] > 0
+  end)
+  return other and { split = "below", win = other }
+    or { split = vim.fn.winwidth(0) >= narrowest_to_halve and "right" or "below" }
+end
 
 ---@class mlir.SplitView : mlir.View
 ---@field buffer integer
@@ -20,8 +43,9 @@ function Split.new(preview)
 
   local name = vim.fs.basename(vim.api.nvim_buf_get_name(preview.source))
   vim.api.nvim_buf_set_name(buffer, ("mlir-preview://%d/%s"):format(buffer, name))
-  local window = vim.api.nvim_open_win(buffer, false, { split = "right" })
-  vim.wo[window][0].wrap = false
+  local window = vim.api.nvim_open_win(buffer, false, free_place(preview))
+  local local_options = vim.wo[window][0]
+  local_options.linebreak, local_options.breakindent, local_options.breakindentopt = true, true, "shift:4"
   vim.bo[buffer].bufhidden = "wipe"
   vim.bo[buffer].undolevels = -1
   self:map_keys()
@@ -36,6 +60,14 @@ function Split.new(preview)
       end,
     })
   end
+  vim.api.nvim_create_autocmd("WinResized", {
+    group = group,
+    callback = function()
+      if preview.result.view == "timeline" and vim.api.nvim_buf_is_loaded(preview.source) then
+        preview:draw()
+      end
+    end,
+  })
   vim.api.nvim_create_autocmd("BufWipeout", {
     group = group,
     buffer = buffer,
@@ -65,29 +97,38 @@ function Split:draw(page)
   if not vim.api.nvim_buf_is_valid(self.buffer) then
     return
   end
+  local info = vim.fn.getwininfo(vim.fn.bufwinid(self.buffer))[1]
+  page = page.is_table and info and wrap.fitted_table(page, info.width - info.textoff) or page
   local options = vim.bo[self.buffer]
   options.modifiable = true
   vim.api.nvim_buf_set_lines(self.buffer, 0, -1, true, page.lines)
   options.modifiable = false
+  local starts_diff = page.syntax == "diff" and options.syntax ~= "diff"
   options.syntax = page.syntax
 
-  local bar = {}
-  for index, piece in ipairs(page.heading) do
-    -- A bare `%` in a title would be evaluated. A narrow window cuts the title, which comes first.
-    bar[index] = ("%%#%s#%s"):format(piece[2], (piece[1]:gsub("%%", "%%%%")))
+  -- A bare `%` in a title would be evaluated. A narrow window cuts what follows the state.
+  local function item(piece)
+    return ("%%#%s#%s"):format(piece[2], (piece[1]:gsub("%%", "%%%%")))
   end
+  local state = table.concat(vim.tbl_map(item, page.state))
+  local tail = page.stale and item({ page.title .. " · " .. page.stale, "MlirPreviewStale" }) .. "%<"
+    or "%<" .. item({ page.title, "MlirPreviewTitle" })
   for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
-    vim.wo[window][0].winbar = table.concat(bar)
-    vim.wo[window][0].wrap = page.refused
+    vim.wo[window][0].winbar = state .. tail
+    vim.wo[window][0].wrap = not page.is_table
+    if starts_diff then
+      vim.api.nvim_win_set_cursor(window, { 1, 0 })
+    end
   end
   self.origins = page.origins
   self:light()
 end
 
 ---@param buffer integer
+---@param namespace integer
 ---@param first integer
 ---@param last integer
-local function light_rows(buffer, first, last)
+local function light_rows(buffer, namespace, first, last)
   if last < vim.api.nvim_buf_line_count(buffer) then
     local mark = { end_row = last + 1, hl_group = "MlirPreviewMatch", hl_eol = true, priority = 10 }
     vim.api.nvim_buf_set_extmark(buffer, namespace, first, 0, mark)
@@ -97,6 +138,7 @@ end
 --- Lights what matches the cursor's line in both buffers, and reveals it in the other.
 ---@package
 function Split:light()
+  local namespace = namespace_of(self.buffer)
   local source, current = self.preview.source, vim.api.nvim_get_current_buf()
   if not vim.api.nvim_buf_is_valid(self.buffer) then
     return
@@ -108,9 +150,9 @@ function Split:light()
   if not match then
     return
   end
-  light_rows(source, match.first, match.last)
+  light_rows(source, namespace, match.first, match.last)
   for _, line in ipairs(match.lines) do
-    light_rows(self.buffer, line, line)
+    light_rows(self.buffer, namespace, line, line)
   end
 
   local other, row = self.buffer, match.lines[1]
@@ -126,7 +168,7 @@ end
 function Split:close()
   vim.api.nvim_del_augroup_by_id(self.group)
   if vim.api.nvim_buf_is_valid(self.preview.source) then
-    vim.api.nvim_buf_clear_namespace(self.preview.source, namespace, 0, -1)
+    vim.api.nvim_buf_clear_namespace(self.preview.source, namespace_of(self.buffer), 0, -1)
   end
   if vim.api.nvim_buf_is_valid(self.buffer) then
     vim.api.nvim_buf_delete(self.buffer, { force = true })

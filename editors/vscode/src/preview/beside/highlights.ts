@@ -2,7 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { Preview } from "./preview";
+import type { Preview } from "../preview";
+import { headerOf } from "./state";
 import { matchSourceLine, matchStageLine, type Match } from "./source-map";
 
 /** A preview with the editors that show it now. */
@@ -28,7 +29,8 @@ export class Highlights {
   draw(shown: Shown[], cursor: vscode.TextEditor | undefined, reveal: boolean): void {
     const lit = new Map(vscode.window.visibleTextEditors.map((editor) => [editor, [] as vscode.Range[]]));
     for (const { preview, editors } of shown) {
-      const everything = [lineRange(0, preview.stage.text.split("\n").length)];
+      const top = headerOf(preview).length;
+      const everything = [lineRange(top, top + preview.stage.text.split("\n").length)];
       for (const editor of editors) {
         editor.setDecorations(this.stale, preview.stale === undefined ? [] : everything);
         editor.setDecorations(this.refused, preview.refused ? everything : []);
@@ -40,11 +42,11 @@ export class Highlights {
       for (const [editor, ranges] of lit) {
         const isSource = editor.document === preview.source;
         if (isSource || editors.includes(editor)) {
-          const found = isSource ? [lineRange(match.first, match.last)] : match.lines.map((line) => lineRange(line));
+          const found = isSource
+            ? [lineRange(match.first, match.last)]
+            : match.lines.map((line) => lineRange(top + line));
           lit.set(editor, ranges.concat(found));
-          // Scrolling the source would carry an inline preview away from under the user.
-          const holdsCursor = editor.document === cursor?.document || (isSource && cursor?.viewColumn === undefined);
-          if (reveal && found[0] && !holdsCursor) {
+          if (reveal && found[0] && editor.document !== cursor?.document) {
             editor.revealRange(found[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
           }
         }
@@ -69,5 +71,5 @@ function matchAt(cursor: vscode.TextEditor, { preview, editors }: Shown): Match 
   if (cursor.document === preview.source) {
     return matchSourceLine(sourceMap, line);
   }
-  return editors.includes(cursor) ? matchStageLine(sourceMap, line) : undefined;
+  return editors.includes(cursor) ? matchStageLine(sourceMap, line - headerOf(preview).length) : undefined;
 }

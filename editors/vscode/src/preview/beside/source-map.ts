@@ -1,6 +1,6 @@
 // Which lines of the source and of a stage belong together.
 
-import type { Origin } from "./protocol";
+import type { Origin } from "../protocol";
 
 export interface Match {
   /** The first and last line in the source. */
