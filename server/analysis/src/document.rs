@@ -150,6 +150,7 @@ impl Analysis {
         let mut jobs = self.jobs.take_verification(pace, &self.tree, &self.own);
         if pace == Pace::AfterPause && !self.has_backlog() {
             jobs.extend(self.jobs.take_analyses(&self.tree, &self.config));
+            jobs.extend(self.jobs.take_test_lint(&self.tree, &self.own));
         }
         jobs
     }
@@ -185,6 +186,7 @@ impl Analysis {
             });
         }
         other_version::summarize(&self.tree, &mut all);
+        all.extend_from_slice(self.jobs.linted());
         all.retain_mut(|diagnostic| {
             let level = self.config.levels.get(diagnostic.rule.code);
             let severity = level.map_or(Some(diagnostic.severity), |level| level.severity());

@@ -29,6 +29,7 @@ pub enum Pace {
 enum Task {
     Verify(Subject),
     Analyze(Item, Arc<Config>),
+    LintTest(Tree),
 }
 
 pub struct Job {
@@ -61,6 +62,7 @@ impl Job {
         match &self.task {
             Task::Verify(subject) => !subject.is_slice && units::is_large(&subject.targets),
             Task::Analyze(..) => true,
+            Task::LintTest(tree) => is_long(tree.range()),
         }
     }
 
@@ -78,6 +80,7 @@ impl Job {
                 let findings = Context::new(&config.settings, &is_cancelled).check_piece(&Op::of(piece));
                 findings.into_iter().map(|finding| Diagnostic::own(finding.range.start(), finding)).collect()
             }
+            Task::LintTest(tree) => crate::lit_lints::check(tree).into_iter().map(Diagnostic::from).collect(),
         };
         Done { id: self.id, found, is_final: true }
     }
@@ -93,6 +96,7 @@ enum JobKind {
     Units,
     Slice,
     Analysis,
+    TestLint,
 }
 
 struct Running {
@@ -118,6 +122,8 @@ pub(crate) struct Jobs {
     replies: Arc<ReplyCache>,
     verified: Vec<Diagnostic>,
     analyzed: Vec<Diagnostic>,
+    is_unlinted: bool,
+    linted: Vec<Diagnostic>,
 }
 
 impl Jobs {
@@ -129,8 +135,14 @@ impl Jobs {
         &self.analyzed
     }
 
+    pub fn linted(&self) -> &[Diagnostic] {
+        &self.linted
+    }
+
     pub fn is_settled(&self) -> bool {
-        [&self.unverified, &self.deferred, &self.unanalyzed].iter().all(|due| due.is_empty()) && self.running.is_empty()
+        !self.is_unlinted
+            && [&self.unverified, &self.deferred, &self.unanalyzed].iter().all(|due| due.is_empty())
+            && self.running.is_empty()
     }
 
     pub fn is_verified(&self, range: TextRange) -> bool {
@@ -141,13 +153,17 @@ impl Jobs {
 
     pub fn skip_whole_program_analyses(&mut self) {
         self.unanalyzed.take();
+        self.is_unlinted = false;
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
         if is_long(range) { &mut self.deferred } else { &mut self.unverified }.insert(range);
         self.unanalyzed.insert(range);
+        self.is_unlinted = true;
         // What a job is working on is out of date, so all of it is due again.
-        let overtaken = |job: &mut Running| job.kind == JobKind::Slice || job.scope[0].intersect(range).is_some();
+        let overtaken = |job: &mut Running| {
+            matches!(job.kind, JobKind::Slice | JobKind::TestLint) || job.scope[0].intersect(range).is_some()
+        };
         for job in self.running.extract_if(.., overtaken) {
             job.cancelled.store(true, Ordering::Relaxed);
             match job.kind {
@@ -156,6 +172,7 @@ impl Jobs {
                     job.scope.iter().for_each(|item| self.unsliced.insert(TextRange::empty(item.start())))
                 }
                 JobKind::Analysis => self.unanalyzed.insert(job.scope[0]),
+                JobKind::TestLint => {}
             }
         }
     }
@@ -169,7 +186,7 @@ impl Jobs {
             job.edits.push(edit);
         }
         // Findings stay until they are replaced, so that they don't flicker, unless their text is gone.
-        for found in [&mut self.verified, &mut self.analyzed] {
+        for found in [&mut self.verified, &mut self.analyzed, &mut self.linted] {
             found.retain(|diagnostic| diagnostic.range.is_empty() || !edit.removed.contains_range(diagnostic.range));
             found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
         }
@@ -220,6 +237,11 @@ impl Jobs {
             .collect()
     }
 
+    pub fn take_test_lint(&mut self, tree: &Tree, own: &OwnFindings) -> Option<Job> {
+        let is_due = std::mem::take(&mut self.is_unlinted) && own.has_run_lines();
+        is_due.then(|| self.start(JobKind::TestLint, vec![tree.range()], Task::LintTest(tree.clone())))
+    }
+
     fn start(&mut self, kind: JobKind, scope: Vec<TextRange>, task: Task) -> Job {
         self.next_id += 1;
         let cancelled = Arc::new(AtomicBool::new(false));
@@ -241,8 +263,13 @@ impl Jobs {
             _ if !is_final => found.iter().any(|new| new.owner == old.owner),
             JobKind::Slice => in_scope(old.owner) && old.shows_in_slice,
             JobKind::Units | JobKind::Analysis => in_scope(old.owner),
+            JobKind::TestLint => true,
         };
-        let list = if job.kind == JobKind::Analysis { &mut self.analyzed } else { &mut self.verified };
+        let list = match job.kind {
+            JobKind::Units | JobKind::Slice => &mut self.verified,
+            JobKind::Analysis => &mut self.analyzed,
+            JobKind::TestLint => &mut self.linted,
+        };
         let replaced: Vec<_> = list.extract_if(.., is_replaced).collect();
         let changed = replaced != found;
         list.extend(found);

@@ -12,6 +12,7 @@ mod diagnostic;
 mod document;
 mod edit;
 mod jobs;
+mod lit_lints;
 mod own_findings;
 mod ranges;
 pub mod rules;

@@ -34,6 +34,7 @@ pub(crate) struct OwnFindings {
     /// Notices whose op has changed. If it no longer gives them, another op may.
     lost_notices: Vec<String>,
     has_expectations: bool,
+    has_run_lines: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +43,7 @@ struct Checked {
     wide_readers: Vec<(TextSize, TextRange)>,
     count: usize,
     has_expectations: bool,
+    has_run_lines: bool,
 }
 
 fn is_notice(diagnostic: &Diagnostic) -> bool {
@@ -56,6 +58,11 @@ impl OwnFindings {
     /// Whether the text has had an `expected-` annotation, which spares most files the search for them.
     pub fn has_expectations(&self) -> bool {
         self.has_expectations
+    }
+
+    /// The same for `RUN:`.
+    pub fn has_run_lines(&self) -> bool {
+        self.has_run_lines
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
@@ -126,6 +133,7 @@ impl OwnFindings {
             if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() };
         let checked = results.iter().map(|result| result.count).sum();
         self.has_expectations |= results.iter().any(|result| result.has_expectations);
+        self.has_run_lines |= results.iter().any(|result| result.has_run_lines);
         self.wide_readers.extend(results.iter().flat_map(|result| &result.wide_readers));
         let new: Vec<_> = results.into_iter().flat_map(|result| result.found).collect();
         // A notice that moved down may have passed another op of its dialect.
@@ -158,12 +166,13 @@ fn strides(range: TextRange) -> impl Iterator<Item = TextRange> {
 fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> Checked {
     let mut context = Context::new(settings, &|| false);
     let (mut checked, mut said) = (Checked::default(), FxHashSet::default());
-    let expectation = memchr::memmem::Finder::new(lit::ANNOTATION_PREFIX);
+    let [expectation, run_line] = [lit::ANNOTATION_PREFIX, "RUN:"].map(memchr::memmem::Finder::new);
     tree.walk_range(range, &mut |item| {
         if range.contains_inclusive(item.range().start()) {
             checked.count += 1;
-            checked.has_expectations |=
-                [item.leading_trivia(), item.own_text()].iter().any(|text| expectation.find(text.as_bytes()).is_some());
+            let texts = [item.leading_trivia(), item.own_text()].map(str::as_bytes);
+            checked.has_expectations |= texts.iter().any(|text| expectation.find(text).is_some());
+            checked.has_run_lines |= texts.iter().any(|text| run_line.find(text).is_some());
             let new = check_item(item, &mut context);
             checked.wide_readers.extend(context.widened_reach().map(|scope| (item.range().start(), scope)));
             checked

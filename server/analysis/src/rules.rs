@@ -2,6 +2,8 @@
 
 use rules::{Rule, rule};
 
+pub use crate::lit_lints::UNKNOWN_PASS;
+
 rule! {
     /// An op that MLIR 22's verifier rejects. The message is MLIR's own.
     ///
@@ -92,6 +94,7 @@ rule! {
 rule! {
     /// An `expected-error`, `-warning`, `-note` or `-remark` annotation that no diagnostic meets. Nothing is said if a
     /// RUN line runs a pass or another tool that could produce it, or if the piece has ops that we cannot verify.
+    /// It also marks the first annotation of a test whose RUN lines lack `--verify-diagnostics`.
     ///
     /// ```mlir,bad
     /// // RUN: mlir-opt %s --verify-diagnostics
@@ -131,5 +134,5 @@ pub fn all(language: &'static ir::Language) -> impl Iterator<Item = &'static Rul
         &TOOL_DIAGNOSTIC,
         &UNREADABLE_FILE,
     ];
-    rules::Dialects::of(language).rules().chain(here)
+    rules::Dialects::of(language).rules().chain(here).chain(crate::lit_lints::RULES)
 }

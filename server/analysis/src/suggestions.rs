@@ -6,24 +6,23 @@ use rules::common::{blocks, symbols, syntax_error, values};
 use rules::{Fix, Severity};
 use syntax::{ItemKind, Region, TextRange, TextSize, Token, TokenKind, Tree};
 
-use crate::comments::{allow_comment, expectation_comment};
+use crate::comments::{allow_comment, expectation_fix};
 use crate::diagnostic::Diagnostic;
 use crate::rules::{UNKNOWN_TYPE_OR_ATTRIBUTE, UNMET_EXPECTATION};
+use crate::verify::Mlir;
 
 /// How far up a function a misspelt value is looked for.
 const MAX_CANDIDATES: usize = 20_000;
 
 /// Every fix for a diagnostic: first those that mend the text, with how many they are, then those that accept it.
-pub fn fixes(tree: &Tree, diagnostic: &Diagnostic) -> (Vec<Fix>, usize) {
+pub fn fixes(tree: &Tree, diagnostic: &Diagnostic, mlir: &dyn Mlir) -> (Vec<Fix>, usize) {
     let mut fixes = diagnostic.fixes.clone();
     let op = Op::of(&tree.item_at(diagnostic.range.start()));
     if fixes.is_empty() {
         fixes.extend(nearest_name(&op, diagnostic));
     }
     let mending = fixes.len();
-    if let Some((place, comment)) = expectation_comment(diagnostic) {
-        fixes.push(comment_above(tree, place, "Expect this in a lit test".into(), &comment));
-    }
+    fixes.extend(expectation_fix(tree, diagnostic, mlir));
     if diagnostic.severity != Severity::Error && diagnostic.rule != &UNMET_EXPECTATION {
         let title = format!("Allow `{}` here", diagnostic.rule.code);
         fixes.push(comment_above(tree, op.range().start(), title, &allow_comment(diagnostic.rule.code)));

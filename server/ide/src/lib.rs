@@ -25,6 +25,7 @@ pub mod workspace_symbols;
 
 #[cfg(test)]
 mod broken_text_tests;
+mod check_variables;
 mod comments;
 mod definition;
 mod documentation;

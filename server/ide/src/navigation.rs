@@ -5,7 +5,7 @@ use rules::settings::Settings;
 use syntax::{TextRange, TextSize, Tree};
 
 use crate::definition::{Mention, own_name_at};
-use crate::point;
+use crate::{check_variables, point};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Jump {
@@ -24,6 +24,9 @@ pub struct Reference {
 }
 
 pub fn definition(tree: &Tree, offset: TextSize) -> Option<Jump> {
+    if let Some(variable) = check_variables::at(tree, offset) {
+        return variable.definitions.first().map(|&name| Jump { origin: variable.at, name, whole: name });
+    }
     let Some(Mention { range, definition, .. }) = Mention::at(tree, offset) else {
         let found = own_name_at(tree, offset)?;
         return Some(Jump { origin: found.at, name: found.definition, whole: found.definition });
@@ -33,6 +36,9 @@ pub fn definition(tree: &Tree, offset: TextSize) -> Option<Jump> {
 
 /// In text order. From `%x#1`, only the uses of that result are found; from the definition, those of all results.
 pub fn references(tree: &Tree, offset: TextSize) -> Vec<Reference> {
+    if let Some(variable) = check_variables::at(tree, offset) {
+        return variable.all.iter().map(|it| Reference { range: it.range, is_definition: it.is_definition }).collect();
+    }
     let Some(mention) = Mention::at(tree, offset) else {
         let Some(found) = own_name_at(tree, offset) else { return Vec::new() };
         return found.all.iter().map(|&range| Reference { range, is_definition: range == found.definition }).collect();

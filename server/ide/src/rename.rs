@@ -1,4 +1,4 @@
-//! Renames a value, block, symbol or alias, or a name of a dialect's own. A rename never changes what any name
+//! Renames a value, block, symbol, alias or FileCheck variable, or a name of a dialect's own. A rename never changes what any name
 //! stands for: where it would, it is refused.
 
 use ir::{Op, Origin, Value};
@@ -6,13 +6,16 @@ use ods::Trait;
 use syntax::{Item, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, Tree, tokenize};
 
 use crate::definition::{Definition, Mention, Occurrence, own_name_at};
-use crate::point;
+use crate::{check_variables, point};
 
 /// Why nothing is renamed, in words for the user.
 pub type Refusal = String;
 
 /// The name that would be renamed. `None` if the cursor is on none.
 pub fn prepare(tree: &Tree, offset: TextSize) -> Option<Result<TextRange, Refusal>> {
+    if let Some(variable) = check_variables::at(tree, offset) {
+        return Some(check_variables::prepare_rename(&variable));
+    }
     if let Some(mention) = Mention::at(tree, offset) {
         return Some(Ok(point::word_at(&mention.op, offset)?.name_range()));
     }
@@ -27,6 +30,9 @@ pub fn prepare(tree: &Tree, offset: TextSize) -> Option<Result<TextRange, Refusa
 pub fn rename(tree: &Tree, offset: TextSize, typed: &str) -> Result<Vec<(TextRange, String)>, Refusal> {
     let nothing = || Refusal::from("there is no name to rename here");
     prepare(tree, offset).ok_or_else(nothing)??;
+    if let Some(variable) = check_variables::at(tree, offset) {
+        return check_variables::rename(tree, &variable, typed);
+    }
     let Some(Mention { definition, .. }) = Mention::at(tree, offset) else {
         let (found, text) = (own_name_at(tree, offset).ok_or_else(nothing)?, string_contents(typed.trim())?);
         if found.taken.contains(&text) {

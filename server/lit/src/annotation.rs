@@ -6,12 +6,14 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex, RegexBuilder};
 use syntax::{TextRange, size};
 
+use crate::command::Command;
 use crate::posix;
+use crate::run_line::RunLine;
 
 pub const ANNOTATION_PREFIX: &str = "expected-";
 
 static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"expected-(error|warning|note|remark)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}";
+    let pattern = r"expected-(error|warning|note|remark)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}$";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -24,9 +26,9 @@ pub enum AnnotationKind {
 }
 
 impl AnnotationKind {
-    /// The comment that expects this message on the next line.
-    pub fn comment(self, message: &str) -> String {
-        format!("// {ANNOTATION_PREFIX}{self} @below {{{{{message}}}}}")
+    /// The comment that expects this message at a place such as `below` or `+2`.
+    pub fn comment(self, place: &str, message: &str) -> String {
+        format!("// {ANNOTATION_PREFIX}{self} @{place} {{{{{message}}}}}")
     }
 }
 
@@ -50,6 +52,8 @@ pub struct Annotation<'a> {
     /// Where the diagnostic is expected, counted from 0. `None` for `@unknown`.
     pub line: Option<usize>,
     pub range: TextRange,
+    /// Of the `+2` in `@+2`.
+    pub distance: Option<TextRange>,
 }
 
 impl Annotation<'_> {
@@ -70,12 +74,26 @@ impl Annotation<'_> {
     }
 }
 
+/// Whether the RUN lines surely run an opt tool, and never with `--verify-diagnostics`.
+pub fn annotations_are_ignored(run_lines: &[RunLine]) -> bool {
+    let commands = || run_lines.iter().flat_map(|line| &line.commands);
+    // Other tools have flags such as `--parsing-diagnostics`.
+    let verifies = |command: &Command| command.flags().any(|flag| flag.name.ends_with("-diagnostics"));
+    commands().any(Command::is_opt) && !commands().any(|command| verifies(command) || command.has_hidden_words())
+}
+
+/// The offset of each line, whichever break ends the one before it.
+pub fn line_starts(text: &str) -> Vec<usize> {
+    let after_breaks = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1);
+    [0].into_iter().chain(after_breaks.filter(|at| !text[at - 1..].starts_with("\r\n"))).collect()
+}
+
 /// `line_starts` has the offset of each line of `text`.
 pub fn annotations<'a>(text: &'a str, line_starts: &[usize]) -> Vec<Annotation<'a>> {
     let ends = line_starts.iter().skip(1).copied().chain([text.len()]);
     let find = |(start, end): (&usize, usize)| {
         let comment = start + text[*start..end].find("//")?;
-        ANNOTATION.captures_at(&text[..end], comment)
+        ANNOTATION.captures_at(&text[..start + text[*start..end].trim_end().len()], comment)
     };
     let by_line: Vec<_> = line_starts.iter().zip(ends).map(find).collect();
     let is_plain = |line: &usize| by_line[*line].is_none();
@@ -93,9 +111,10 @@ pub fn annotations<'a>(text: &'a str, line_starts: &[usize]) -> Vec<Annotation<'
             "unknown" => None,
             distance => Some(line.saturating_add_signed(distance.parse().ok()?)),
         };
-        let whole = found.get(0)?;
-        let range = TextRange::new(size(whole.start()), size(whole.end()));
-        Some(Annotation { kind, text: found.get(4)?.as_str(), has_patterns: found.get(2).is_some(), line, range })
+        let range = |part: regex::Match<'_>| TextRange::new(size(part.start()), size(part.end()));
+        let distance = found.get(3).filter(|place| place.as_str().starts_with(['+', '-'])).map(range);
+        let (text, has_patterns) = (found.get(4)?.as_str(), found.get(2).is_some());
+        Some(Annotation { kind, text, has_patterns, line, range: range(found.get(0)?), distance })
     };
     by_line.iter().enumerate().filter_map(read).collect()
 }

@@ -1,6 +1,6 @@
 //! LLVM's patterns are POSIX extended regular expressions. This writes them in the syntax of the `regex` crate.
 
-pub(crate) fn translate(pattern: &str) -> String {
+pub fn translate(pattern: &str) -> String {
     let (mut out, mut rest) = (String::new(), pattern);
     while let Some(character) = take(&mut rest) {
         match character {

@@ -16,9 +16,11 @@ pub(crate) fn apply_expectations(
     is_verified: &dyn Fn(TextRange) -> bool,
 ) {
     let text = tree.text(tree.range());
-    let after_breaks = text.match_indices(['\n', '\r']).map(|(at, _)| at + 1);
-    let line_starts: Vec<_> =
-        [0].into_iter().chain(after_breaks.filter(|at| !text[at - 1..].starts_with("\r\n"))).collect();
+    let run_lines = lit::run_lines(&text);
+    if lit::annotations_are_ignored(&run_lines) {
+        return;
+    }
+    let line_starts = lit::line_starts(&text);
     let line_of = |offset: TextSize| line_starts.partition_point(|start| *start <= offset.into()) - 1;
     let mut expectations: Vec<_> = lit::annotations(&text, &line_starts).into_iter().map(|it| (it, false)).collect();
     let uncertain = [&UNKNOWN_OP, &UNKNOWN_TYPE_OR_ATTRIBUTE, &NOT_VERIFIED];
@@ -47,7 +49,7 @@ pub(crate) fn apply_expectations(
         !is_expected || diagnostic.rule == &UNKNOWN_DIALECT
     });
 
-    if !lit::run_lines(&text).iter().flat_map(|line| &line.commands).all(lit::Command::only_verifies) {
+    if !run_lines.iter().flat_map(|line| &line.commands).all(lit::Command::only_verifies) {
         return;
     }
     for (expectation, _) in expectations.iter().filter(|(_, is_met)| !is_met) {
@@ -71,30 +73,4 @@ pub(crate) fn apply_expectations(
             ));
         }
     }
-}
-
-/// The annotation that expects this diagnostic on the next line, and a place on that line.
-pub(crate) fn expectation_comment(diagnostic: &Diagnostic) -> Option<(TextSize, String)> {
-    let (kind, (place, message)) = match (diagnostic.severity, diagnostic.original.clone()) {
-        (Severity::Error, original) => {
-            (Error, original.unwrap_or_else(|| (diagnostic.range.start(), mlir_wording(diagnostic))))
-        }
-        (Severity::Warning, Some(original)) if diagnostic.rule == &UNKNOWN_TYPE_OR_ATTRIBUTE => (Error, original),
-        (Severity::Warning, Some(original)) => (Warning, original),
-        _ => return None,
-    };
-    Some((place, kind.comment(message.lines().next()?)))
-}
-
-/// What `mlir-opt` says of a mistake that we find ourselves. An empty text expects any error on the line.
-fn mlir_wording(diagnostic: &Diagnostic) -> String {
-    match diagnostic.rule.code {
-        "undefined-value" if diagnostic.related.is_empty() => "use of undeclared SSA value name",
-        "redefined-value" => "redefinition of SSA value",
-        "undefined-block" => "reference to an undefined block",
-        "redefined-block" => "redefinition of block",
-        "redefined-symbol" => "redefinition of symbol",
-        _ => "",
-    }
-    .into()
 }

@@ -1,10 +1,12 @@
 //! What comments say about diagnostics: lit's `expected-error` annotations, and our own `allow`.
 
 mod allow;
+mod annotate;
 mod expectations;
 
 pub(crate) use allow::{allow_comment, allows};
-pub(crate) use expectations::{apply_expectations, expectation_comment};
+pub(crate) use annotate::{expectation_fix, verify_flag_edit};
+pub(crate) use expectations::apply_expectations;
 
 #[cfg(test)]
 mod tests;

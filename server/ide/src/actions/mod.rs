@@ -4,7 +4,7 @@ mod keep_comments;
 #[cfg(test)]
 mod tests;
 
-use analysis::Diagnostic;
+use analysis::{Diagnostic, Mlir};
 use ir::Op;
 use rules::editing::Rewrite;
 use rules::{Dialects, Fix};
@@ -13,8 +13,8 @@ use syntax::{TextSize, Tree};
 use self::keep_comments::keep_comments;
 
 /// Every fix for a diagnostic: first those that mend the text, with how many they are, then those that accept it.
-pub fn fixes(tree: &Tree, diagnostic: &Diagnostic) -> (Vec<Fix>, usize) {
-    let (fixes, mending) = analysis::fixes(tree, diagnostic);
+pub fn fixes(tree: &Tree, diagnostic: &Diagnostic, mlir: &dyn Mlir) -> (Vec<Fix>, usize) {
+    let (fixes, mending) = analysis::fixes(tree, diagnostic, mlir);
     (fixes.into_iter().map(|fix| keep_comments(tree, fix)).collect(), mending)
 }
 

@@ -55,7 +55,10 @@ func.func @f(%a: memref<?xf32>, %b: memref<?xf32>, %k: f32) {
 
 fn all_actions(tree: &Tree) -> Vec<Fix> {
     let diagnostics = Analysis::complete(tree.clone(), Config::default(), &NoMlir);
-    let mut actions = diagnostics.iter().flat_map(|diagnostic| super::fixes(tree, diagnostic).0).collect_vec();
+    let mut actions = diagnostics
+        .iter()
+        .flat_map(|diagnostic| super::fixes(tree, diagnostic, &crate::fixture::NoMlir).0)
+        .collect_vec();
     tree.walk(&mut |item| {
         if item.is_op() {
             let rewrites = super::rewrites(tree, item.range().start()).into_iter();

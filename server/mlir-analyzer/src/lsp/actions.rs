@@ -15,7 +15,7 @@ use super::{diagnostics, preview};
 /// A selection of a whole file could otherwise ask for thousands of searches for a nearest name.
 const MAX_DIAGNOSTICS: usize = 20;
 
-pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCommand> {
+pub fn at(document: &Snapshot, params: &CodeActionParams, mlir: &dyn analysis::Mlir) -> Vec<CodeActionOrCommand> {
     let range = document.lines.text_range(params.range);
     let mut previews = preview::commands(document, range.start(), &previews::offered_at(&document.tree, range.start()));
     previews.splice(0..0, preview::ops::command_at(document, range.start()));
@@ -29,7 +29,7 @@ pub fn at(document: &Snapshot, params: &CodeActionParams) -> Vec<CodeActionOrCom
     let asked_about = |range| params.context.diagnostics.iter().any(|it| it.range == document.lines.range(range));
     let near = published.iter().filter(|it| it.range.intersect(range).is_some() || asked_about(it.range));
     for diagnostic in near.take(MAX_DIAGNOSTICS) {
-        let (fixes, mending) = ide::actions::fixes(&document.tree, diagnostic);
+        let (fixes, mending) = ide::actions::fixes(&document.tree, diagnostic, mlir);
         actions.extend(fixes.into_iter().enumerate().map(|(index, fix)| CodeAction {
             diagnostics: Some(vec![diagnostics::convert(document, diagnostic)]),
             is_preferred: (index == 0 && mending > 0 && fix.is_safe()).then_some(true),

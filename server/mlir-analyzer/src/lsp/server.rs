@@ -333,7 +333,8 @@ impl LanguageServer for Server {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.read(&params.text_document.uri.clone(), move |document| Some(actions::at(document, &params))).await
+        let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
+        self.read(&uri, move |document| Some(actions::at(document, &params, &*children))).await
     }
 
     async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
