@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let tree = analysis::parse(dialects::built_in(), text);
     assert_eq!(tree.text(tree.range()), text);
     for diagnostic in Analysis::complete(tree.clone(), Config::default(), &Contrary) {
-        let edits = analysis::fixes(&tree, &diagnostic).0.into_iter().flat_map(|fix| fix.edits);
+        let edits = analysis::fixes(&tree, &diagnostic, &Contrary).0.into_iter().flat_map(|fix| fix.edits);
         for range in edits.chain(diagnostic.related.clone()).map(|it| it.0).chain([diagnostic.range]) {
             assert!(text.get(std::ops::Range::<usize>::from(range)).is_some(), "{diagnostic:?}");
         }

@@ -9,6 +9,7 @@ mod lower;
 mod preview;
 mod report;
 mod test;
+mod test_update;
 mod tools;
 mod warnings;
 mod write;

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::Outcome;
 use super::files::{self, Found, Input};
 use super::report::text;
+use super::test_update::{self, Change};
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::testing::{self, Runner, Verdict};
@@ -26,6 +27,8 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    update: test_update::Arguments,
     #[command(flatten)]
     tool: tools::Flag,
 }
@@ -43,9 +46,11 @@ struct Tested {
     verdict: Verdict,
     /// What to print, with its last line break.
     report: String,
+    change: Change,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    arguments.update.validate()?;
     let Found { files: paths, troubles } = files::expand(&arguments.paths);
     let (tools, children) = (arguments.tool.tools()?, Children::new(rayon::current_num_threads()));
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} tests{msg}")?;
@@ -62,10 +67,15 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     progress.finish_and_clear();
 
     let (mut outcome, mut verdicts, mut stdout) = (Outcome::Fine, Vec::new(), anstream::stdout().lock());
+    let mut updated = 0;
     for result in troubles.into_iter().map(Err).chain(results) {
         match result {
-            Ok(Tested { verdict, report }) => {
+            Ok(Tested { verdict, report, change }) => {
                 stdout.write_all(report.as_bytes())?;
+                match change.write() {
+                    Ok(is_written) => updated += usize::from(is_written),
+                    Err(error) => outcome = super::complain(&error),
+                }
                 verdicts.push(verdict);
             }
             Err(error) => outcome = super::complain(&error),
@@ -75,27 +85,29 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let [passed, failed, skipped] =
         [Verdict::Pass, Verdict::Fail, Verdict::Skip].map(|wanted| verdicts.iter().filter(|it| **it == wanted).count());
     if arguments.format == Format::Text {
-        eprintln!("{passed} passed, {failed} failed, {skipped} skipped");
+        let updated = if updated > 0 { format!("; {updated} updated") } else { String::new() };
+        eprintln!("{passed} passed, {failed} failed, {skipped} skipped{updated}");
     }
     Ok(outcome.max(if failed > 0 { Outcome::Errors } else { Outcome::Fine }))
 }
 
 fn test_file(path: &Path, arguments: &Arguments, tools: &Tools, children: &Children) -> Result<Tested> {
-    let (language, input) = (Project::of_file(path)?.language, Input::read(path, children)?);
+    let (language, mut input) = (Project::of_file(path)?.language, Input::read(path, children)?);
     let runner = Runner { children, tools, language, cancel: &Cancel::default() };
-    let outcome = match &input.unreadable {
+    let mut outcome = match &input.unreadable {
         Some(cause) => testing::Outcome::skipped(cause.message.clone(), Some(cause.range)),
         None => runner.run(path, &input.text, None),
     };
+    let change = arguments.update.change(&runner, path, &mut input, &mut outcome)?;
     let lines = Lines::new(&input.text, Encoding::Characters);
     let report = match arguments.format {
-        Format::Text => for_people(&input, &lines, &outcome),
-        Format::Json => for_programs(&input, &lines, &outcome),
+        Format::Text => change.for_people(&input.name) + &for_people(&input, &lines, &outcome),
+        Format::Json => for_programs(&input, &lines, &outcome, &change),
     };
-    Ok(Tested { verdict: outcome.verdict, report })
+    Ok(Tested { verdict: outcome.verdict, report, change })
 }
 
-fn for_programs(input: &Input, lines: &Lines, outcome: &testing::Outcome) -> String {
+fn for_programs(input: &Input, lines: &Lines, outcome: &testing::Outcome, change: &Change) -> String {
     let mut entry = json!({"file": input.name, "verdict": outcome.verdict});
     if let Some(problem) = outcome.problems.first() {
         entry["message"] = problem.message.as_str().into();
@@ -103,6 +115,7 @@ fn for_programs(input: &Input, lines: &Lines, outcome: &testing::Outcome) -> Str
             entry["line"] = lines.line_and_column(range.start()).0.into();
         }
     }
+    change.add_to(&mut entry);
     format!("{entry}\n")
 }
 
@@ -123,6 +136,6 @@ fn for_people(input: &Input, lines: &Lines, outcome: &testing::Outcome) -> Strin
 }
 
 /// A test's text must not steer the terminal.
-fn printable(line: &str) -> String {
+pub(super) fn printable(line: &str) -> String {
     line.replace(|character: char| character.is_control() && character != '\t', "\u{fffd}")
 }

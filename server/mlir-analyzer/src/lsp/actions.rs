@@ -10,7 +10,7 @@ use tower_lsp_server::ls_types::{
 };
 
 use super::snapshot::Snapshot;
-use super::{diagnostics, preview};
+use super::{diagnostics, live_tests, preview};
 
 /// A selection of a whole file could otherwise ask for thousands of searches for a nearest name.
 const MAX_DIAGNOSTICS: usize = 20;
@@ -19,8 +19,10 @@ pub fn at(document: &Snapshot, params: &CodeActionParams, mlir: &dyn analysis::M
     let range = document.lines.text_range(params.range);
     let mut previews = preview::commands(document, range.start(), &previews::offered_at(&document.tree, range.start()));
     previews.splice(0..0, preview::ops::command_at(document, range.start()));
+    let checks = live_tests::actions(document, range.start(), &params.context);
     if document.client_says(|it| it.code_action.as_ref()?.code_action_literal_support.as_ref()).is_none() {
-        return previews.into_iter().map(CodeActionOrCommand::Command).collect();
+        let checks = checks.into_iter().filter_map(|action| action.command);
+        return previews.into_iter().chain(checks).map(CodeActionOrCommand::Command).collect();
     }
 
     let mut actions = Vec::new();
@@ -41,7 +43,7 @@ pub fn at(document: &Snapshot, params: &CodeActionParams, mlir: &dyn analysis::M
         command: Some(it),
         ..CodeAction::default()
     }));
-    actions.extend(rewrites(document, range.start()));
+    actions.extend(rewrites(document, range.start()).chain(checks));
 
     let is_wanted = |action: &CodeAction| {
         let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);

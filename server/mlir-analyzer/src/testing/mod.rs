@@ -6,6 +6,7 @@ mod folder;
 pub mod mismatch;
 mod plan;
 mod tool_errors;
+mod update;
 
 use std::path::Path;
 

@@ -1,5 +1,6 @@
 //! Tests that drive the built binary from outside. They share one test binary, since each would link all of MLIR.
 
+mod check_lines;
 mod cli;
 mod client;
 mod command;
@@ -19,6 +20,7 @@ mod gpu_programs;
 mod gpu_random;
 mod gpu_values;
 mod host;
+mod lit_annotations;
 mod lit_tests;
 mod live_tests;
 mod mpi_buffers;

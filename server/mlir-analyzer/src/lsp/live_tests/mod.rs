@@ -4,6 +4,7 @@ mod hover;
 mod lenses;
 mod protocol;
 mod state;
+mod update;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use self::hover::hover;
 pub use self::lenses::lenses;
 pub use self::protocol::{ListParams, Params};
 pub use self::state::LiveTest;
+pub use self::update::actions;
 use super::answer::{failed, in_background};
 use super::configuration::Configuration;
 use super::documents::Documents;
@@ -32,7 +34,7 @@ use crate::workspace::files::{is_bytecode, mlir_files};
 
 const RUN: &str = "mlir-analyzer.runTest";
 const STOP: &str = "mlir-analyzer.stopTest";
-pub const COMMANDS: [&str; 2] = [RUN, STOP];
+pub const COMMANDS: [&str; 3] = [RUN, STOP, update::COMMAND];
 
 /// How long typing must rest before a live test runs again.
 const PAUSE: Duration = Duration::from_millis(200);
@@ -79,6 +81,9 @@ impl LiveTests {
 
     /// For any other client, which gets a message and the diagnostics.
     pub async fn execute(&self, mut command: ExecuteCommandParams) -> Result<()> {
+        if command.command == update::COMMAND {
+            return self.update_checks(command).await;
+        }
         let params: Params = (command.arguments.pop().and_then(|argument| serde_json::from_value(argument).ok()))
             .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", command.command)))?;
         if command.command == STOP {
