@@ -2,7 +2,6 @@
 //! What an item can depend on is stated in [`rules::reach`].
 
 use ir::Op;
-use ods::Trait;
 use rules::reach::{self, MAX_HOPS};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{Diff, Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Tree};
@@ -162,7 +161,7 @@ fn has_twin(item: &Item, diff: &Diff) -> bool {
 fn add_declared(op: &Op, region: &Region, names: &mut Names) {
     for name in op.declared_names() {
         let scope = match name.namespace {
-            Namespace::Symbol if op.def().is_some() && !op.has(Trait::Symbol) => continue,
+            Namespace::Symbol if !op.may_define_symbol() => continue,
             Namespace::Symbol => region.owner().piece().region(0),
             _ => Some(region.clone()),
         };

@@ -1,42 +1,9 @@
 //! The rules that only MLIR or a whole document can decide.
 
+pub use rules::common::definition::{INVALID_OP, TYPE_MISMATCH};
 use rules::{Rule, rule};
 
 pub use crate::lit_lints::UNKNOWN_PASS;
-
-rule! {
-    /// An op that MLIR 22's verifier rejects. The message is MLIR's own.
-    ///
-    /// ```mlir,bad
-    /// func.func @widen(%narrow: i32) {
-    ///   %wide = arith.trunci %narrow : i32 to i64
-    ///   return
-    /// }
-    /// ```
-    ///
-    /// ```mlir,good
-    /// func.func @widen(%narrow: i32) {
-    ///   %wide = arith.extsi %narrow : i32 to i64
-    ///   return
-    /// }
-    /// ```
-    pub static INVALID_OP = Error "invalid-op";
-}
-
-rule! {
-    /// A value that is used with another type than it has.
-    ///
-    /// ```mlir,bad
-    /// %one = arith.constant 1 : index
-    /// %two = arith.addi %one, %one : i32
-    /// ```
-    ///
-    /// ```mlir,good
-    /// %one = arith.constant 1 : i32
-    /// %two = arith.addi %one, %one : i32
-    /// ```
-    pub static TYPE_MISMATCH = Error "type-mismatch";
-}
 
 rule! {
     /// A type or attribute that MLIR 22's version of its dialect lacks. It is a warning because the file may be for

@@ -71,7 +71,7 @@ pub(super) fn check(cx: &mut Context<'_>, launches: &[Launch]) {
                 .related(launch.op.name_range(), "the function launches a kernel here");
             }
             // An op that we don't know may be another kind of launch.
-            !is_kernel(op) && op.def().is_some()
+            !is_kernel(op) && !op.is_external()
         });
     }
 }

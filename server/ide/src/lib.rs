@@ -31,7 +31,6 @@ mod definition;
 mod documentation;
 #[cfg(test)]
 mod fixture;
-mod form;
 #[cfg(test)]
 mod fourth_dialect;
 mod markdown;
@@ -44,6 +43,7 @@ mod typing;
 mod value_types;
 
 pub use markup::Markup;
+use ods::form;
 
 /// How deep outlines and selections nest. Each level can be two of JSON, and some clients parse no more than 128.
 const MAX_NESTING: usize = 60;

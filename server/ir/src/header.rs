@@ -81,7 +81,8 @@ pub(crate) struct Entry {
     written_type: Option<TextRange>,
 }
 
-pub(crate) fn any_element(elements: &[Element], test: &dyn Fn(&Element) -> bool) -> bool {
+/// Whether an element passes the test, be it inside an optional group or a clause.
+pub fn any_element(elements: &[Element], test: &dyn Fn(&Element) -> bool) -> bool {
     elements.iter().any(|element| match element {
         Element::Optional { then, otherwise } => any_element(then, test) || any_element(otherwise, test),
         Element::Clauses(clauses) => clauses.iter().any(|clause| any_element(clause, test)),
@@ -151,6 +152,14 @@ impl Op {
             // An unknown op may declare a function, whose arguments have names but no body.
             None if self.region_count() == 0 && !self.declares_signature() => Header::DefinesNothing,
             None => Header::Unknown,
+            Some(def) if self.language().is_projects_own(def) => {
+                let is_plain = def.elements().is_some_and(|elements| !has_custom_part(elements));
+                let defines_nothing = match self.region_count() {
+                    0 => is_plain || !self.declares_signature(),
+                    _ => is_plain && self.read().fits,
+                };
+                if defines_nothing { Header::DefinesNothing } else { Header::Unknown }
+            }
             Some(def) if def.has(Trait::Function) || is_loop(def) => Header::Known,
             Some(def) if def.regions.is_empty() && self.region_count() == 0 => Header::DefinesNothing,
             Some(def) if def.is_ours() && def.format.is_none() => Header::DefinesNothing,

@@ -57,6 +57,11 @@ impl Language {
         self.table.dialects.contains(dialect)
     }
 
+    /// Whether a project defines the op, and not as its version of one of MLIR's.
+    pub(crate) fn is_projects_own(&self, def: &OpDef) -> bool {
+        def.is_project() && !self.table.ops.is_upstream(&def.name)
+    }
+
     fn bare_name(&self, name: &str) -> Option<bool> {
         let entry = |full: &str| {
             let (dialect, bare) = full.split_once('.').filter(|(dialect, _)| DEFAULT_DIALECTS.contains(dialect))?;
@@ -73,6 +78,14 @@ impl Language {
     fn has(&self, name: &str, property: Trait) -> bool {
         self.table.ops.get(name).is_some_and(|op: &OpDef| op.has(property))
     }
+}
+
+/// Whether the word can be a part of the op only as a literal of its format.
+fn spells_out_words(def: &OpDef, word: &str) -> bool {
+    let may_be_word = |slot: &ods::AttributeSlot| slot.has_own_syntax || slot.cases.iter().any(|case| case.0 == word);
+    def.elements().is_some_and(|elements| !has_custom_part(elements))
+        && !def.attributes.iter().any(may_be_word)
+        && !def.operands.iter().chain(&def.results).any(|slot| slot.has_own_syntax)
 }
 
 impl Deref for Language {
@@ -102,9 +115,18 @@ impl Vocabulary for Language {
     }
 
     fn has_keyword(&self, op: &str, word: &str) -> Option<bool> {
-        let elements = self.table.ops.get(op)?.elements()?;
+        let def = self.table.ops.get(op)?;
+        // Any word may belong to a project's syntax that we cannot read.
+        if self.is_projects_own(def) && word != "module" && !spells_out_words(def, word) {
+            return Some(true);
+        }
+        let elements = def.elements()?;
         let has_keyword = any_element(elements, &|element| matches!(element, Element::Literal(text) if text == word));
         (has_keyword || !has_custom_part(elements)).then_some(has_keyword)
+    }
+
+    fn knows_braces(&self, op: &str) -> bool {
+        self.table.ops.get(op).map_or_else(|| self.is_op(op), |def| !self.is_projects_own(def))
     }
 
     fn is_function(&self, name: &str) -> bool {

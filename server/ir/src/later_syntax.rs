@@ -1,6 +1,6 @@
 //! Ops in the syntax of a later MLIR, and how MLIR 22 writes the same.
 
-use ods::{Clause, ClauseForm, LATER_CASES, Origin};
+use ods::{Clause, ClauseForm, LATER_CASES, LATER_TYPES, Origin};
 use syntax::TokenKind::*;
 use syntax::{TextRange, Token};
 
@@ -37,8 +37,12 @@ impl Op {
         (!respelling.edits.is_empty()).then_some(respelling)
     }
 
-    /// An enum attribute in the op's own text whose case MLIR 22 lacks.
+    /// An enum attribute in the op's own text whose case MLIR 22 lacks, or a type that its version of the op rejects.
     pub fn later_case(&self) -> Option<TextRange> {
+        if let Some((_, container)) = LATER_TYPES.iter().find(|row| row.0 == self.name()) {
+            let mut ranges = self.read().result_type_ranges.into_iter().flatten();
+            return ranges.find(|range| self.type_at(*range).is_some_and(|ty| ty.parameters_of(container).is_some()));
+        }
         let text = Some(self.own_text()).filter(|text| text.contains('#'))?;
         LATER_CASES.iter().filter(|(_, case)| text.contains(case)).find_map(|&(name, case)| {
             let tokens: Vec<_> = self.tokens().collect();

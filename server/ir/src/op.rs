@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-use ods::{OpDef, Trait};
+use ods::{Arity, OpDef, Trait};
 use syntax::{Item, ItemKind};
 
 use crate::language::Language;
@@ -61,6 +61,21 @@ impl Op {
         self.def
     }
 
+    /// Whether C++ that we don't have parses and verifies the op: it has no definition, or only a project's.
+    pub fn is_external(&self) -> bool {
+        self.def.is_none_or(OpDef::is_project)
+    }
+
+    /// Whether this may be no op but a unit attribute with an op's name, as in `{acme.yield}`.
+    pub fn may_be_attribute(&self) -> bool {
+        let has_spare_braces = |parent: Op| {
+            parent.def.is_none_or(|def| {
+                parent.region_count() > def.regions.len() && def.regions.iter().all(|it| it.arity == Arity::One)
+            })
+        };
+        self.range() == self.name_range() && self.parent_op().is_some_and(has_spare_braces)
+    }
+
     pub fn has(&self, property: Trait) -> bool {
         self.def.is_some_and(|def| def.has(property))
     }
@@ -79,6 +94,10 @@ impl Op {
         let sets_prefix = |item: &&Item| !item.is_generic() && (item.name().contains('.') || item.name() == "module");
         let Some(parent) = self.item.ancestors().find(sets_prefix) else { return Prefix::Dialect("builtin") };
         match Op::of(parent).def {
+            // Its C++ may name a default dialect where its record does not.
+            Some(def) if self.language.is_projects_own(def) => {
+                def.default_dialect.as_deref().map_or(Prefix::Unknown, Prefix::Dialect)
+            }
             Some(def) if !def.is_ours() => def.default_dialect.as_deref().map_or(Prefix::Nothing, Prefix::Dialect),
             _ => Prefix::Unknown,
         }

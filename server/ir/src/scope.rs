@@ -209,7 +209,8 @@ impl Op {
             let in_header = || owner.may_mention(name) && region.index() == 0 && owner.header() == Header::Known;
             let earlier = earlier.or_else(|| in_header().then(|| owner.header_value(name, Header::Known))?);
             // An op that we don't know may let its regions shadow names.
-            let may_shadow = owner.def().is_none_or(|def| def.is_ours() || def.has(Trait::IsolatedFromAbove));
+            let may_shadow =
+                owner.def().is_none_or(|def| def.is_ours() || def.is_project() || def.has(Trait::IsolatedFromAbove));
             if earlier.is_some() || may_shadow {
                 return earlier;
             }

@@ -1,9 +1,10 @@
 //! `@symbols`: which op defines one, and which op a reference leads to.
 
-use ods::Trait;
+use ods::{AttributeKind, OpDef, Trait};
 use syntax::{Item, ItemKind, Name, Region, TextRange, Token, TokenKind};
 
 use crate::cursor::Cursor;
+use crate::header::has_custom_part;
 use crate::op::Op;
 
 /// `@a` or `@a::@b`.
@@ -12,11 +13,19 @@ pub struct SymbolReference<'a> {
     pub path: Vec<Token<'a>>,
 }
 
+/// False if the op's format has a reference to another symbol before its own name.
+fn names_itself_first(def: &OpDef) -> bool {
+    let Some(format) = &def.format else { return true };
+    let place = |name: &str| format.find(&format!("${name}"));
+    let references = def.attributes.iter().filter(|slot| slot.kind == AttributeKind::Symbol);
+    references.filter_map(|slot| place(&slot.name)).all(|other| place("sym_name").is_some_and(|own| own < other))
+}
+
 impl Op {
     /// The symbol that this op defines, and the range of its `@name` or its `sym_name` string.
     pub fn symbol(&self) -> Option<(Name<'_>, TextRange)> {
         let (name, range) = self.leading_symbol()?;
-        if self.def().is_some_and(|def| !def.has(Trait::Symbol)) {
+        if !self.may_define_symbol() {
             return None;
         }
         if self.slice(range).starts_with('"') {
@@ -24,15 +33,23 @@ impl Op {
         }
         // Only keywords come before the name of a definition, unlike in `module attributes {main = @f}`.
         let mut before = self.body_tokens().take_while(|token| token.range != range);
+        let is_word = |token: Token<'_>| matches!(token.kind, TokenKind::Ident | TokenKind::String);
         let defines = match self.def() {
-            Some(_) => !before.any(|token| token.kind == TokenKind::LBrace),
-            None => {
-                before.all(|token| matches!(token.kind, TokenKind::Ident | TokenKind::String))
+            Some(def) if !def.is_project() => !before.any(|token| token.kind == TokenKind::LBrace),
+            Some(def) if def.has(Trait::Symbol) => before.all(is_word) && names_itself_first(def),
+            _ => {
+                before.all(is_word)
                     && self.results().next().is_none()
                     && (self.region_count() > 0 || self.parent().is_some_and(|parent| Op::of(parent).holds_symbols()))
             }
         };
         defines.then_some((name, range))
+    }
+
+    /// False if the op's definition rules that out. A project's C++ parser may define a symbol that its record lacks.
+    pub fn may_define_symbol(&self) -> bool {
+        self.def()
+            .is_none_or(|def| def.has(Trait::Symbol) || def.is_project() && def.elements().is_none_or(has_custom_part))
     }
 
     /// Whether this is a piece or an op with a symbol table, or an unknown op that is named like one.

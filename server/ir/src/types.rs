@@ -6,6 +6,7 @@ use syntax::{TokenKind, tokenize};
 
 use crate::affine::{AffineExpr, AffineMap};
 use crate::attribute::Attr;
+use crate::cursor::Cursor;
 
 /// A type with its aliases expanded. Types that differ only in white space are equal.
 #[derive(Clone, Eq)]
@@ -158,6 +159,43 @@ impl Type {
     /// The `mpi` of `!mpi.comm`. Also for an alias that resolves to nothing.
     pub fn dialect(&self) -> Option<&str> {
         self.0.strip_prefix('!')?.split(['.', '<']).next()
+    }
+
+    /// The name and the parameters of `!mpi.vector<i8>`, which may also be written `!mpi<vector<i8>>`.
+    pub fn dialect_parts(&self) -> Option<(String, Option<&str>)> {
+        fn split(text: &str) -> Option<(&str, Option<&str>)> {
+            let Some((name, rest)) = text.split_once('<') else { return Some((text.trim(), None)) };
+            Some((name.trim(), Some(rest.trim_end().strip_suffix('>')?)))
+        }
+        let (name, parameters) = split(self.0.strip_prefix('!')?)?;
+        if name.contains('.') {
+            return Some((name.into(), parameters));
+        }
+        let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
+        let (mnemonic, parameters) = split(parameters?).filter(|parts| is_word(parts.0))?;
+        Some((format!("{name}.{mnemonic}"), parameters))
+    }
+
+    /// Whether it is one of the builtin types that we know.
+    pub fn is_builtin(&self) -> bool {
+        let is_container = |word: &&str| self.parameters_of(word).is_some();
+        self.integer().is_some()
+            || self.float_width().is_some()
+            || matches!(&*self.0, "index" | "none")
+            || self.0.starts_with('(')
+            || ["tensor", "memref", "vector", "complex", "tuple"].iter().any(is_container)
+    }
+
+    /// Whether the text is one whole type.
+    pub(crate) fn is_single(&self) -> bool {
+        let tokens: Vec<_> = tokenize(&self.0, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+        let mut at = Cursor::new(&tokens);
+        at.take_type().is_some() && at.is_done()
+    }
+
+    /// The element type of a tensor, memref, vector or complex number.
+    pub fn element(&self) -> Option<Type> {
+        self.complex_element().or_else(|| Some(self.shaped()?.element))
     }
 
     pub fn shaped(&self) -> Option<Shaped<'_>> {

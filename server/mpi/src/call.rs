@@ -2,6 +2,7 @@
 
 use ir::{Op, Operand, Reading, Type, Value};
 use ods::{Arity, OpDef, Slot};
+use rules::common::definition::Fitting;
 use syntax::{TextRange, TokenKind, tokenize};
 
 use super::reduction::Reduction;
@@ -41,7 +42,7 @@ pub enum CallKind {
 
 impl CallKind {
     pub fn of(op: &Op) -> Option<Self> {
-        Some(match op.name().strip_prefix("mpi.")? {
+        Some(match op.name().strip_prefix("mpi.").filter(|_| !op.is_external())? {
             "init" => Self::Init,
             "finalize" => Self::Finalize,
             "comm_world" => Self::CommWorld,
@@ -120,6 +121,10 @@ impl<'a> Call<'a> {
         let required = def.operands.iter().filter(|slot| slot.arity == Arity::One).count();
         let is_named = reading.operands.iter().all(|operand| !operand.name.is_empty());
         (is_named && reading.operands.len() >= required).then_some(Self { op, kind, def, reading })
+    }
+
+    pub fn fitting(&self) -> Fitting<'_> {
+        Fitting { op: self.op, def: self.def, reading: &self.reading }
     }
 
     pub fn is_xdsl(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The ways of writing `mpi` ops that MLIR 22 does not read. Operands keep the names that MLIR 22 gives them.
 
-use ods::{AttributeSlot, AttributeSyntax, Documented, OpDef, Slot, Table};
+use ods::{AttributeSlot, AttributeSyntax, Documented, OpDef, Slot, Table, TypeKind, TypeTest};
 
 pub(super) const MLIR_19: &str = "MLIR 19 and 20";
 pub(super) const INTERIM: &str = "MLIR between 20 and 21";
@@ -9,9 +9,10 @@ pub(super) const NEWER: &str = "MLIR after 22";
 pub(super) const XDSL: &str = "xDSL";
 
 /// The constraint of a buffer in xDSL. All other buffers are memrefs.
-pub(super) const POINTER: &str = "a pointer to the first element";
+pub(super) const POINTER: &str = "an `!llvm.ptr` to the first element";
 pub(super) const STATUS_FIELDS: [&str; 3] = ["MPI_SOURCE", "MPI_TAG", "MPI_ERROR"];
 
+const MEMREF: TypeTest = TypeTest::Kind(TypeKind::RankedMemRef);
 const OPTIONAL_RETVAL: &str = "(`->` type($retval)^)?";
 const EITHER_REDUCTION: &str = "(`<` $op^ `>`) : ($op)?";
 
@@ -132,11 +133,13 @@ fn newer(table: &Table) -> Vec<OpDef> {
 }
 
 fn xdsl(name: &str, summary: &str, operands: impl IntoIterator<Item = Slot>) -> OpDef {
-    operands.into_iter().fold(OpDef::declare(name, XDSL).summary(summary), OpDef::operand)
+    let mut op = OpDef::declare(name, XDSL).summary(summary);
+    op.is_generic_only = true;
+    operands.into_iter().fold(op, OpDef::operand)
 }
 
 fn pointer(name: &str) -> Slot {
-    Slot::any(name, POINTER)
+    Slot::any(name, POINTER).allowing(TypeTest::Any(vec![TypeTest::Named("llvm.ptr".into()), MEMREF]))
 }
 
 fn datatype(name: &str) -> Slot {
@@ -209,14 +212,17 @@ fn xdsl_calls() -> Vec<OpDef> {
 }
 
 fn xdsl_helpers() -> Vec<OpDef> {
-    let vector = || Slot::any("vector", "`!mpi.vector` of requests, statuses or datatypes");
+    let vector = || {
+        Slot::any("vector", "`!mpi.vector` of requests, statuses or datatypes")
+            .allowing(TypeTest::Named("mpi.vector".into()))
+    };
     let mut field = attribute("field", "the name of a field of `MPI_Status`", AttributeSyntax::Plain);
     field.cases = STATUS_FIELDS.into_iter().map(String::from).zip(0..).collect();
     let name = AttributeSlot { optional: true, ..attribute("bindc_name", "a string", AttributeSyntax::Plain) };
     vec![
         xdsl("mpi.status.get", "Reads one field of a status", [status()]).attribute(field).result(int("value")),
         xdsl("mpi.unwrap_memref", "The address, element count and datatype of a memref", [])
-            .operand(Slot::any("ref", "a ranked memref"))
+            .operand(Slot::any("ref", "a ranked memref").allowing(MEMREF))
             .result(Slot::of_type("pointer", "!llvm.ptr"))
             .result(int("count"))
             .result(datatype("datatype")),

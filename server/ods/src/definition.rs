@@ -8,8 +8,9 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::format::{self, Element};
+use crate::verifier::{TypeTest, Verifier};
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -69,6 +70,14 @@ pub struct OpDef {
     /// The `assemblyFormat`. Without one, the op is parsed by C++ or has only the generic form.
     #[serde(skip_serializing_if = "is_default")]
     pub format: Option<String>,
+    /// Whether it has neither a format nor a parser.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_generic_only: bool,
+    /// Whether the text of each of its blocks must end with a terminator.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs_terminator: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub verifier: Verifier,
     /// The dialect whose ops need no prefix directly inside this op.
     #[serde(skip_serializing_if = "is_default")]
     pub default_dialect: Option<String>,
@@ -113,6 +122,14 @@ pub struct Slot {
     /// `!dialect.type`, where a format lets the type be written as just its `<parameters>`.
     #[serde(skip_serializing_if = "is_default")]
     pub type_prefix: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub allowed: TypeTest,
+    /// Whether a format may write the type without its `!dialect.`, in a way that we cannot read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_own_syntax: bool,
+    /// Whether it is a list of lists, written `(%a, %b), (%c)`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_nested: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,9 +153,34 @@ pub struct AttributeSlot {
     /// An enum's keywords with their numbers.
     #[serde(skip_serializing_if = "is_default")]
     pub cases: Vec<(String, i64)>,
+    /// Whether several cases may be joined, as in `a|b`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_bit_set: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: AttributeKind,
+    /// Whether a format may write it without its `#dialect.`, in a way that we cannot read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_own_syntax: bool,
     /// That of the enum.
     #[serde(skip_serializing_if = "is_default")]
     pub place: Option<Place>,
+}
+
+/// Which of the builtin attributes a slot holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AttributeKind {
+    #[default]
+    Unknown,
+    /// Also `true` and `false`.
+    Integer,
+    Float,
+    String,
+    Array,
+    Dictionary,
+    Symbol,
+    Type,
+    /// No attribute, but a value that C++ stores and converts.
+    Property,
 }
 
 /// How an attribute is written where a format names it.
@@ -202,6 +244,9 @@ pub struct Documented {
     /// An enum attribute's keywords with their numbers.
     #[serde(skip_serializing_if = "is_default")]
     pub cases: Vec<(String, i64)>,
+    /// Whether a project's type is known to be neither a float nor a container to MLIR.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_opaque: bool,
     /// Whether a project's dialect may have ops that we could not read.
     #[serde(skip_serializing_if = "is_default")]
     pub is_partial: bool,
@@ -304,7 +349,12 @@ impl Slot {
     }
 
     pub fn of_type(name: &str, fixed_type: &str) -> Self {
-        Self { fixed_type: Some(fixed_type.into()), ..Self::any(name, fixed_type) }
+        let slot = Self { fixed_type: Some(fixed_type.into()), ..Self::any(name, fixed_type) };
+        slot.allowing(TypeTest::OneOf(vec![fixed_type.into()]))
+    }
+
+    pub fn allowing(self, allowed: TypeTest) -> Self {
+        Self { allowed, ..self }
     }
 
     pub fn optional(self) -> Self {

@@ -42,8 +42,11 @@ pub enum Variable {
     Successors,
 }
 
+/// A project's format may be nested without end.
+const MAX_DEPTH: u32 = 32;
+
 pub(crate) fn parse(format: &str, op: &OpDef) -> Option<Vec<Element>> {
-    let mut parser = Parser { rest: format.trim_start(), op };
+    let mut parser = Parser { rest: format.trim_start(), op, depth: 0 };
     let elements = parser.sequence()?;
     parser.rest.is_empty().then_some(elements)
 }
@@ -51,6 +54,7 @@ pub(crate) fn parse(format: &str, op: &OpDef) -> Option<Vec<Element>> {
 struct Parser<'a> {
     rest: &'a str,
     op: &'a OpDef,
+    depth: u32,
 }
 
 impl<'a> Parser<'a> {
@@ -76,12 +80,14 @@ impl<'a> Parser<'a> {
 
     fn sequence(&mut self) -> Option<Vec<Element>> {
         let mut elements = Vec::new();
+        self.depth = Some(self.depth + 1).filter(|depth| *depth < MAX_DEPTH)?;
         while !self.rest.is_empty() && !self.rest.starts_with([')', '|']) {
             elements.extend(self.element()?);
             // An anchor matters only for printing, and a comma only separates a directive's arguments.
             self.eat("^");
             self.eat(",");
         }
+        self.depth -= 1;
         Some(elements)
     }
 

@@ -115,6 +115,10 @@ const SYNTAX: &[(&[&str], &[Clause])] = &[
 /// Enum attributes of MLIR 22, each with a case that came later.
 pub const LATER_CASES: &[(&str, &str)] = &[("#gpu.address_space", "constant")];
 
+/// Ops of MLIR 22, each with a kind of type that it takes only in later versions.
+pub const LATER_TYPES: &[(&str, &str)] =
+    &[("affine.linearize_index", "vector"), ("affine.delinearize_index", "vector")];
+
 pub(crate) fn declare(ops: &mut Catalog<OpDef>) {
     for (names, clauses) in SYNTAX {
         for name in *names {

@@ -4,21 +4,24 @@
 
 mod addition;
 mod definition;
+pub mod form;
 mod format;
 pub mod import;
 mod later;
 mod sight;
 mod table;
+mod verifier;
 
 pub use addition::Addition;
 pub use definition::{
-    Arity, AttributeSlot, AttributeSyntax, Definitions, Documented, OpDef, Origin, PassDef, PassOption, Place, Slot,
-    Trait, TypeLink, TypeRelation,
+    Arity, AttributeKind, AttributeSlot, AttributeSyntax, Definitions, Documented, OpDef, Origin, PassDef, PassOption,
+    Place, Slot, Trait, TypeLink, TypeRelation,
 };
 pub use format::{Element, Variable};
-pub use later::{Clause, ClauseForm, LATER_CASES};
+pub use later::{Clause, ClauseForm, LATER_CASES, LATER_TYPES};
 pub use sight::Sight;
 pub use table::{Catalog, Table};
+pub use verifier::{Agreement, Aspect, Members, TypeKind, TypeTest, Verifier};
 
 /// The part of a name before its first dot.
 pub fn dialect_of(name: &str) -> Option<&str> {

@@ -22,6 +22,7 @@ impl OpDef {
                 || matches!(dialect, "linalg" | "bufferization" | "builtin" | "func" | "cf" | "scf" | "affine" | "gpu")
         };
         match (crate::dialect_of(&self.name), &*self.name) {
+            _ if self.is_project() => Sight::Nothing,
             (dialect, _) if !dialect.is_some_and(is_local) => Sight::Neighbours,
             _ if self.has(Trait::Terminator) => Sight::Parent,
             (_, "linalg.index" | "tensor.parallel_insert_slice" | "gpu.func") => Sight::Parent,
@@ -33,6 +34,7 @@ impl OpDef {
 
     /// Whether its verifier reads only the arguments and the terminators of its regions.
     pub fn takes_any_ops(&self) -> bool {
-        matches!(crate::dialect_of(&self.name), Some("builtin" | "func" | "scf" | "affine" | "gpu" | "llvm"))
+        !self.is_project()
+            && matches!(crate::dialect_of(&self.name), Some("builtin" | "func" | "scf" | "affine" | "gpu" | "llvm"))
     }
 }

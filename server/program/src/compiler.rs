@@ -79,7 +79,7 @@ impl<'a, D: DialectOp> Compiler<'a, D> {
         for text in op.regions().filter(|_| !is_too_deep) {
             translator.regions.push(self.region(op, &text, translator.slots));
         }
-        let action = if is_too_deep || op.def().is_none() || op.error().is_some() || !translator.resolves_all {
+        let action = if is_too_deep || op.is_external() || op.error().is_some() || !translator.resolves_all {
             Action::Opaque
         } else if let Some(own) = (self.read_own)(op) {
             own

@@ -52,7 +52,7 @@ impl Selection {
             }
         }
         let symbol_extent = |_: &Op, symbol: &Op| {
-            let has_body = symbol.has(Trait::Function) || symbol.holds_symbols() || symbol.def().is_none();
+            let has_body = symbol.has(Trait::Function) || symbol.holds_symbols() || symbol.is_external();
             Some(if has_body && needs == Needs::Declarations { Extent::Header } else { Extent::Whole })
         };
         let mut used = Vec::new();

@@ -11,14 +11,20 @@ use crate::rule::{Finding, Rule};
 use crate::settings::Settings;
 
 pub struct Check {
-    /// The items that it runs on: an op's full name, a `dialect.` with its dot, or `""` for every item.
+    /// The items that it runs on: an op's full name, a `dialect.` with its dot, `""` for every item, or
+    /// [`Self::PROJECT_OPS`]. A name does not count where a project has its own definition of the op.
     pub on: &'static str,
     pub reach: Reach,
     pub run: fn(&mut Context<'_>, &Op),
 }
 
 impl Check {
+    pub const PROJECT_OPS: &str = "<project>";
+
     pub fn applies_to(&self, op: &Op) -> bool {
+        if op.def().is_some_and(ods::OpDef::is_project) {
+            return self.on.is_empty() || self.on == Self::PROJECT_OPS;
+        }
         let is_prefix = self.on.is_empty() || self.on.ends_with('.');
         if is_prefix { op.name().starts_with(self.on) } else { op.name() == self.on }
     }
@@ -42,7 +48,11 @@ impl<'a> Context<'a> {
 
     /// MLIR is not asked about an op in whose own text an error is reported, so a mistake is reported once.
     pub fn report(&mut self, rule: &'static Rule, range: TextRange, message: impl Into<String>) -> &mut Finding {
-        self.findings.push(Finding::new(rule, range, message));
+        self.add(Finding::new(rule, range, message))
+    }
+
+    pub fn add(&mut self, finding: Finding) -> &mut Finding {
+        self.findings.push(finding);
         self.findings.last_mut().expect("it was just pushed")
     }
 

@@ -61,7 +61,8 @@ pub(crate) fn apply_expectations(
             errors().any(|error| expectation.kind == Note || Some(line_of(error.0.start())) == expectation.line);
         let mut has_unknown_op = false;
         Op::of(&piece).walk_ops(&mut |op| {
-            has_unknown_op |= op.def().is_none() && (!op.is_generic() || op.dialect() == Some("test"));
+            has_unknown_op |=
+                op.is_external() && (!op.is_generic() || op.def().is_some() || op.dialect() == Some("test"));
             !has_unknown_op
         });
         if !is_explained && !has_unknown_op && !blind_spots.iter().any(in_piece) && is_verified(piece.range()) {

@@ -35,7 +35,7 @@ pub(super) fn is_doubtful(message: &Message, op: &Op, stand_ins: &StandIns<'_>) 
 fn parser_is_misled(error: &Message, op: &Op, stand_ins: &StandIns<'_>) -> bool {
     let in_stand_in = || op.enclosing().any(|outer| stand_ins.contains(&outer));
     let may_shadow = error.says(&["redefinition of SSA value"])
-        && (in_stand_in() || op.enclosing().any(|outer| outer.def().is_none()));
+        && (in_stand_in() || op.enclosing().any(|outer| outer.is_external()));
     let of_foreign_dialect = op.kind() == ItemKind::Metadata && error.says(&["is unknown", "section for dialect"]);
     // Names are ours to report, and the header that lacks this one is already reported as broken.
     let lost_argument = error.says(&["undeclared SSA value"]) && in_stand_in();
@@ -98,7 +98,7 @@ fn sees_stand_in(op: &Op, stand_ins: &StandIns<'_>) -> bool {
     // A dump leaves out what is around the op that the pass ran on.
     let is_cut_out = || op.piece().is_dump() && op.enclosing().all(|outer| outer.name() != "builtin.module");
     let in_stand_in = || is_cut_out() || op.ancestors().any(|outer| stand_ins.contains(outer));
-    let has_unknown_scope = || in_stand_in() || op.enclosing().any(|outer| outer.def().is_none());
+    let has_unknown_scope = || in_stand_in() || op.enclosing().any(|outer| outer.is_external());
     match sight(op) {
         Sight::Nothing => false,
         Sight::Parent => op.parent_op().map_or_else(is_cut_out, |parent| stand_ins.contains(&parent)),

@@ -107,7 +107,7 @@ impl<'a> StandIns<'a> {
                     .map_or(is_dump, |alias| alias != *op.item() && (self.contains(&alias) || self.is_wrong(&alias)))
             })
         });
-        let is_hidden = |symbol: &Op| symbol.def().is_none() || self.is_unreadable(symbol) || self.contains(symbol);
+        let is_hidden = |symbol: &Op| symbol.is_external() || self.is_unreadable(symbol) || self.contains(symbol);
         let lacks_symbol = |path: &[Token<'_>]| match op.resolve_symbol_prefix(path) {
             Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
             None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
@@ -116,7 +116,7 @@ impl<'a> StandIns<'a> {
             !unread_parameters(op, &tokens).iter().any(|unread| unread.contains_range(path[0].range))
         };
         lacks_alias
-            || op.def().is_some() && op.symbol_references().iter().any(|it| lacks_symbol(&it.path) && is_read(&it.path))
+            || !op.is_external() && op.symbol_references().iter().any(|it| lacks_symbol(&it.path) && is_read(&it.path))
     }
 }
 

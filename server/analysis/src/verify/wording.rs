@@ -75,7 +75,12 @@ fn reworded(message: &str) -> String {
     {
         return format!("unexpected `{name}`");
     }
-    let message = message.strip_prefix("custom op ").unwrap_or(message).replacen("' op ", "' ", 1);
+    let mut message = message.strip_prefix("custom op ").unwrap_or(message);
+    // A parser that checks an attribute says the op's name again.
+    if let Some((name, rest)) = message.split_once(' ').filter(|(name, _)| name.starts_with('\'')) {
+        message = if rest.starts_with(name) { rest } else { message };
+    }
+    let message = message.replacen("' op ", "' ", 1);
     let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
     let is_letter = |at: Option<char>| at.is_some_and(char::is_alphanumeric);
     let quoted = |(at, next): (usize, char)| match next {
@@ -128,4 +133,13 @@ fn widened(op: &Op, offset: TextSize) -> TextRange {
         .then(|| at.take_attribute())
         .flatten();
     whole.filter(|_| next.range != op.name_range()).unwrap_or(next.range)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_op_is_named_once() {
+        let message = "custom op 'memref.alloc' 'memref.alloc' op attribute 'alignment' failed";
+        assert_eq!(super::reworded(message), "`memref.alloc` attribute `alignment` failed");
+    }
 }

@@ -222,17 +222,20 @@ fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
     changes
 }
 
-/// An op in a spelling of ours, with all its types, so that MLIR can hold them against the rest of the function. Each
-/// part comes with its source if it is copied.
+/// An op in a spelling of ours, with all its types, so that MLIR can hold them against the rest of the function. A
+/// project's op has only its results, as our own rules check its operands. Each part comes with its source if it is
+/// copied.
 fn in_generic_form(op: &Op) -> Option<Vec<(String, Option<TextSize>)>> {
     // A dialect's own parser is slow, and gives types of that dialect, which MLIR could not compare.
-    if op.def()?.parser.is_some() && !op.is_generic() {
+    let def = op.def().filter(|def| def.parser.is_none() || op.is_generic())?;
+    if def.is_project() && (def.elements().is_none() || def.verifier.has_stub || op.named_result_count() == 0) {
         return None;
     }
-    let reading = op.read();
+    let mut reading = op.read();
+    reading.operands.retain(|_| !def.is_project());
     let named = op.named_result_count();
-    let is_ours = reading.fits && reading.def?.is_ours() && op.region_count() == 0;
-    if !is_ours || named != 0 && named != reading.result_types.len() || op.piece().is_dump() {
+    let is_read = reading.fits && (reading.def?.is_ours() || def.is_project()) && op.region_count() == 0;
+    if !is_read || named != 0 && named != reading.result_types.len() || op.piece().is_dump() {
         return None;
     }
     let is_plain = |ty: &&ir::Type| {

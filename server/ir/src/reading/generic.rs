@@ -10,7 +10,7 @@ use crate::op::Op;
 use crate::parse::{GenericForm, Parse};
 
 pub(super) fn read<'a>(op: &'a Op, tokens: &[Token<'a>], spellings: &'static [OpDef]) -> Option<Reading<'a>> {
-    let mut reading = Reading { fits: true, ..Reading::default() };
+    let mut reading = Reading { fits: true, is_exact: true, ..Reading::default() };
     let dictionary = |at: &mut Cursor<'_, 'a>| {
         // The parser takes empty braces for a region, and properties may be any attribute.
         if read_dictionary(op, at, &mut reading.attributes).is_none() && at.group(RegionOpen).is_none() {
@@ -18,8 +18,9 @@ pub(super) fn read<'a>(op: &'a Op, tokens: &[Token<'a>], spellings: &'static [Op
         }
         Ok(())
     };
-    let GenericForm { operands, results, .. } =
+    let GenericForm { operands, regions, results, .. } =
         Cursor::new(tokens).generic_form(dictionary, Cursor::type_range, Cursor::type_range).ok()?;
+    reading.region_count = Some(regions.len());
     let operand = |(token, range)| Operand { name: "", token, ty: op.type_at(range), type_range: Some(range) };
     reading.operands = operands.into_iter().map(operand).collect();
     reading.result_types = results.iter().map(|range| op.type_at(*range)).collect();
@@ -41,7 +42,7 @@ pub(super) fn read<'a>(op: &'a Op, tokens: &[Token<'a>], spellings: &'static [Op
 }
 
 /// The slot of each of `count` values, where at most one slot has a variable length.
-pub(super) fn spread(slots: &'static [Slot], count: usize) -> Option<Vec<&'static Slot>> {
+pub fn spread(slots: &'static [Slot], count: usize) -> Option<Vec<&'static Slot>> {
     let variable: Vec<_> = slots.iter().filter(|slot| slot.arity != Arity::One).collect();
     let spare = count.checked_sub(slots.len() - variable.len())?;
     let each = match variable[..] {

@@ -1,14 +1,17 @@
 //! An op's tokens, sorted into the operands, attributes and types that its definition names.
 
+mod attributes;
 mod custom;
 mod generic;
+mod misfit;
 mod typing;
 
 use ods::{Element, OpDef};
 use syntax::TokenKind::*;
 use syntax::{TextRange, TextSize, Token};
 
-pub use self::generic::operand_slots;
+pub use self::generic::{operand_slots, spread};
+pub use self::misfit::Misfit;
 use crate::cursor::Cursor;
 use crate::op::Op;
 use crate::types::Type;
@@ -19,6 +22,8 @@ pub struct Reading<'a> {
     pub def: Option<&'static OpDef>,
     /// Whether the text has the generic form, or that of `def`'s format or parser. If not, operands have no names.
     pub fits: bool,
+    /// Whether it fits without any part that only C++ can read, so that nothing in the text is unaccounted for.
+    pub is_exact: bool,
     /// In text order.
     pub operands: Vec<Operand<'a>>,
     pub attributes: Vec<Attribute<'a>>,
@@ -26,6 +31,17 @@ pub struct Reading<'a> {
     pub result_types: Vec<Option<Type>>,
     /// Where the text gives the type of each result, if it does.
     pub result_type_ranges: Vec<Option<TextRange>>,
+    /// How many regions the generic form lists.
+    pub region_count: Option<usize>,
+    pub miscount: Option<Miscount>,
+}
+
+/// A list of types in a project's op that is longer or shorter than its list of operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Miscount {
+    pub operands: usize,
+    pub types: usize,
+    pub range: TextRange,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +107,10 @@ impl Op {
             spellings
                 .iter()
                 .find_map(|def| self.read_by_parser(tokens, def).or_else(|| custom::read(self, tokens, def)))
+                // The format may end with a location of its own.
+                .or_else(|| {
+                    custom::read(self, &all, self.def().filter(|def| def.is_project() && all.len() > tokens.len())?)
+                })
         };
         fitting.unwrap_or_else(|| self.read_by_structure(tokens))
     }

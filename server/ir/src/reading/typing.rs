@@ -1,12 +1,13 @@
 //! The types of operands and results: those that the text gives, and those that the definition implies.
 
-use ods::{Arity, OpDef, Slot, TypeRelation, Variable};
+use ods::{Arity, AttributeSyntax, Element, OpDef, Slot, TypeRelation, Variable};
 use syntax::TokenKind::{Colon, Float, Integer};
 use syntax::{TextRange, tokenize};
 
-use super::Reading;
 use super::generic::spread;
+use super::{Miscount, Reading};
 use crate::cursor::Cursor;
+use crate::header::any_element;
 use crate::op::Op;
 use crate::types::Type;
 
@@ -14,6 +15,8 @@ pub(super) fn assign(op: &Op, def: &'static OpDef, written: &[(Variable, TextRan
     let ranges_of = |wanted: Variable| written.iter().filter(move |it| it.0 == wanted).map(|it| it.1);
     let type_in = |slot: Option<&Slot>, range: TextRange| match op.slice(range) {
         stripped if stripped.starts_with('<') => Some(Type::new(&(slot?.type_prefix.clone()? + &op.expand(stripped)?))),
+        // Here `i32` may stand for `!acme.i32`.
+        bare if !bare.starts_with('!') && slot.is_some_and(|slot| slot.has_own_syntax) => None,
         _ => op.type_at(range),
     };
     let fixed = |slot: &Slot| slot.fixed_type.as_deref().map(Type::new);
@@ -24,9 +27,18 @@ pub(super) fn assign(op: &Op, def: &'static OpDef, written: &[(Variable, TextRan
         let slots = spread(&def.operands, reading.operands.len()).unwrap_or_default();
         reading.operands.iter_mut().zip(slots).for_each(|(operand, slot)| operand.name = &slot.name);
     }
-    for (operand, range) in reading.operands.iter_mut().zip(ranges_of(Variable::Operands)) {
-        (operand.ty, operand.type_range) = (type_in(None, range), Some(range));
+    if ranges_of(Variable::Operands).next().is_some() && (reading.is_exact || !def.is_project()) {
+        // The types are in the order of the definition, whatever that of the text.
+        let mut operands: Vec<_> = reading.operands.iter_mut().collect();
+        if operands.iter().all(|operand| !operand.name.is_empty()) {
+            operands.sort_by_key(|operand| def.operands.iter().position(|slot| slot.name == operand.name));
+        }
+        for (operand, range) in operands.into_iter().zip(ranges_of(Variable::Operands)) {
+            (operand.ty, operand.type_range) = (type_in(None, range), Some(range));
+        }
     }
+    let is_complete = def.is_project() && reading.is_exact;
+    reading.miscount = is_complete.then(|| miscount(op, def, written, reading)).flatten();
     for (index, slot) in def.operands.iter().enumerate().filter(|(_, slot)| !slot.name.is_empty()) {
         let mut ranges = ranges_of(Variable::Operand(index));
         for operand in reading.operands.iter_mut().filter(|operand| operand.name == slot.name) {
@@ -50,7 +62,10 @@ pub(super) fn assign(op: &Op, def: &'static OpDef, written: &[(Variable, TextRan
         }
         // A custom directive may add results, such as an async token, and then only their names tell.
         let named = op.named_result_count();
-        if named != 0 && named != results.len() {
+        let is_settled = |(index, slot): (usize, &Slot)| {
+            slot.arity == Arity::One || has_types(def, Variable::Result(index)) || has_types(def, Variable::Results)
+        };
+        if named != 0 && named != results.len() && !(is_complete && def.results.iter().enumerate().all(is_settled)) {
             let slots = spread(&def.results, named.min(1024)).unwrap_or_default();
             let range_of =
                 |slot: &Slot| results.iter().find(|it| it.0 == Some(slot) && slot.arity != Arity::Variadic)?.1;
@@ -66,18 +81,45 @@ pub(super) fn assign(op: &Op, def: &'static OpDef, written: &[(Variable, TextRan
     follow_links(op, def, &results, reading);
 }
 
+/// Whether the format has a place for the types of this variable.
+fn has_types(def: &OpDef, variable: Variable) -> bool {
+    any_element(def.elements().unwrap_or_default(), &|element| match *element {
+        Element::TypeOf(typed) => typed == variable,
+        Element::FunctionalType(inputs, results) => inputs == variable || results == variable,
+        _ => false,
+    })
+}
+
+fn miscount(op: &Op, def: &OpDef, written: &[(Variable, TextRange)], reading: &Reading<'_>) -> Option<Miscount> {
+    let are_named = reading.operands.iter().all(|operand| !operand.name.is_empty());
+    let slots = def.operands.iter().enumerate().filter(|_| are_named);
+    let slots = slots.map(|(index, slot)| (Variable::Operand(index), reading.operands_named(&slot.name).count()));
+    slots.chain([(Variable::Operands, reading.operands.len())]).find_map(|(variable, operands)| {
+        let ranges = || written.iter().filter(|it| it.0 == variable).map(|it| it.1);
+        let (types, range) = (ranges().count(), ranges().reduce(TextRange::cover).unwrap_or(op.name_range()));
+        (types != operands && has_types(def, variable)).then_some(Miscount { operands, types, range })
+    })
+}
+
 fn follow_links(op: &Op, def: &OpDef, results: &[(Option<&Slot>, Option<TextRange>)], reading: &mut Reading<'_>) {
     let result_named = |name: &str| results.iter().position(|(slot, _)| slot.is_some_and(|slot| slot.name == name));
+    // Other attributes get their type from the definition, or from a parser of their own.
+    let says_type = |name: &str| {
+        !def.is_project()
+            || def.attributes.iter().any(|slot| slot.name == name && slot.syntax == AttributeSyntax::Typed)
+    };
     // Links form rings, so two rounds reach every member.
     for link in def.type_links.iter().chain(&def.type_links) {
         let result = result_named(&link.to).filter(|index| reading.result_types[*index].is_none());
-        let lacks_type = |operand: &super::Operand<'_>| operand.name == link.to && operand.ty.is_none();
+        let lacks_type = |operand: &super::Operand<'_>| {
+            operand.name == link.to && operand.ty.is_none() && !(def.is_project() && link.to.is_empty())
+        };
         if result.is_none() && !reading.operands.iter().any(lacks_type) {
             continue;
         }
         let from = (reading.operand(&link.from).and_then(|operand| operand.ty.clone()))
             .or_else(|| reading.result_types[result_named(&link.from)?].clone())
-            .or_else(|| type_of_attribute(op, reading.attribute(&link.from)?.text));
+            .or_else(|| type_of_attribute(op, reading.attribute(&link.from).filter(|_| says_type(&link.from))?.text));
         let Some(ty) = from.and_then(|from| match link.relation {
             TypeRelation::Same => Some(from),
             TypeRelation::Element => Some(from.shaped()?.element),

@@ -1,5 +1,6 @@
 use ir::Type;
 use rules::Context;
+use rules::common::definition::attributes;
 
 use super::{Shape, report_misspelt};
 use crate::element::Element;
@@ -26,12 +27,12 @@ rules::rule! {
 }
 
 pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Shape {
-    let Some(slot) = call.def.attributes.iter().find(|slot| !slot.optional) else { return Shape::Right };
-    let Some(attribute) = call.reading.attribute(&slot.name) else {
-        let message = format!("`{}` needs the attribute `{}`: {}", call.op.name(), slot.name, slot.constraint);
-        cx.report(&INVALID_ATTRIBUTE, call.op.name_range(), message);
+    if let Some(finding) = attributes::missing(call.fitting(), &INVALID_ATTRIBUTE) {
+        cx.add(finding);
         return Shape::Wrong;
-    };
+    }
+    let Some(slot) = call.def.attributes.iter().find(|slot| !slot.optional) else { return Shape::Right };
+    let Some(attribute) = call.reading.attribute(&slot.name) else { return Shape::Right };
     let value = call.op.attr_of(attribute);
     let is_right = match call.kind {
         CallKind::StatusGet if value.as_ref().is_some_and(|value| value.string().is_some()) => {

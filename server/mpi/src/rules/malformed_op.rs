@@ -1,9 +1,9 @@
 use ir::{Op, Operand};
-use itertools::Itertools;
 use rules::Context;
+use rules::common::definition::{counts, format};
 
 use crate::spellings::XDSL;
-use crate::{Call, CallKind, type_name};
+use crate::{Call, type_name};
 
 rules::rule! {
     /// An `mpi` op that fits none of the dialect's spellings: those of MLIR 19 to 22 and later, the one with a `count`,
@@ -42,17 +42,12 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 }
 
 pub(super) fn report(cx: &mut Context<'_>, op: &Op) {
-    let (Some(def), Some(kind)) = (op.def(), CallKind::of(op)) else { return };
-    let (name, reading) = (op.name(), op.read());
-    let message = match custom_form(kind).filter(|_| def.format.is_some()) {
-        _ if op.is_generic() && reading.fits => {
-            let lists = op.language().ops.spellings(name).iter().map(|def| format!("`({})`", operands(def)));
-            format!("`{name}` takes {}, but this has {} operands", lists.unique().join(" or "), reading.operands.len())
-        }
-        Some(form) if !op.is_generic() => format!("expected `{name}{form}`"),
-        _ => format!("expected `\"{name}\"({}) : (types) -> (types)`, with one type for each operand", operands(def)),
+    let reading = op.read();
+    let finding = match reading.fits {
+        true => Some(counts::wrong_operands(op, reading.operands.len(), &MALFORMED_OP)),
+        false => format::misfit(op, &MALFORMED_OP),
     };
-    cx.report(&MALFORMED_OP, op.name_range(), message);
+    finding.into_iter().for_each(|finding| _ = cx.add(finding));
 }
 
 /// Only xDSL has datatypes. With one in the wrong place, the op is read as MLIR's, whose types would mislead.
@@ -63,34 +58,12 @@ pub(super) fn check_datatype_position(cx: &mut Context<'_>, call: &Call<'_>) -> 
     let name = call.op.name();
     let meant = call.op.language().ops.spellings(name).iter().find(|def| def.spelling() == Some(XDSL))?;
     meant.operands.iter().find(|slot| slot.name == "datatype")?;
-    cx.report(&MALFORMED_OP, datatype.token.range, format!("with a datatype, `{name}` takes `({})`", operands(meant)));
+    cx.report(
+        &MALFORMED_OP,
+        datatype.token.range,
+        format!("with a datatype, `{name}` takes `{}`", counts::operand_list(meant)),
+    );
     Some(())
-}
-
-fn operands(def: &ods::OpDef) -> String {
-    def.operands.iter().map(|slot| format!("%{}", slot.name)).join(", ")
-}
-
-fn custom_form(kind: CallKind) -> Option<&'static str> {
-    Some(match kind {
-        CallKind::Init | CallKind::Finalize => " [: !mpi.retval]",
-        CallKind::CommWorld => " : !mpi.comm",
-        CallKind::CommRank | CallKind::CommSize => "(%comm) : [!mpi.retval,] i32",
-        CallKind::CommSplit => "(%comm, %color, %key) : [!mpi.retval,] !mpi.comm",
-        CallKind::Send => "(%buffer, %tag, %dest, %comm) : memref<...>, i32, i32",
-        CallKind::Recv => "(%buffer, %tag, %source, %comm) : memref<...>, i32, i32",
-        CallKind::Isend => "(%buffer, %tag, %dest, %comm) : memref<...>, i32, i32 -> !mpi.request",
-        CallKind::Irecv => "(%buffer, %tag, %source, %comm) : memref<...>, i32, i32 -> !mpi.request",
-        CallKind::Wait => "(%request) : !mpi.request",
-        CallKind::Barrier => "(%comm) [-> !mpi.retval]",
-        CallKind::Allreduce | CallKind::ReduceScatterBlock => {
-            "(%sendbuf, %recvbuf, MPI_SUM, %comm) : memref<...>, memref<...>"
-        }
-        CallKind::Allgather => "(%sendbuf, %recvbuf, %comm) : memref<...>, memref<...>",
-        CallKind::RetvalCheck => " %code = <MPI_SUCCESS> : i1",
-        CallKind::ErrorClass => " %code : !mpi.retval",
-        _ => return None,
-    })
 }
 
 #[cfg(test)]
@@ -111,13 +84,13 @@ mod tests {
         check(
             r#"
   mpi.allgather(%buf, %comm) : memref<8xf32>
-//^^^^^^^^^^^^^ error[mpi-malformed-op]: expected `mpi.allgather(%sendbuf, %recvbuf, %comm)
+  //                       ^ error[mpi-malformed-op]: expected `,`, but found `)`
   %size = mpi.comm.size : i32
   //      ^^^^^^^^^^^^^ error[mpi-malformed-op]: expected `"mpi.comm.size"()
   "mpi.bcast"(%p, %len, %t) : (!llvm.ptr, i32, !mpi.datatype) -> ()
 //^^^^^^^^^^^ error[mpi-malformed-op]: `mpi.bcast` takes `(%ref, %count, %datatype, %root)`, but this has 3
   mpi.recv(%buf, %n, %n) : memref<8xf32>, i32
-//^^^^^^^^ error[mpi-malformed-op]
+  //                                      ^^^ error[mpi-malformed-op]: expected `,` after this
   mpi.recv(%buf, %n, %n, %comm) : memref<8xf32>, i32"#,
         );
     }

@@ -1,5 +1,6 @@
-use ir::{Container, Operand, Signedness, Type};
+use ir::{Operand, Signedness, Type};
 use rewrite::{line_above, unused_name};
+use rules::common::definition::types;
 use rules::{Context, Fix, Severity};
 use syntax::TextRange;
 
@@ -56,32 +57,15 @@ fn role(operand: &Operand<'_>) -> &'static str {
     }
 }
 
-/// We know our own types better than [`Type::same`] does: only a vector has a parameter.
-pub(super) fn may_be_same(left: &Type, right: &Type) -> bool {
-    match (type_name(left), type_name(right)) {
-        (Some("vector"), Some("vector")) => left == right,
-        (Some(left), Some(right)) => left == right,
-        _ => left.same(right) != Some(false),
-    }
-}
-
 /// Gives `Some` if it reported the type that the op writes for the operand.
 fn check_written(cx: &mut Context<'_>, call: &Call<'_>, operand: &Operand<'_>) -> Option<()> {
     let (ty, slot) = (operand.ty.as_ref()?, call.def.operands.iter().find(|slot| slot.name == operand.name)?);
-    let is_memref = || ty.shaped().is_some_and(|it| it.container == Container::MemRef && it.sizes.is_some());
-    let is_pointer = || ty.as_str().starts_with("!llvm.ptr") || is_memref();
-    let expected = match &slot.fixed_type {
-        Some(fixed) => (!may_be_same(ty, &Type::new(fixed))).then(|| format!("`{fixed}`")),
-        None if operand.name == "vector" => (type_name(ty) != Some("vector")).then(|| "an `!mpi.vector`".into()),
-        None if slot.constraint == POINTER => (!is_pointer()).then(|| "an `!llvm.ptr`".into()),
-        None => (!is_memref()).then(|| "a ranked memref".into()),
-    }?;
+    let finding = types::operand(call.fitting(), operand, Some(role(operand)), &OPERAND_TYPE)?;
     if let Some(surplus) = communicator_type(call, operand) {
         cx.report(&OPERAND_TYPE, operand.type_range?, "the type of the communicator is not written")
             .fix(Fix::new("Remove the type", vec![(surplus, String::new())]));
         return Some(());
     }
-    let message = format!("the {} must be {expected}, but `{}` is `{ty}`", role(operand), operand.token.text);
     let mut fix = None;
     if slot.fixed_type.as_deref() == Some("i32") {
         let actual = call.value(operand).and_then(|value| value.ty()).unwrap_or_else(|| ty.clone());
@@ -90,7 +74,7 @@ fn check_written(cx: &mut Context<'_>, call: &Call<'_>, operand: &Operand<'_>) -
             _ => cast(cx, call, operand, &actual),
         };
     }
-    let finding = cx.report(&OPERAND_TYPE, operand.token.range, message);
+    let finding = cx.add(finding);
     finding.fixes.extend(fix);
     if slot.constraint == POINTER && call.kind != CallKind::Gather {
         // xDSL itself takes anything here.
@@ -101,8 +85,7 @@ fn check_written(cx: &mut Context<'_>, call: &Call<'_>, operand: &Operand<'_>) -
 
 /// Gives `Some` if it reported that the value has another type than the op takes it for.
 pub(super) fn check_value(cx: &mut Context<'_>, call: &Call<'_>, operand: &Operand<'_>) -> Option<()> {
-    let (expected, value) = (operand.ty.as_ref()?, call.value(operand)?);
-    let actual = value.ty().filter(|actual| !may_be_same(actual, expected))?;
+    let (expected, (value, actual)) = (operand.ty.as_ref()?, types::other_type(call.op, operand)?);
     let mut message = format!("the {} must be `{expected}`, but `{}` is `{actual}`", role(operand), operand.token.text);
     if type_name(&actual) == Some("retval") && value.defining_op().is_some_and(|op| op.result_values().len() == 2) {
         message += "; the return value comes first among an op's results";

@@ -1,10 +1,8 @@
 use ir::Type;
-use itertools::Itertools;
-use ods::{Arity, Slot};
-use rules::{Context, Fix};
+use rules::common::definition::{counts, types};
+use rules::{Context, Finding};
 
 use super::Shape;
-use super::operand_type::may_be_same;
 use crate::{Call, CallKind};
 
 rules::rule! {
@@ -28,60 +26,35 @@ rules::rule! {
 }
 
 pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Shape {
-    if report(cx, call).is_some() { Shape::Wrong } else { Shape::Right }
+    let wrong_type = || types::results(call.fitting(), &RESULT_TYPE).map(|finding| swapped(call).unwrap_or(finding));
+    let finding = counts::results(call.fitting(), &RESULT_TYPE).or_else(|| wrong_element(call)).or_else(wrong_type);
+    finding.map(|finding| cx.add(finding)).map_or(Shape::Right, |_| Shape::Wrong)
 }
 
-fn report(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
-    let (name, types, ranges) = (call.op.name(), &call.reading.result_types, &call.reading.result_type_ranges);
-    let all_types = || ranges.iter().flatten().copied().reduce(|left, right| left.cover(right));
-    let Some(slots) = call.result_slots() else {
-        let describe = |slot: &Slot| {
-            let optional = if slot.arity == Arity::Optional { "an optional " } else { "" };
-            format!("{optional}{}", slot.fixed_type.as_ref().map_or(slot.constraint.clone(), |ty| format!("`{ty}`")))
-        };
-        let expected = call.def.results.iter().map(describe).join(", then ");
-        let message = format!("`{name}` gives {}", if expected.is_empty() { "no result" } else { &expected });
-        cx.report(&RESULT_TYPE, all_types().unwrap_or(call.op.name_range()), message);
-        return Some(());
+fn swapped(call: &Call<'_>) -> Option<Finding> {
+    let ([Some(first), Some(second)], [Some(start), Some(end)]) =
+        (&call.reading.result_types[..], &call.reading.result_type_ranges[..])
+    else {
+        return None;
     };
-    let named = call.op.results().fold(0_usize, |count, result| count.saturating_add(result.count));
-    if named != 0 && named != types.len() {
-        let names = call.op.results().map(|result| result.token.range).reduce(|left, right| left.cover(right))?;
-        let plural = if named == 1 { "result is" } else { "results are" };
-        cx.report(
-            &RESULT_TYPE,
-            names,
-            format!("{named} {plural} named, but the types of `{name}` list {}", types.len()),
-        );
-        return Some(());
-    }
-    let mut results = slots.zip(types).zip(ranges);
-    let (slot, ty, expected, range) = results.find_map(|((slot, ty), range)| {
-        let ty = ty.as_ref().filter(|ty| slot.fixed_type.as_ref().is_none_or(|fixed| !ty.is(fixed)))?;
-        Some((slot, ty, expected_type(call, slot).filter(|expected| !may_be_same(ty, expected))?, (*range)?))
-    })?;
-    if let [Some(first), Some(second)] = &types[..]
-        && slot.name == "retval"
-        && second.is("!mpi.retval")
-    {
-        let message = format!("the return value comes first: `!mpi.retval, {first}`");
-        cx.report(&RESULT_TYPE, all_types()?, message);
-        return Some(());
-    }
-    cx.report(&RESULT_TYPE, range, format!("`{name}` gives `{expected}` here, not `{ty}`"))
-        .fix(Fix::replace(range, expected.as_str()));
-    Some(())
+    let is_swapped = call.result("retval") == Some(0) && second.is("!mpi.retval") && first != second;
+    let message = format!("the return value comes first: `!mpi.retval, {first}`");
+    is_swapped.then(|| Finding::new(&RESULT_TYPE, start.cover(*end), message))
 }
 
-fn expected_type(call: &Call<'_>, slot: &Slot) -> Option<Type> {
-    match call.kind {
+/// The result of these two ops follows from an attribute or an operand.
+fn wrong_element(call: &Call<'_>) -> Option<Finding> {
+    let expected = match call.kind {
         CallKind::Allocate => {
             let element = call.dtype().filter(super::invalid_attribute::is_vector_element)?;
-            Some(Type::new(&format!("!mpi.vector<{element}>")))
+            Type::new(&format!("!mpi.vector<{element}>"))
         }
-        CallKind::VectorGet => call.operand("vector")?.ty.as_ref()?.parameters_of("!mpi.vector").map(Type::new),
-        _ => slot.fixed_type.as_deref().map(Type::new),
-    }
+        CallKind::VectorGet => Type::new(call.operand("vector")?.ty.as_ref()?.parameters_of("!mpi.vector")?),
+        _ => return None,
+    };
+    let (ty, range) = (call.reading.result_types.first()?.as_ref()?, (*call.reading.result_type_ranges.first()?)?);
+    (call.op.language().same_type(ty, &expected) == Some(false))
+        .then(|| types::other_result(call.op, expected.as_str(), ty, range, &RESULT_TYPE))
 }
 
 #[cfg(test)]

@@ -20,6 +20,9 @@ const NOTICE: &str = "\
 /// It has `.td` files, but MLIR's `registerAllDialects` leaves it out.
 const UNREGISTERED_DIALECT: &str = "vcix";
 
+/// Our own spellings start from the ops of this dialect, and are checked against their constraints.
+const RESPELT_DIALECT: &str = "mpi";
+
 fn main() -> Result<()> {
     let [prefix, output] = &env::args_os().skip(1).map(PathBuf::from).collect::<Vec<_>>()[..] else {
         bail!("usage: generate-ods LLVM_PREFIX OUTPUT_FOLDER");
@@ -28,6 +31,11 @@ fn main() -> Result<()> {
     for source in sources(&prefix.join("include/mlir"))? {
         found.extend(definitions(&tablegen(prefix, &source)?));
     }
+    found
+        .ops
+        .values_mut()
+        .filter(|op| ods::dialect_of(&op.name) != Some(RESPELT_DIALECT))
+        .for_each(OpDef::forget_checks);
     found.ops.extend(written_in_cpp().map(|op| (op.name.clone(), op)));
     fs::create_dir_all(output)?;
     write(&output.join("dialects.jsonl"), &found.dialects)?;

@@ -1,8 +1,14 @@
 //! TableGen's records as definitions, for MLIR's own `.td` files and for a project's.
 
+mod classes;
 mod ops;
+mod predicates;
 mod records;
+mod slots;
+mod traits;
 
+use self::classes::Classes;
+use self::predicates::Predicates;
 use self::records::Record;
 pub use self::records::Records;
 use crate::definition::{Definitions, Documented, PassDef, PassOption};
@@ -11,8 +17,9 @@ use crate::definition::{Definitions, Documented, PassDef, PassOption};
 pub fn definitions(records: &Records) -> Definitions {
     let mut found = Definitions::default();
     let dialect = |dialect: Record<'_>| documented(dialect, dialect.text("name"));
+    let predicates = Predicates::new(Classes::of(records));
     for record in records.instances("Op") {
-        let op = ops::op(record);
+        let op = ops::op(record, &predicates);
         found.dialects.extend(record.child("opDialect").map(dialect));
         found.ops.insert(op.name.clone(), op);
     }
@@ -42,6 +49,12 @@ fn pass(record: Record<'_>) -> PassDef {
     }
 }
 
+fn may_resemble_builtin(ty: Record<'_>) -> bool {
+    let words = ["Float", "Shaped", "ValueSemantics"];
+    ty.text("cppBaseClassName") != "::mlir::Type"
+        || ty.traits().iter().any(|property| words.iter().any(|word| property.text("trait").contains(word)))
+}
+
 fn documented(record: Record<'_>, name: &str) -> (String, Documented) {
     let documented = Documented {
         name: name.into(),
@@ -49,6 +62,7 @@ fn documented(record: Record<'_>, name: &str) -> (String, Documented) {
         description: record.prose("description"),
         has_parameters: record.dag("parameters").next().is_some(),
         cases: record.cases(),
+        is_opaque: record.is("TypeDef") && record.place().is_some() && !may_resemble_builtin(record),
         place: record.place(),
         ..Documented::default()
     };

@@ -16,6 +16,9 @@ fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
+/// No op has this many, but lists that hold each other would give no end of them.
+const MAX_TRAITS: usize = 1000;
+
 impl Records {
     pub(super) fn instances(&self, class: &str) -> impl Iterator<Item = Record<'_>> {
         let all = self.0.as_object().into_iter().flat_map(|all| all.values());
@@ -61,6 +64,34 @@ impl<'a> Record<'a> {
 
     pub fn children(self, field: &str) -> impl Iterator<Item = Self> {
         list(&self.fields[field]).filter_map(move |reference| self.follow(reference))
+    }
+
+    /// As [`Self::children`], with `None` for each record that is missing.
+    pub fn each_child(self, field: &str) -> impl Iterator<Item = Option<Self>> {
+        list(&self.fields[field]).map(move |reference| self.follow(reference))
+    }
+
+    /// The name of the record in a field.
+    pub fn reference(self, field: &str) -> Option<&'a str> {
+        self.fields[field]["def"].as_str()
+    }
+
+    /// Its traits, each after those that it lists.
+    pub fn traits(self) -> Vec<Self> {
+        let (mut found, mut waiting) = (Vec::new(), self.children("traits").collect::<Vec<_>>());
+        while let Some(next) = waiting.pop().filter(|_| found.len() < MAX_TRAITS) {
+            waiting.extend(next.children("traits"));
+            found.push(next);
+        }
+        found.reverse();
+        found
+    }
+
+    pub fn op_name(self) -> String {
+        match self.child("opDialect").map_or("", |dialect| dialect.text("name")) {
+            "" => self.text("opName").into(),
+            dialect => format!("{dialect}.{}", self.text("opName")),
+        }
     }
 
     /// The `Constraint:$name` pairs of a field such as `arguments`. A parameter's constraint may be plain C++.

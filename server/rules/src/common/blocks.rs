@@ -46,7 +46,9 @@ crate::rule! {
 }
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
-    let mlir_syntax = op.def().is_some() || op.is_generic() || op.kind() == ItemKind::Label;
+    let mlir_syntax = op.def().is_some_and(|def| !def.is_project() || !def.successors.is_empty())
+        || op.is_generic()
+        || op.kind() == ItemKind::Label;
     if !mlir_syntax || !op.own_text().contains('^') {
         return;
     }

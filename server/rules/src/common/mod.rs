@@ -1,6 +1,7 @@
-//! Rules for every dialect: brackets, names and ops that we don't know.
+//! Rules for every dialect: brackets, names, ops that we don't know, and what definitions demand.
 
 pub mod blocks;
+pub mod definition;
 pub mod symbols;
 pub mod syntax_error;
 pub mod unknown;
@@ -33,7 +34,10 @@ impl Dialect for Common {
     }
 
     fn checks(&self) -> &'static [Check] {
-        &[Check { on: "", reach: Reach::Op, run: check }]
+        &[
+            Check { on: "", reach: Reach::Op, run: check },
+            Check { on: Check::PROJECT_OPS, reach: Reach::Piece, run: definition::placement::check_terminators },
+        ]
     }
 }
 
@@ -49,4 +53,5 @@ fn check(cx: &mut crate::check::Context<'_>, op: &ir::Op) {
     blocks::check(cx, op);
     symbols::check(cx, op);
     unknown::check(cx, op);
+    definition::check(cx, op);
 }

@@ -46,8 +46,8 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     let Some((name, range)) = op.leading_symbol() else { return };
     let Some(parent) = op.parent().map(Op::of) else { return };
     let is_whole = |table: &Op| !table.is_dump() && table.holds_symbols() && (table.def().is_some() || !table.is_op());
-    if op.def().is_some() && op.symbol().is_some() {
-        let first = parent.nested_symbol(name).filter(|first| first != op && first.def().is_some());
+    if surely_defines_symbol(op) {
+        let first = parent.nested_symbol(name).filter(|first| first != op && surely_defines_symbol(first));
         if let Some(first) = first.filter(|_| is_whole(&parent)) {
             cx.report(&REDEFINED_SYMBOL, range, format!("`{name}` is already defined"))
                 .related(first.leading_symbol().map_or(first.name_range(), |symbol| symbol.1), "the first definition");
@@ -56,13 +56,20 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         let regions = || std::iter::successors(op.parent_region(), |region| region.owner().parent_region());
         let table = regions().map(|region| Op::of(region.owner())).find(Op::holds_symbols);
         // Any op that we don't know may be the definition.
-        let may_define = |item| Some(()).filter(|()| Op::of(&item).def().is_none() || Op::of(&item).symbol().is_some());
+        let may_define = |item| Some(()).filter(|()| Op::of(&item).is_external() || Op::of(&item).symbol().is_some());
         if table.is_some_and(|table| is_whole(&table))
             && regions().all(|region| region.find_declaring(name, may_define).is_none())
         {
             cx.report(&UNDEFINED_SYMBOL, range, format!("`{name}` is not defined in this module"));
         }
     }
+}
+
+/// A project's C++ parser may make anything of the first `@name` in an op.
+fn surely_defines_symbol(op: &Op) -> bool {
+    let is_named_in_format = |def: &ods::OpDef| def.format.as_ref().is_some_and(|format| format.contains("$sym_name"));
+    op.def().is_some_and(|def| !def.is_project() || def.has(ods::Trait::Function) || is_named_in_format(def))
+        && op.symbol().is_some()
 }
 
 #[cfg(test)]

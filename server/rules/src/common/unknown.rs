@@ -19,7 +19,8 @@ crate::rule! {
 }
 
 crate::rule! {
-    /// An op that MLIR 22's version of its dialect lacks. It is a warning because the file may be for another MLIR.
+    /// An op that MLIR 22's version of its dialect lacks, or your project's `.td` files. It is a warning because the
+    /// file may be for another MLIR, or the op be written in C++.
     /// It is an error where no version could have it: in Sair, or without a dialect where one is needed.
     ///
     /// ```mlir,bad
@@ -43,7 +44,17 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         let prefix = format!("{dialect}.");
         language.ops.names().filter(move |known| known.starts_with(&prefix))
     };
+    let of_project = |dialect: &str| language.dialects.get(dialect).filter(|record| record.place.is_some());
     match (op.dialect(), op.prefix()) {
+        (Some(dialect), _) if of_project(dialect).is_some() => {
+            let meant = nearest(name, ops_of(dialect));
+            // Tests write unregistered ops in generic form, under any dialect's name.
+            let may_exist = of_project(dialect).is_some_and(|record| record.is_partial)
+                || op.is_generic() && !language.dialects.is_upstream(dialect);
+            if !op.may_be_attribute() && (!may_exist || meant.is_some_and(|meant| is_slip(name, meant))) {
+                cx.report(&UNKNOWN_OP, range, format!("the `{dialect}` dialect has no op `{name}`")).suggest(meant);
+            }
+        }
         (Some(dialect), _) if language.knows_dialect(dialect) => {
             let is_upstream = language.dialects.is_upstream(dialect);
             let (whose, severity) =
@@ -58,6 +69,16 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
             cx.report(&UNKNOWN_DIALECT, range, message);
         }
         (None, _) if op.is_generic() => {}
+        (None, Prefix::Dialect(dialect))
+            if of_project(dialect).is_some() && !language.dialects.is_upstream(dialect) =>
+        {
+            // Any other word may belong to the syntax of the op above or around it.
+            let meant = nearest(name, ops_of(dialect).map(|known| &known[dialect.len() + 1..]));
+            if let Some(meant) = meant.filter(|meant| op.results().next().is_some() || is_slip(name, meant)) {
+                cx.report(&UNKNOWN_OP, range, format!("the `{dialect}` dialect has no op `{name}`"))
+                    .suggest(Some(meant));
+            }
+        }
         (None, Prefix::Dialect(dialect)) => {
             let bare = ops_of(dialect).map(|known| known[dialect.len() + 1..].to_string());
             let qualified = || Some(format!("func.{name}")).filter(|full| language.ops.contains(full));
@@ -74,6 +95,17 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
                 .suggest(qualified);
         }
         (None, Prefix::Unknown) => {}
+    }
+}
+
+/// Whether one letter is added, dropped or swapped with the next. Ops often differ in one letter or digit by design.
+fn is_slip(typed: &str, meant: &str) -> bool {
+    let (typed, meant) = (typed.as_bytes(), meant.as_bytes());
+    let start = typed.iter().zip(meant).take_while(|(left, right)| left == right).count();
+    match (&typed[start..], &meant[start..]) {
+        ([extra, rest @ ..], other) | (other, [extra, rest @ ..]) if rest == other => extra.is_ascii_alphabetic(),
+        ([a, b, rest @ ..], [c, d, others @ ..]) => (a, b) == (d, c) && rest == others,
+        _ => false,
     }
 }
 

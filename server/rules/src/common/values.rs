@@ -1,5 +1,5 @@
-use ir::{Op, Resolution};
-use syntax::{ItemKind, TokenKind};
+use ir::{Cursor, Op, Resolution};
+use syntax::{ItemKind, Token, TokenKind};
 
 use crate::check::Context;
 
@@ -41,7 +41,9 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     let mut reported = Vec::new();
     for token in op.used_values().into_iter().filter(|token| !op.surely_resolves(*token)) {
         match op.resolve(token) {
-            Resolution::Undefined if !reported.contains(&token.name()) && !is_part_of_dumped_op(op) => {
+            Resolution::Undefined
+                if !reported.contains(&token.name()) && !is_part_of_dumped_op(op) && !may_be_label(op, token) =>
+            {
                 reported.push(token.name());
                 let name = op.slice(token.name_range());
                 cx.report(&UNDEFINED_VALUE, token.name_range(), format!("`{name}` is not defined here"));
@@ -68,6 +70,13 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
                 .related(earlier.range, "the first definition");
         }
     }
+}
+
+/// In `-> %result as type`, a C++ parser may read the name and never look it up.
+fn may_be_label(op: &Op, token: Token<'_>) -> bool {
+    let after: Vec<_> = op.body_tokens().skip_while(|earlier| earlier.range != token.range).skip(1).collect();
+    let mut at = Cursor::new(&after);
+    op.is_external() && at.accept("as") && at.take_type().is_some() && !op.read().is_exact
 }
 
 /// A dump may show one op from the middle of a function, without what it uses.
@@ -102,6 +111,16 @@ acme.instance @a(a: %a: i1)"#;
             .filter(|it| it.severity == crate::Severity::Error);
         let places: Vec<_> = errors.map(|error| (error.rule.code, usize::from(error.range.start()))).collect();
         assert_eq!(places, [("undefined-value", text.rfind("%a").unwrap())]);
+    }
+
+    #[test]
+    fn a_name_before_as_and_a_type_need_not_be_a_value() {
+        check(
+            r#"%a = acme.fill : i32 -> %result as !acme.buffer
+//   ^^^^^^^^^ information[unknown-dialect]
+%b = arith.addi %a, %c as i32
+//                  ^^ error[undefined-value]"#,
+        );
     }
 
     #[test]

@@ -30,6 +30,10 @@ pub trait Vocabulary: std::any::Any + Sync {
     fn stands_alone(&self, name: &str) -> bool;
     /// Whether the op's syntax has this keyword. `None` if its definition doesn't tell.
     fn has_keyword(&self, op: &str, word: &str) -> Option<bool>;
+    /// Whether the op's braces hold only attributes or ops that [`Self::is_op`] knows, and no syntax of its own.
+    fn knows_braces(&self, op: &str) -> bool {
+        self.is_op(op)
+    }
 }
 
 #[derive(Clone)]
@@ -355,7 +359,7 @@ impl<'a> Parser<'a> {
             }
             match next.kind {
                 LBrace if may_open_region && brackets.allow_region(is_generic) => {
-                    let is_unknown = !is_generic && !self.vocabulary.is_op(name);
+                    let is_unknown = !is_generic && !self.vocabulary.knows_braces(name);
                     let keeps_dialect = is_generic || !name.contains('.') && name != "module";
                     let inner = Opener {
                         allows_any_op: if keeps_dialect { opener.allows_any_op } else { is_unknown },

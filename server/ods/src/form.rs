@@ -2,29 +2,29 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
-use ods::{Arity, AttributeSyntax, Element, OpDef, Slot, Variable};
+use crate::definition::{Arity, AttributeSyntax, OpDef, Slot};
+use crate::format::{Element, Variable};
 
-pub(crate) struct Form {
+pub struct Form {
     pub text: String,
     /// The elements that the user fills in, with their places in the text.
     pub blanks: Vec<(&'static Element, Range<usize>)>,
 }
 
 /// The operand, result, region or successor that a variable stands for.
-pub(crate) fn slot_of(def: &OpDef, variable: Variable) -> Option<&Slot> {
+pub fn slot_of(def: &OpDef, variable: Variable) -> Option<&Slot> {
     match variable {
         Variable::Operand(index) => def.operands.get(index),
         Variable::Result(index) => def.results.get(index),
         Variable::Region(index) => def.regions.get(index),
         Variable::Successor(index) => def.successors.get(index),
-        Variable::Operands => def.operands.iter().exactly_one().ok(),
-        Variable::Results => def.results.iter().exactly_one().ok(),
+        Variable::Operands => def.operands.first().filter(|_| def.operands.len() == 1),
+        Variable::Results => def.results.first().filter(|_| def.results.len() == 1),
         Variable::Attribute(_) | Variable::Regions | Variable::Successors => None,
     }
 }
 
-pub(crate) fn name_of(def: &OpDef, variable: Variable) -> &str {
+pub fn name_of(def: &OpDef, variable: Variable) -> &str {
     match (variable, slot_of(def, variable)) {
         (Variable::Attribute(index), _) => &def.attributes[index].name,
         (_, Some(slot)) if !slot.name.is_empty() => &slot.name,
@@ -36,14 +36,14 @@ pub(crate) fn name_of(def: &OpDef, variable: Variable) -> &str {
 }
 
 /// The variable that names a `custom<...>` part.
-pub(crate) fn first_variable(arguments: &[Element]) -> Option<Variable> {
+pub fn first_variable(arguments: &[Element]) -> Option<Variable> {
     arguments
         .iter()
         .find_map(|argument| if let Element::Variable(variable) = argument { Some(*variable) } else { None })
 }
 
 /// Appends a part of an op with the space that MLIR would print before it, and gives its place.
-pub(crate) fn append(text: &mut String, part: &str) -> Range<usize> {
+pub fn append(text: &mut String, part: &str) -> Range<usize> {
     let follows_word = text.ends_with(|last: char| last.is_alphanumeric() || last == '_' || last == '}');
     let is_glued = text.ends_with(['(', '[', '<'])
         || part.starts_with([',', ')', ']', '>'])
