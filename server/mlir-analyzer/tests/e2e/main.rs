@@ -35,6 +35,7 @@ mod preview_ops;
 mod preview_upstream;
 mod previews;
 mod project;
+mod project_checks;
 mod project_ci;
 mod project_features;
 mod project_loading;
