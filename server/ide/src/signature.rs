@@ -25,7 +25,7 @@ pub(crate) fn is_function(op: &Op) -> bool {
         let mut after_name = op.body_tokens().skip_while(|token| token.kind != TokenKind::Symbol).skip(1);
         after_name.next().is_some_and(|token| token.kind == TokenKind::LParen) || op.name().ends_with("func")
     };
-    op.has(Trait::Function) || op.def().is_none() && op.symbol().is_some() && has_parameters()
+    op.has(Trait::Function) || op.is_external() && op.symbol().is_some() && has_parameters()
 }
 
 impl Signature {

@@ -15,7 +15,7 @@ use super::{Session, Subject};
 pub fn inferred_types(values: &[Value], mlir: &dyn Mlir) -> Vec<Option<String>> {
     let mut types = FxHashMap::default();
     let owners =
-        values.iter().filter(|value| value.owner.def().is_some()).map(|value| value.owner.item().clone()).unique();
+        values.iter().filter(|value| !value.owner.is_external()).map(|value| value.owner.item().clone()).unique();
     for (_, targets) in &owners.chunk_by(|item: &Item| item.piece().clone()) {
         let subject =
             Subject { targets: targets.collect(), is_slice: true, broken: Arc::default(), replies: Arc::default() };

@@ -329,13 +329,7 @@ impl<'t, 'a> Matcher<'t, 'a> {
         }
     }
 
-    fn types(
-        &mut self,
-        element: &'static Element,
-        variable: Variable,
-        rest: &Pending<'_>,
-        mut at: Cursor<'t, 'a>,
-    ) -> bool {
+    fn types(&mut self, element: &'static Element, variable: Variable, rest: &Pending<'_>, at: Cursor<'t, 'a>) -> bool {
         let arity = self.arity(variable);
         if self.is_nested(variable) {
             return self.list(element, arity, rest, at, |it, at| {
@@ -345,10 +339,14 @@ impl<'t, 'a> Matcher<'t, 'a> {
             });
         }
         // After an arrow, several types stand in parentheses.
-        if arity == Arity::Variadic && { at }.take_type().is_none() && at.at(LParen) {
-            let Some(types) = at.take_type_list() else { return false };
-            self.bindings.extend(types.into_iter().map(|range| Binding::Type(variable, range)));
-            return self.finish(rest, at);
+        let in_parentheses = |it: &mut Self| {
+            let mut after = at;
+            let Some(types) = after.take_type_list() else { return false };
+            it.bindings.extend(types.into_iter().map(|range| Binding::Type(variable, range)));
+            it.finish(rest, after)
+        };
+        if arity == Arity::Variadic && at.at(LParen) && { at }.take_type().is_none() && self.attempt(in_parentheses) {
+            return true;
         }
         self.list(element, arity, rest, at, |it, at| {
             let range = at.take_type().or_else(|| at.at(Less).then(|| at.skip())?)?;

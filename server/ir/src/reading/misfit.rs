@@ -21,7 +21,7 @@ pub struct Misfit<'a> {
     pub is_certain: bool,
     /// The first token that does not fit. There is none if the op ends too early.
     pub found: Option<Token<'a>>,
-    /// Whether that token starts a line, and the op could end before it.
+    /// Whether that token starts a line or has a dialect's name, and the op could end before it.
     pub may_start_next_op: bool,
     /// The keywords that could stand in its place.
     pub keywords: Vec<&'static str>,
@@ -109,7 +109,8 @@ impl Op {
         let insertion = literals().find(mends).map(|literal| (TextRange::empty(previous.end()), literal));
         let cases = progress.wanted.iter().flat_map(|element| cases_of(def, element));
         let keywords = literals().filter(|word| word.starts_with(char::is_alphabetic)).chain(cases).collect();
-        let may_start_next_op = starts_line && progress.may_end;
+        let may_start_next_op =
+            progress.may_end && (starts_line || found.is_some_and(|token| token.text.contains('.')));
         Some(Misfit { def, error, is_certain, found, may_start_next_op, keywords, insertion })
     }
 }

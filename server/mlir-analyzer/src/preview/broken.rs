@@ -50,7 +50,7 @@ fn is_half_typed(op: &Op) -> bool {
         }
         Some(_) => false,
         // Only an op that we don't know can give a bare name a meaning that we don't know.
-        None => op.enclosing().all(|outer| outer.def().is_some()),
+        None => op.enclosing().all(|outer| !outer.is_external()),
     }
 }
 

@@ -3,7 +3,7 @@ use rules::Context;
 use rules::common::definition::{counts, format};
 
 use crate::spellings::XDSL;
-use crate::{Call, type_name};
+use crate::{Call, CallKind, type_name};
 
 rules::rule! {
     /// An `mpi` op that fits none of the dialect's spellings: those of MLIR 19 to 22 and later, the one with a `count`,
@@ -42,6 +42,9 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 }
 
 pub(super) fn report(cx: &mut Context<'_>, op: &Op) {
+    if CallKind::of(op).is_none() {
+        return;
+    }
     let reading = op.read();
     let finding = match reading.fits {
         true => Some(counts::wrong_operands(op, reading.operands.len(), &MALFORMED_OP)),
