@@ -22,7 +22,6 @@ describe("the packaged extension in VS Code", () => {
   writeFileSync(inWorkspace("server.sh"), script, { mode: 0o755 });
   nameServer("${workspaceFolder}/server.sh");
   writeFileSync(inWorkspace("typed.ttir"), "");
-  writeFileSync(inWorkspace("settings.code-workspace"), '{"folders": [], "settings": {"mlir-analyzer.rules": {}}}');
   writeFileSync(inWorkspace("notes.md"), "```mlir\nmpi.barrier(%world)\n```\nplain\n");
 
   step("reports a mistake in an untrusted folder, without running the folder's server", async (code) => {
@@ -139,6 +138,7 @@ describe("the packaged extension in VS Code", () => {
       "return",
     ];
     await code.open("typed.ttir");
+    await code.page.locator('.monaco-editor.focused[data-uri$="typed.ttir"]').waitFor();
     await code.type(["func.func @main() {", ...body].join("\n"));
     await code.page.keyboard.press("Control+s");
     await eventually(() => {
@@ -160,6 +160,7 @@ describe("the packaged extension in VS Code", () => {
   });
 
   step("completes rule codes in the settings, and underlines a wrong one in mlir-analyzer.toml", async (code) => {
+    writeFileSync(inWorkspace("settings.code-workspace"), '{"folders": [], "settings": {"mlir-analyzer.rules": {}}}');
     await code.open("settings.code-workspace");
     await code.goTo("}}}");
     await code.type('"mpi-deadl');

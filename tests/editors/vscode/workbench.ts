@@ -159,7 +159,11 @@ export class Workbench {
     await input.fill("");
     await input.fill(text);
     await selected.waitFor();
-    await input.press("Escape");
+    // A notification takes the first Escape.
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await input.waitFor({ state: "hidden", timeout: 2000 });
+    });
     await this.page.keyboard.press("ArrowLeft");
     await selected.waitFor({ state: "hidden" });
   }

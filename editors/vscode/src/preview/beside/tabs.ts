@@ -124,7 +124,9 @@ export class PreviewTabs {
     const options = { ...place, preview: false };
     if (diff) {
       const [before, after] = [await this.open(preview, "before"), await this.open(preview, "after")];
-      await vscode.commands.executeCommand("vscode.diff", before.uri, after.uri, diffTitle(preview), options);
+      // Left to itself, it scrolls to the first change and hides the link that leads back.
+      const atTop = { ...options, selection: new vscode.Range(0, 0, 0, 0) };
+      await vscode.commands.executeCommand("vscode.diff", before.uri, after.uri, diffTitle(preview), atTop);
     } else {
       await vscode.window.showTextDocument(await this.open(preview, "beside"), options);
     }
