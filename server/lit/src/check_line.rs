@@ -99,7 +99,9 @@ impl Command {
 
 impl FileCheckOptions {
     pub fn check_prefixes(&self) -> Vec<&str> {
-        if self.prefixes.is_empty() { vec![DEFAULT_PREFIX] } else { self.prefixes.iter().map(String::as_str).collect() }
+        // Later versions take a list after `--check-prefix` too.
+        let given = self.prefixes.iter().flat_map(|list| list.split(','));
+        if self.prefixes.is_empty() { vec![DEFAULT_PREFIX] } else { given.collect() }
     }
 
     pub fn is_comment_prefix(&self, word: &str) -> bool {

@@ -5,16 +5,18 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use lit::{CheckKind, DEFAULT_PREFIX, FileCheckOptions};
 use regex::Regex;
-use rules::{Finding, Fix, rule};
+use rules::{Finding, Fix, Severity, rule};
 use rustc_hash::FxHashSet;
 use strsim::osa_distance;
 use syntax::{TextRange, TextSize, size};
 
 use super::Test;
+use super::prefixes::NO_PREFIXES;
 
 rule! {
     /// A comment that is nearly a FileCheck directive or an `expected-*` annotation: its keyword is misspelt, its colon
-    /// is missing, or text follows the annotation's braces. The tools pass over it, so it checks nothing.
+    /// is missing, or text follows the annotation's braces. The tools pass over it, so it checks nothing. It is only
+    /// information for a keyword in mixed case, which is also a way to switch a line off.
     ///
     /// ```mlir,bad
     /// // RUN: mlir-opt %s | FileCheck %s
@@ -33,6 +35,9 @@ rule! {
     /// ```
     pub(super) static MISSPELT_DIRECTIVE = Warning "misspelt-directive";
 }
+
+/// The words with which authors switch a line off.
+const MARKS: [&str; 9] = ["DISABLE", "DISABLED", "TODO", "FIXME", "SKIP", "IGNORE", "BROKEN", "XXX", "DONT"];
 
 /// A comment that starts with a word, and holds no directive that a RUN line obeys.
 pub(super) struct Stray<'a> {
@@ -63,7 +68,9 @@ impl<'a> Stray<'a> {
             let op = r#"^(%\S+ = )?"?[a-z_0-9]{2,}\.[a-z_][a-z_.0-9]+"?($|[(<\[]| +[^a-zA-Z ])"#;
             Regex::new(&format!(r"\[\[[$#A-Za-z_][^ ]*\]\]|\{{\{{.*\}}\}}|{op}")).expect("the pattern is valid")
         });
-        CODE.is_match(self.pattern())
+        let is_word = |word: &&str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+        let has_sentence = self.pattern().split(' ').tuple_windows().any(|(a, b)| [a, b].iter().all(is_word));
+        CODE.is_match(self.pattern()) && (!has_sentence || self.pattern().contains(['%', '[', '{']))
     }
 
     fn is_prose(&self) -> bool {
@@ -103,7 +110,6 @@ pub(super) fn check<'a>(test: &Test<'a>) -> (Vec<Finding>, Vec<Stray<'a>>) {
 
 /// Whether the keyword is spoilt on purpose, as `XCHECK` and `CHECK-DISABLED` are.
 pub(super) fn is_switched_off(word: &str, prefixes: &[&str]) -> bool {
-    const MARKS: [&str; 9] = ["DISABLE", "DISABLED", "TODO", "FIXME", "SKIP", "IGNORE", "BROKEN", "XXX", "DONT"];
     let prefix = CheckKind::split(word).0;
     let is_crossed_out = |known: &&str| {
         let marks = |mark: &str| matches!(mark, "X" | "x" | "_" | "X-" | "-X" | "NO" | "NO-" | "NO_");
@@ -118,7 +124,7 @@ fn misspelling(stray: &Stray<'_>, prefixes: &[String]) -> Option<Finding> {
     if let Some(kind) = prefixes.iter().find_map(kind) {
         return missing_colon(stray, kind);
     }
-    if !stray.after.starts_with(':') {
+    if !stray.after.starts_with(':') || NO_PREFIXES.contains(&stray.word) {
         return None;
     }
     let word = stray.word;
@@ -127,6 +133,9 @@ fn misspelling(stray: &Stray<'_>, prefixes: &[String]) -> Option<Finding> {
         // People write `Check: ...` for each other.
         let is_shouted = word.bytes().filter(u8::is_ascii_lowercase).count() <= 1 && !stray.is_prose();
         finding.suggest(Some(meant));
+        if word.contains(char::is_lowercase) && word.contains(char::is_uppercase) {
+            finding.severity(Severity::Information);
+        }
         return (kind != CheckKind::Plain || is_shouted || stray.has_pattern()).then_some(finding);
     }
     let (prefix, suffix) =
@@ -152,6 +161,7 @@ fn missing_colon(stray: &Stray<'_>, kind: CheckKind) -> Option<Finding> {
         _ if has_mark => !stray.is_prose() || kind != CheckKind::Plain,
         _ if spaced.is_empty() => kind == CheckKind::Empty,
         _ if spaced.len() == stray.after.len() => false,
+        _ if spaced.split_once(':').is_some_and(|(mark, _)| MARKS.contains(&mark.trim_matches(['(', ')']))) => false,
         // A prefix such as `GPU` may as well start a remark.
         CheckKind::Plain if !stray.word.contains(DEFAULT_PREFIX) => stray.has_pattern() && !stray.is_prose(),
         _ => !stray.is_prose(),

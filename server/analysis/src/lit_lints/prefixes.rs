@@ -30,7 +30,7 @@ rule! {
 }
 
 /// What lit reads, and what people write for each other.
-const NO_PREFIXES: [&str; 16] = [
+pub(super) const NO_PREFIXES: [&str; 16] = [
     "REQUIRES",
     "XFAIL",
     "UNSUPPORTED",
@@ -63,7 +63,8 @@ pub(super) fn check(test: &Test<'_>, strays: &[Stray<'_>]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (prefix, lines) in groups.into_iter().sorted_by_key(|(_, lines)| lines[0].range.start()) {
         let is_directive = |line: &&Stray<'_>| line.word != prefix || line.has_pattern();
-        if NO_PREFIXES.contains(&prefix) || !prefix.contains(DEFAULT_PREFIX) && !lines.iter().any(is_directive) {
+        let says_check = prefix.split(|next: char| !next.is_ascii_alphabetic()).any(|word| word == DEFAULT_PREFIX);
+        if NO_PREFIXES.contains(&prefix) || !says_check && !lines.iter().any(is_directive) {
             continue;
         }
         let ranges = lines.iter().map(|line| TextRange::at(line.range.start(), TextSize::of(prefix))).collect_vec();

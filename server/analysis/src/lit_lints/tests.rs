@@ -28,7 +28,7 @@ fn a_misspelt_directive_is_mended() {
     for (typed, meant) in [
         ("CHEK-NOT: a", "CHECK-NOT: a"),
         ("CHECK-NXET: a", "CHECK-NEXT: a"),
-        ("CHECK_lABEL: @f", "CHECK-LABEL: @f"),
+        ("CHECK_LABEL: @f", "CHECK-LABEL: @f"),
         ("CHEKC: return", "CHECK: return"),
         ("CHECKNEXT: }", "CHECK-NEXT: }"),
         ("check: %[[A:.*]]", "CHECK: %[[A:.*]]"),
@@ -49,7 +49,9 @@ fn a_misspelt_directive_is_mended() {
 fn remarks_for_people_are_left_alone() {
     let text = "// RUN: a-opt %s | FileCheck %s --check-prefixes CHECK,GPU,NONE
 // Check: nothing is folded.\n// CHECK that a.b stays\n// CHECK-NOT is too weak here\n// GPU kernels\n// CHECK
-// NOTE: arith.addi %a\n// TODO: CHEK: a\n// COM: CHECK-NXET: a\n// IN: a loop\n// CHECK-DAG's order\n// CHECKS: are below";
+// NOTE: arith.addi %a\n// TODO: CHEK: a\n// COM: CHECK-NXET: a\n// IN: a loop\n// CHECK-DAG's order\n// CHECKS: are below
+// OUT: vector.transpose + a minor identity
+// CHECK-SAME (DISABLED): %a";
     assert_eq!(findings(text), []);
     assert_eq!(findings("// CHEK: a\n"), []);
 }
@@ -62,6 +64,7 @@ fn an_unused_prefix_is_reported_once() {
     for (text, severity) in [
         ("// RUN: a-opt %s | FileCheck %s -check-prefix CHECK-32\n// CHECK-33: a", Severity::Warning),
         ("// RUN: a-opt %s | FileCheck %s -check-prefix=A\n// CHECK: a", Severity::Warning),
+        (&lines("CHECK").replace("| FileCheck %s", ""), Severity::Information),
         (&lines("XCHECK"), Severity::Hint),
         (&lines("DISABLED-CHECK"), Severity::Hint),
         (&format!("// R-UN: a-opt | FileCheck %s --check-prefix=GPU\n{}", lines("GPU")), Severity::Hint),

@@ -20,6 +20,9 @@ const INSERTION: f32 = 0.05;
 /// For starting or ending within a word, which FileCheck allows but authors seldom mean.
 const SPLIT_WORD: f32 = 0.3;
 
+/// The cost of dropping a word of an op's name. That of most others is 1.
+const OP_NAME: f32 = 2.0;
+
 const NAME: &str = "[-$.0-9A-Z_a-z]+";
 
 enum Atom<'a> {
@@ -172,6 +175,10 @@ impl<'a> Shape<'a> {
             at = from;
         }
         steps.reverse();
+        // Wildcards and punctuation fit almost anywhere, so they do not make up for an op's name.
+        let of_name = || steps.iter().filter(|it| it.0 != Step::Insert && self.atoms[it.1].2 == OP_NAME);
+        let likeness =
+            if 2 * of_name().filter(|it| it.0 == Step::Drop).count() > of_name().count() { 0.0 } else { likeness };
         Alignment { likeness: likeness.max(0.0), steps, line_end: range.end }
     }
 
@@ -195,7 +202,7 @@ impl<'a> Shape<'a> {
                 }
             }
             Atom::Use(value) => {
-                if let Some(value) = value.filter(|value| rest.starts_with(value)) {
+                if let Some(value) = value.filter(|value| !value.is_empty() && rest.starts_with(value)) {
                     let goes_on = matches!(self.atoms.get(number + 1), Some((_, next, _)) if next.starts_with(in_word));
                     if goes_on || !splits_word(line, at + value.len()) {
                         reach(Step::Keep, at + value.len(), 0.0);
@@ -222,6 +229,11 @@ impl<'a> Shape<'a> {
         at: usize,
         reach: &mut impl FnMut(Step, usize, f32),
     ) {
+        let sigil =
+            self.atoms[..number].last().map(|atom| atom.1).filter(|text| matches!(*text, "%" | "^" | "#" | "!"));
+        if sigil.is_some_and(|sigil| !line[..at].ends_with(sigil)) {
+            return;
+        }
         let is_value = is_named && (line[..at].ends_with('%') || line[at..].starts_with('%'));
         let next = self.atoms.get(number + 1).filter(|next| matches!(next.0, Atom::Text)).map(|next| next.1);
         let first_space = line[at..].find(' ').map_or(line.len(), |space| at + space);
@@ -254,14 +266,22 @@ impl<'a> Shape<'a> {
             }
         }
         if let Some((step, _, last)) = parts.last().cloned() {
-            let added = parts.iter().filter(|it| it.0 == Step::Insert).flat_map(|it| output[it.2.clone()].chars());
-            let open = added.filter(|it| "<([".contains(*it)).count();
+            let added: String =
+                parts.iter().filter(|it| it.0 == Step::Insert).map(|it| &output[it.2.clone()]).collect();
+            let closed = added.replace("->", "").matches(['>', ')', ']']).count();
+            let open = added.matches(['<', '(', '[']).count().saturating_sub(closed);
             let is_changed = step == Step::Insert || alignment.steps.last().is_some_and(|it| it.0 == Step::Drop);
             let end = completed(&output[..alignment.line_end], last.end, is_changed, open);
             match parts.last_mut() {
                 Some((Step::Insert, _, last)) => last.end = end,
                 _ => parts.extend((end > last.end).then_some((Step::Insert, 0, last.end..end))),
             }
+        }
+        // Nor should it start with half of an op's name.
+        if let Some((Step::Insert, _, first)) = parts.first_mut()
+            && output[..first.start].ends_with('.')
+        {
+            first.start = output[..first.start].trim_end_matches(|last| in_word(last) || last == '.').len();
         }
         if self.is_literal {
             let covered = parts.first().zip(parts.last()).map(|(first, last)| first.2.start..last.2.end);
@@ -308,7 +328,7 @@ fn words(text: &str) -> impl Iterator<Item = (Atom<'_>, &str, f32)> {
             word.starts_with(char::is_alphabetic) && (text[..at].ends_with('.') || after.starts_with('.'));
         match word.chars().next() {
             Some(first) if first.is_whitespace() => (Atom::Space, word, 0.05),
-            _ if is_in_op_name => (Atom::Text, word, 2.0),
+            _ if is_in_op_name || word == "return" => (Atom::Text, word, OP_NAME),
             Some(first) if in_word(first) => (Atom::Text, word, if text[..at].ends_with('%') { 0.5 } else { 1.0 }),
             _ => (Atom::Text, word, 0.25),
         }

@@ -33,7 +33,7 @@ pub(crate) fn mend(test: &Test<'_>, runs: &[Run], index: usize, left: &mut Vec<S
     let captures = old.iter().any(|check| check.parts().len() > 1) || !old.iter().any(|it| it.pattern.contains('%'));
     let context = Context { test, output: &output, fillers, directives: &directives, functions, reserved, captures };
     let new = match mend_all(&context, &old, left)? {
-        Some(new) if new != old => new,
+        Some(new) if new != old => without_orphaned_aliases(&old, new),
         _ => return Ok(test.text.into()),
     };
     if !new.iter().any(|check| check.kind != CheckKind::Not) {
@@ -84,6 +84,24 @@ fn mend_all(context: &Context<'_>, old: &[Check], left: &mut Vec<String>) -> Res
         new.extend(checks);
     }
     Ok(Some(new))
+}
+
+/// An alias goes with its last user. Its check, which is mended first, has then been fitted to some other alias.
+fn without_orphaned_aliases(old: &[Check], mut new: Vec<Check>) -> Vec<Check> {
+    let is_used = |checks: &[Check], name: &str| {
+        checks.iter().flat_map(Check::names).any(|it| it.name == name && !it.is_definition)
+    };
+    for number in (0..new.len()).rev() {
+        let (check, later) = (&new[number], &new[number + 1..]);
+        let is_refitted = check.is_in_place && check.pattern != old[check.model].pattern;
+        let is_orphan = |name: &str| is_used(&old[check.model + 1..], name) && !is_used(later, name);
+        let is_anchor = later.first().is_some_and(|next| matches!(next.kind, CheckKind::Next | CheckKind::Same));
+        let is_alias = is_refitted && check.pattern.starts_with(['#', '!']) && !is_anchor;
+        if is_alias && check.names().next().is_some_and(|it| it.is_definition && is_orphan(it.name)) {
+            new.remove(number);
+        }
+    }
+    new
 }
 
 /// Which other RUN lines read a directive, and still need it as it is.

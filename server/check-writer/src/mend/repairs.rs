@@ -79,7 +79,7 @@ impl<'a> Site<'a> {
         if self.is_open_to_change(failed) {
             let targets = self.targets(failed, self.start_of(failed)..self.block.range.end, 3);
             for (rank, target) in targets.iter().enumerate() {
-                let is_obvious = rank == 0 && target.alignment.likeness >= ALIKE;
+                let is_obvious = rank == 0 && target.alignment.likeness >= (RELATED + ALIKE) / 2.0;
                 repairs.extend(self.refitted(failed, target).map(|repair| Repair { is_obvious, ..repair }));
             }
             repairs.extend(self.recounted(failed));
@@ -89,14 +89,17 @@ impl<'a> Site<'a> {
             repairs.extend(self.removed(failed));
         }
         repairs.extend(self.with_exact_label());
-        for suspect in self.suspects(failed, earlier.map(|target| target.line)) {
+        let missed_line = earlier.map(|target| target.line);
+        for suspect in self.suspects(failed, missed_line) {
             let matched = self.trace.range(suspect).map(|range| self.output.line_of(range.start));
             let targets = self.targets(suspect, self.start_of(suspect)..self.block.range.end, 3);
             let is_ambiguous = targets.iter().any(|it| Some(it.line) > matched && it.alignment.likeness >= EQUAL);
             let refitted =
                 targets.iter().filter(|it| it.alignment.likeness >= ALIKE).filter_map(|it| self.refitted(suspect, it));
             let changed = refitted.chain(self.removed(suspect));
-            repairs.extend(changed.map(|repair| Repair { cost: repair.cost + SUSPICION, ..repair }));
+            // A check that has matched in its turn is changed only if little else helps.
+            let suspicion = if missed_line.is_some() && matched > missed_line { SUSPICION } else { 3 * SUSPICION };
+            repairs.extend(changed.map(|repair| Repair { cost: repair.cost + suspicion, ..repair }));
             repairs.extend(matched.filter(|_| is_ambiguous).and_then(|line| self.shielded(suspect, line)));
             repairs.extend(self.tightened(suspect));
             repairs.extend(self.postponed(suspect));
@@ -243,6 +246,7 @@ impl<'a> Site<'a> {
         let (mut cost, mut added) = (self.cost_of(number, target), Vec::new());
         let gap = self.output.line_of(self.start_of(number)) + 1..line;
         let kind = match old.kind {
+            CheckKind::Next | CheckKind::Same if number == 0 => CheckKind::Plain,
             CheckKind::Next if line < gap.start => CheckKind::Same,
             CheckKind::Next if gap.len() > MAX_GAP => CheckKind::Plain,
             CheckKind::Same if line >= gap.start && target.alignment.likeness < EQUAL => return None,
@@ -261,7 +265,7 @@ impl<'a> Site<'a> {
             added.push((number, Check { indent, ..self.fresh(kind, new, number, &mut names) }));
             cost += 2;
         }
-        cost += if added.is_empty() || target.alignment.likeness >= EQUAL { 0 } else { CHANGE / 2 };
+        cost += if added.is_empty() || target.alignment.likeness >= EQUAL { 0 } else { CHANGE / 5 };
         names.unseen.clear();
         let mut trial = names.clone();
         shape.rewrite(&target.alignment, self.output.text, &mut trial);
