@@ -1,7 +1,7 @@
 # `make demo` and `make test` install what they need. See docs/development.md.
 
 .DEFAULT_GOAL := build
-.PHONY: build demo install test lint test-rust test-ods ods docs format bench bench-server bench-kernels soak fuzz toolchain FORCE
+.PHONY: build demo install test lint test-rust test-ods ods docs format bench bench-server bench-dump bench-kernels soak fuzz toolchain FORCE
 .NOTPARALLEL:
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
@@ -63,11 +63,15 @@ docs: $(DEBUG) rule-settings
 format: format-editors
 	cargo fmt
 
-bench: bench-server bench-kernels
+bench: bench-server bench-dump bench-kernels
 
 bench-server: toolchain
 	@scripts/tools.sh mlir-tools
 	cargo bench --locked -p mlir-analyzer --bench compare -- $(ARGS)
+
+bench-dump: toolchain
+	@scripts/tools.sh iree
+	PATH=$(CURDIR)/.tools/bin:$$PATH cargo bench --locked -p mlir-analyzer --bench dump
 
 bench-kernels: $(SERVER)
 	@scripts/tools.sh drivers glslang

@@ -113,6 +113,16 @@ heir_opt() {
   from_pypi "heir-py==$version" || stop "Python 3 with venv is needed, to install from PyPI: heir-py==$version"
 }
 
+# The benchmark's dump depends on the version, so one on PATH will not do.
+iree() {
+  local version=3.14.0
+  if ! compgen -G "$tools/python/lib/*/site-packages/iree_base_compiler-$version.*" >/dev/null; then
+    echo "Installing iree-base-compiler $version" >&2
+    from_pypi "iree-base-compiler==$version" || stop "Python 3 with venv is needed, to install IREE from PyPI."
+  fi
+  ln -sf "$tools/python/bin/iree-compile" "$tools/bin"
+}
+
 for tool in "$@"; do
   case $tool in
     mlir)
@@ -126,6 +136,7 @@ for tool in "$@"; do
     mpich5) mpich5 ;;
     drivers) drivers ;;
     heir-opt) heir_opt ;;
+    iree) iree ;;
     spirv-val) provide spirv-val 2026.1 from_conda 'spirv-tools>=2026' spirv-val ;;
     glslang) provide glslang 16.0 from_conda 'glslang=16' glslang ;;
     shellcheck) provide shellcheck 0.9 from_apt shellcheck ;;

@@ -40,6 +40,19 @@ async function main(): Promise<void> {
     await code.beside.link("Fails").waitFor();
     await code.hover(code.source.word("arith.mulf"), code.page.locator(".monaco-hover", { hasText: "has no match" }));
     await take(code, "test");
+
+    await code.command("View: Revert and Close Editor");
+    await code.command("View: Close All Editors");
+    cpSync(
+      path.join(repository, "tests/editors/workspace/passes.mlir"),
+      path.join(codeServer.workspace, "passes.mlir"),
+    );
+    await code.open("passes.mlir");
+    await code.click(code.source.link("+3"), code.beside.line("scf.for"));
+    await code.goTo("linalg.matmul");
+    await code.command("MLIR: Show History of Op");
+    await code.choice("removed it").waitFor();
+    await take(code, "dump");
   } finally {
     await codeServer.stop();
   }

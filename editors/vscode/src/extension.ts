@@ -1,6 +1,7 @@
 import type * as vscode from "vscode";
 
 import { registerBytecode } from "./bytecode";
+import { registerDumps } from "./dump/commands";
 import { registerPreviews } from "./preview/commands";
 import { Server } from "./server/server";
 import { registerTests } from "./tests/commands";
@@ -11,7 +12,7 @@ let server: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   server = new Server(context);
   context.subscriptions.push(...registerPreviews(server, context.extensionUri), ...registerBytecode(server));
-  context.subscriptions.push(...registerTests(server));
+  context.subscriptions.push(...registerTests(server), ...registerDumps(server));
   context.subscriptions.push(registerTools(server));
   void server.restart();
 }

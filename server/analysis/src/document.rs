@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
 use crate::jobs::{Done, Job, Jobs, Pace};
+use crate::noise;
 use crate::own_findings::OwnFindings;
 use crate::verify::{Mlir, ToolReport, ToolVerdicts, other_version};
 
@@ -51,12 +52,14 @@ pub struct Analysis {
     own: OwnFindings,
     jobs: Jobs,
     tool: ToolVerdicts,
+    /// While there is such a finding, it is the only one, and no work is done.
+    noise: Option<Diagnostic>,
 }
 
 impl Analysis {
     pub fn new(tree: Tree, config: Config) -> Self {
         let (own, jobs, tool) = Default::default();
-        let mut analysis = Self { tree, config: Arc::new(config), own, jobs, tool };
+        let mut analysis = Self { noise: noise::find(&tree), tree, config: Arc::new(config), own, jobs, tool };
         analysis.invalidate_all();
         analysis
     }
@@ -73,7 +76,7 @@ impl Analysis {
         let mut analysis = Self::new(tree, Config { settings, ..Config::default() });
         analysis.jobs.skip_whole_program_analyses();
         analysis.finish(mlir);
-        let mut all = [analysis.own.all(), analysis.jobs.verified()].concat();
+        let mut all = [analysis.noise.as_slice(), analysis.own.all(), analysis.jobs.verified()].concat();
         cascades::remove(&analysis.tree, &mut all);
         all.retain(|diagnostic| diagnostic.severity == Severity::Error);
         other_version::summarize(&analysis.tree, &mut all);
@@ -116,6 +119,7 @@ impl Analysis {
         self.tool.apply(edit, self.own.all());
         self.own.apply(edit, &affected);
         self.jobs.apply(edit, &affected);
+        self.noise = noise::after_edit(self.noise.is_some(), &tree, edit);
         let is_split_anew = tree.splitting() != self.tree.splitting();
         self.tree = tree;
         if is_split_anew {
@@ -125,12 +129,12 @@ impl Analysis {
 
     /// Runs our own checks where they are stale, and returns on how many items.
     pub fn refresh(&mut self) -> usize {
-        self.own.refresh(&self.tree, &self.config.settings)
+        if self.noise.is_some() { 0 } else { self.own.refresh(&self.tree, &self.config.settings) }
     }
 
     /// Whether some of our own checks were put off, because a file has just opened or an edit reached far.
     pub fn has_backlog(&self) -> bool {
-        self.own.has_backlog()
+        self.noise.is_none() && self.own.has_backlog()
     }
 
     /// Does a few milliseconds of those checks.
@@ -147,6 +151,9 @@ impl Analysis {
 
     /// The work that is due at this pace and not yet handed out.
     pub fn take_jobs(&mut self, pace: Pace) -> Vec<Job> {
+        if self.noise.is_some() {
+            return Vec::new();
+        }
         let mut jobs = self.jobs.take_verification(pace, &self.tree, &self.own);
         if pace == Pace::AfterPause && !self.has_backlog() {
             jobs.extend(self.jobs.take_analyses(&self.tree, &self.config));
@@ -167,11 +174,14 @@ impl Analysis {
 
     /// Whether no job is due or running.
     pub fn is_settled(&self) -> bool {
-        self.jobs.is_settled() && !self.has_backlog()
+        self.noise.is_some() || self.jobs.is_settled() && !self.has_backlog()
     }
 
     /// What the user should see, in text order.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        if let Some(noise) = &self.noise {
+            return vec![noise.clone()];
+        }
         let mut all = self.own.all().to_vec();
         // Until MLIR has looked again, its last word on an op gives way to an error of ours there.
         let broken = self.own.broken(&self.tree);

@@ -13,6 +13,7 @@ mod document;
 mod edit;
 mod jobs;
 mod lit_lints;
+mod noise;
 mod own_findings;
 mod ranges;
 pub mod rules;

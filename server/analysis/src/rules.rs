@@ -85,7 +85,8 @@ rule! {
 
 rule! {
     /// A file that is neither UTF-8 text nor bytecode that MLIR 22 reads, or that is larger than 512 MiB. Nothing in it
-    /// is checked.
+    /// is checked. The same goes for text from a terminal or a build log that still has its colour codes, or a timestamp
+    /// before each line; a quick fix removes those.
     pub static UNREADABLE_FILE = Error "unreadable-file";
 }
 

@@ -4,6 +4,7 @@
 
 mod child;
 mod cli;
+mod diff;
 mod lines;
 mod lsp;
 mod os;

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { showHistoryInStages } from "../dump/history";
 import { messageOf, plain } from "../plain-text";
 import type { Server } from "../server/server";
 import { showTimeline } from "../timeline/panel";
@@ -177,6 +178,7 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
     closeInlinePreview: (preview) => {
       inline.close(preview);
     },
+    historyInPreview: (preview) => showHistoryInStages(server, preview),
     editPipeline: async (preview) => {
       const pipeline = await askForPipeline(preview.options.pipeline);
       await configure(preview, pipeline === undefined ? undefined : { pipeline });

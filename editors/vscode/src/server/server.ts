@@ -5,6 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
+import { withDumps } from "../dump/middleware";
 import { messageOf } from "../plain-text";
 import { previewMiddleware } from "../preview/middleware";
 import type { PreviewKind } from "../preview/protocol";
@@ -192,7 +193,7 @@ export class Server {
       initializationOptions: settings(),
       outputChannel: this.log,
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
-      middleware: withTests(previewMiddleware(() => this.previewKinds())),
+      middleware: withDumps(withTests(previewMiddleware(() => this.previewKinds()))),
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use analysis::rules::UNREADABLE_FILE;
 use analysis::{Diagnostic, MAX_DOCUMENT_BYTES};
 use anyhow::{Context, Result, anyhow};
+use dump::noise;
 use itertools::Itertools;
 use rules::Finding;
 use syntax::{TextRange, size};
@@ -84,6 +85,7 @@ impl Input {
             Some(bytes) if bytes.starts_with(BYTECODE_MAGIC) => children
                 .bytecode_to_text(&bytes)
                 .map_err(|cause| (String::new(), format!("cannot read this bytecode: {cause}"))),
+            Some(bytes) if noise::is_utf16(&bytes) => Err((String::new(), noise::Kind::Utf16.message())),
             Some(bytes) => String::from_utf8(bytes).map_err(|error| {
                 let (text, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let cause = format!("the byte 0x{:02X} here is not UTF-8; save the file as UTF-8", rest[0]);

@@ -1,7 +1,7 @@
 //! The command line.
 
 mod check;
-mod diff;
+mod dump;
 mod explain;
 mod files;
 mod fmt;
@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use rules::settings::MpiLibrary;
 
-use crate::{child, lsp};
+use crate::{child, diff, lsp};
 
 /// A language server and command line for MLIR. With no command, it speaks LSP on standard input and output.
 #[derive(Parser)]
@@ -45,6 +45,8 @@ enum Command {
     Lower(lower::Arguments),
     /// Print one of the editor's previews, such as a timeline or a schedule, or list a file's
     Preview(preview::Arguments),
+    /// List the passes of a pass dump with what each changed, or follow one op through them
+    Dump(dump::Arguments),
     /// Set the indentation and spacing of files, as the editor's formatter does
     Fmt(fmt::Arguments),
     /// Show a rule's documentation, or list all rules
@@ -97,6 +99,7 @@ pub fn run() -> ExitCode {
         Some(Command::Test(arguments)) => test::run(&arguments),
         Some(Command::Lower(arguments)) => lower::run(&arguments),
         Some(Command::Preview(arguments)) => preview::run(&arguments),
+        Some(Command::Dump(arguments)) => dump::run(&arguments),
         Some(Command::Fmt(arguments)) => fmt::run(&arguments),
         Some(Command::Explain(arguments)) => explain::run(&arguments),
         Some(Command::Tools(arguments)) => tools::run(&arguments),

@@ -43,6 +43,7 @@ pub fn at(document: &Snapshot, params: &CodeActionParams, mlir: &dyn analysis::M
         command: Some(it),
         ..CodeAction::default()
     }));
+    actions.extend(super::dumps::actions(document, params.range.start, &published));
     actions.extend(rewrites(document, range.start()).chain(checks));
 
     let is_wanted = |action: &CodeAction| {

@@ -76,7 +76,11 @@ pub fn of_server(editor: &Editor) -> ServerCapabilities {
         code_action_provider: Some(code_actions),
         experimental: Some(json!({"previews": preview::announcement(Project::default().language)})),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: [preview::COMMAND].into_iter().chain(live_tests::COMMANDS).map(String::from).collect(),
+            commands: [preview::COMMAND, super::dumps::COMMAND]
+                .into_iter()
+                .chain(live_tests::COMMANDS)
+                .map(String::from)
+                .collect(),
             ..Default::default()
         }),
         ..Default::default()

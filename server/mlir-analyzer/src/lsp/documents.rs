@@ -71,6 +71,7 @@ impl Documents {
             settings: project.settings.into(),
             editor: self.editor.clone(),
             published: Arc::default(),
+            dump: Arc::default(),
         }
     }
 

@@ -9,6 +9,7 @@ mod configuration;
 mod definitions;
 mod diagnostics;
 mod documents;
+mod dumps;
 mod editor;
 mod features;
 mod live_tests;
@@ -82,6 +83,10 @@ pub fn run(options: &Options) -> Result<bool> {
             .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)
             .custom_method("mlir-analyzer/tools", Server::list_tools)
             .custom_method("mlir-analyzer/setTool", Server::set_tool)
+            .custom_method("mlir-analyzer/dumpPasses", Server::dump_passes)
+            .custom_method("mlir-analyzer/dumpDiff", Server::dump_diff)
+            .custom_method("mlir-analyzer/dumpTest", Server::dump_test)
+            .custom_method("mlir-analyzer/history", Server::history)
             .finish();
         let verbose = options.log == LogLevel::Verbose || options.lit_test;
         transport::serve(service, socket, framing, output, verbose, end_of(options.client_process_id)).await

@@ -1,5 +1,7 @@
 //! Routes each message. A handler changes the documents, or takes its snapshot, before its first await.
 
+mod dumps;
+
 use std::sync::Arc;
 
 use ir::Language;
@@ -305,7 +307,8 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.read(&params.text_document.uri, features::decorations::code_lenses).await
+        let all = |it: &Snapshot| Some([features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat());
+        self.read(&params.text_document.uri, all).await
     }
 
     async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
@@ -348,6 +351,9 @@ impl LanguageServer for Server {
     async fn execute_command(&self, mut command: ExecuteCommandParams) -> Result<Option<Value>> {
         if live_tests::COMMANDS.contains(&command.command.as_str()) {
             return self.live_tests.execute(command).await.map(|()| None);
+        }
+        if command.command == super::dumps::COMMAND {
+            return self.show_from_dump(command.arguments.pop()).await.map(|()| None);
         }
         let argument = command.arguments.pop().filter(|_| command.command == preview::COMMAND);
         let params: preview::protocol::Params =

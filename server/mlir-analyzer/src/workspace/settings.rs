@@ -128,6 +128,12 @@ impl Settings {
         Self { rules: Some(rules), inlay_hints: Some(hints), ..self.or(weaker) }
     }
 
+    /// What a RUN line calls the project's first tool, unless a shell would read more than a name in it.
+    pub fn tool_name(&self) -> Option<&str> {
+        let name = self.tools.as_ref()?.first()?.rsplit('/').next()?;
+        Some(name).filter(|name| name.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it)))
+    }
+
     pub fn config(&self) -> Config {
         let mpi = self.mpi.map_or(Given::Unset, Given::Setting);
         let ranks = self.ranks.map_or(Given::Unset, |ranks| Given::Setting(ranks.get()));

@@ -44,6 +44,11 @@ fn lower_answers_each_case() {
 }
 
 #[test]
+fn dump_answers_each_case() {
+    check_folder("dump");
+}
+
+#[test]
 fn valid_text_draws_no_error() {
     check_folder("quiet");
 }

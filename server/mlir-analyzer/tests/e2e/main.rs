@@ -7,6 +7,8 @@ mod command;
 mod command_cases;
 mod debug_information;
 mod diagnostics;
+mod dumps;
+mod dumps_in_editor;
 mod features;
 mod features_formatting;
 mod gpu;

@@ -31,6 +31,7 @@ export function toolbar(preview: Preview, uri: vscode.Uri, inDiff: boolean): vsc
     }
     if (result.target === "pipeline") {
       link("Edit passes", "editPipeline", "Change the pipeline");
+      link("History", "historyInPreview", "The passes that made, changed and removed the op at the cursor");
     }
     if (preview.hasDiff) {
       link("Diff", "diffStage", "Compare with the stage before");

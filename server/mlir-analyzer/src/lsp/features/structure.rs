@@ -35,7 +35,7 @@ pub fn folding_ranges(document: &Snapshot) -> Option<Vec<FoldingRange>> {
         folds.truncate(limit);
         folds.sort_by_key(|fold| fold.start_line);
     }
-    Some(folds)
+    Some(crate::lsp::dumps::folds(document, folds))
 }
 
 pub fn selection_ranges(document: &Snapshot, positions: &[Position]) -> Option<Vec<SelectionRange>> {

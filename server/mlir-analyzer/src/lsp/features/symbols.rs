@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::{DocumentSymbol, DocumentSymbolResponse, Locatio
 use super::Snapshot;
 
 pub fn outline(document: &Snapshot) -> Option<DocumentSymbolResponse> {
-    let symbols = outline::outline(&document.tree);
+    let symbols = crate::lsp::dumps::outline(document).unwrap_or_else(|| outline::outline(&document.tree));
     if document.client_supports(|it| it.document_symbol.as_ref()?.hierarchical_document_symbol_support) {
         return Some(DocumentSymbolResponse::Nested(symbols.into_iter().map(|it| nested(document, it)).collect()));
     }

@@ -49,10 +49,21 @@ impl PreviewFolder {
             (text, line) = (format!("// Refused at line {place}: {}\n\n{text}", refusal.message), 0);
         }
         // The extension is not `.mlir`, or the client would have us check a file of several stages.
+        self.show_text(document, &rendering.title, "txt", &text, line).await
+    }
+
+    pub async fn show_text(
+        &self,
+        document: &Snapshot,
+        title: &str,
+        extension: &str,
+        text: &str,
+        line: u32,
+    ) -> Result<()> {
         let name: String =
-            rendering.title.chars().take(100).map(|it| if it.is_ascii_alphanumeric() { it } else { ' ' }).collect();
-        let name = name.split_whitespace().collect::<Vec<_>>().join("-") + ".txt";
-        let path = self.write(&name, &text).map_err(|error| failed(format!("cannot write the preview: {error}")))?;
+            title.chars().take(100).map(|it| if it.is_ascii_alphanumeric() { it } else { ' ' }).collect();
+        let name = name.split_whitespace().collect::<Vec<_>>().join("-") + "." + extension;
+        let path = self.write(&name, text).map_err(|error| failed(format!("cannot write the preview: {error}")))?;
         let (client, window) = (&document.editor.client, document.editor.capabilities().window.as_ref());
         let can_show = window.and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support);
         match Uri::from_file_path(&path).filter(|_| can_show) {

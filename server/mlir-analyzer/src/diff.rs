@@ -1,4 +1,4 @@
-//! What a command would change in a file.
+//! The changes between two texts, for people to read.
 
 use std::time::Duration;
 
