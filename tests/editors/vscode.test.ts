@@ -185,7 +185,9 @@ describe("the packaged extension in VS Code", () => {
       assert.ok(existsSync(serverId));
     });
     await code.page.locator(".workspace-trust-editor.trusted").waitFor();
-    await code.command("View: Close Editor");
+    // A click outside closes the page where it is a dialog.
+    await code.page.mouse.click(100, 700);
+    await code.open("exchange.mlir");
   });
 
   step("restarts a server that crashes, then gives up and says what to do", async (code) => {
