@@ -36,8 +36,16 @@ pub(super) fn of(language: &ir::Language, label: &str, def: &OpDef, has_results:
         return format!("{label}{rest}");
     }
     let mut snippet = Snippet { def, has_results, text: label.into(), placeholders: 0 };
+    if def.is_generic_only && def.format.is_none() {
+        return snippet.generic_form();
+    }
     snippet.sequence(def.elements().unwrap_or_default());
     snippet.text
+}
+
+/// A project's enum may have any text as a case.
+fn choice(case: &str) -> String {
+    case.replace('\\', "\\\\").replace(',', "\\,").replace('|', "\\|")
 }
 
 struct Snippet<'a> {
@@ -78,6 +86,23 @@ impl Snippet<'_> {
         }
     }
 
+    fn generic_form(&mut self) -> String {
+        let def = self.def;
+        let required =
+            def.operands.iter().positions(|slot| slot.arity != Arity::Optional).map(Variable::Operand).collect_vec();
+        let within = |open: &str, inside: String, close: &str| {
+            if inside.is_empty() { inside } else { format!("{open}{inside}{close}") }
+        };
+        let operands = required.iter().map(|operand| self.variable(*operand)).join(", ");
+        let successors = (0..def.successors.len()).map(|index| self.variable(Variable::Successor(index))).join(", ");
+        let regions = (0..def.regions.len()).map(|index| self.variable(Variable::Region(index))).join(", ");
+        let attributes = def.attributes.iter().filter(|slot| !slot.optional);
+        let attributes = attributes.map(|slot| format!("{} = {}", slot.name, self.placeholder("value"))).join(", ");
+        let inputs = required.iter().map(|operand| self.types(*operand)).join(", ");
+        let more = within("[", successors, "]") + &within(" (", regions, ")") + &within(" {", attributes, "}");
+        format!("\"{}\"({operands}){more} : ({inputs}) -> ({})", def.name, self.types(Variable::Results))
+    }
+
     fn placeholder(&mut self, text: &str) -> String {
         self.placeholders += 1;
         format!("${{{}:{text}}}", self.placeholders)
@@ -94,7 +119,11 @@ impl Snippet<'_> {
                 let mut value = || match slot.cases.len() {
                     1..=MAX_CHOICES => {
                         self.placeholders += 1;
-                        format!("${{{}|{}|}}", self.placeholders, slot.cases.iter().map(|case| &case.0).join(","))
+                        format!(
+                            "${{{}|{}|}}",
+                            self.placeholders,
+                            slot.cases.iter().map(|case| choice(&case.0)).join(",")
+                        )
                     }
                     _ => self.placeholder(name),
                 };

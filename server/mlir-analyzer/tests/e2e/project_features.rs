@@ -57,6 +57,16 @@ fn ops_have_snippets_signatures_and_hints() {
 }
 
 #[test]
+fn an_op_without_a_syntax_of_its_own_completes_to_the_generic_form() {
+    let project = Project::example();
+    project.replace("AudioOps.td", "let assemblyFormat = \"$input `at`", "// \"$input `at`");
+    project.write("a.mlir", "audio.pla\n");
+    let offered = project.ask_at(&mut project.open("a.mlir"), "completion", "audio.pla");
+    let expected = "\"audio.play\"(${1:%input}) {rate = ${2:value}} : (${3:type}) -> ()";
+    assert_eq!(offered["items"][0]["textEdit"]["newText"], expected);
+}
+
+#[test]
 fn references_reach_closed_files_and_unsaved_text() {
     let project = Project::example();
     project.write("a/generic.mlir", "// audio.peak\n\"audio.peak\"(%a) {b = \"audio.peak\"} : (i1) -> f32\n");
