@@ -8,7 +8,7 @@ use syntax::{ItemKind, Region, TextRange, TextSize, Token, TokenKind, Tree};
 
 use crate::comments::{allow_comment, expectation_fix};
 use crate::diagnostic::Diagnostic;
-use crate::rules::{UNKNOWN_TYPE_OR_ATTRIBUTE, UNMET_EXPECTATION};
+use crate::rules::{UNKNOWN_TYPE_OR_ATTRIBUTE, UNMET_EXPECTATION, UNREADABLE_FILE};
 use crate::verify::Mlir;
 
 /// How far up a function a misspelt value is looked for.
@@ -16,6 +16,10 @@ const MAX_CANDIDATES: usize = 20_000;
 
 /// Every fix for a diagnostic: first those that mend the text, with how many they are, then those that accept it.
 pub fn fixes(tree: &Tree, diagnostic: &Diagnostic, mlir: &dyn Mlir) -> (Vec<Fix>, usize) {
+    // No comment can help a file that is not read.
+    if diagnostic.rule == &UNREADABLE_FILE {
+        return (Vec::new(), 0);
+    }
     let mut fixes = diagnostic.fixes.clone();
     let op = Op::of(&tree.item_at(diagnostic.range.start()));
     if fixes.is_empty() {
