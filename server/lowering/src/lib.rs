@@ -23,7 +23,7 @@ mod splice;
 mod upstream;
 
 pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
-pub use pipeline::{BYTECODE_OF_PIECES, refuse_forbidden};
+pub use pipeline::{BYTECODE_AS_TEXT, BYTECODE_OF_PIECES, refuse_forbidden};
 pub use request::{Api, Choices, MpiLibrary, Request, Target};
 use source::Source;
 

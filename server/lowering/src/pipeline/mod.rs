@@ -9,6 +9,7 @@ use mlir::Module;
 pub(crate) use self::printing::OutputFlags;
 use crate::{Language, Lowering, Refusal, Request, Source};
 
+pub const BYTECODE_AS_TEXT: &str = "bytecode is shown as text";
 pub const BYTECODE_OF_PIECES: &str = "bytecode holds one module, but the file has several pieces";
 
 /// Passes that reach outside the module, with what they do there.
@@ -36,7 +37,7 @@ pub(crate) fn run(source: &Source, pipeline: &str, request: &Request) -> Result<
     let named = steps.iter().map(|step| &step.pass).join(", ");
     lowering.assumptions.push(format!("passes: {}", if steps.is_empty() { "none" } else { &named }));
     if flags.is_bytecode && request.preview {
-        lowering.assumptions.push("bytecode is shown as text".into());
+        lowering.assumptions.push(BYTECODE_AS_TEXT.into());
     }
     if request.preview || steps.is_empty() {
         lowering.push(stage("input", &module));

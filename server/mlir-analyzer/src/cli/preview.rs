@@ -14,6 +14,7 @@ use super::report::text;
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::preview::{self, Query, Rendering};
+use crate::tools::{self, Cancel};
 use crate::workspace::Project;
 
 #[derive(clap::Args)]
@@ -37,6 +38,8 @@ pub struct Arguments {
     /// A stage's name or number, or `all` [default: the one that an editor shows first]
     #[arg(long, requires = "name")]
     stage: Option<String>,
+    #[command(flatten)]
+    tool: tools::Flag,
 }
 
 fn assignment(text: &str) -> Result<(String, String)> {
@@ -99,7 +102,15 @@ impl Arguments {
         let scope =
             chosen.remove(SCOPE.id).map(|id| serde_json::from_value(id.into())).transpose()?.unwrap_or_default();
         anyhow::ensure!(self.pipeline.is_none() || name == PIPELINE.id, "--pipeline is for the preview `pipeline`");
-        Ok(Query { preview, offset: TextSize::default(), scope, chosen, pipeline: self.pipeline.clone() })
+        Ok(Query {
+            preview,
+            offset: TextSize::default(),
+            scope,
+            chosen,
+            pipeline: self.pipeline.clone(),
+            tools: self.tool.tools()?,
+            cancel: Cancel::default(),
+        })
     }
 }
 

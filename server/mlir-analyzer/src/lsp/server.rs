@@ -80,8 +80,10 @@ impl Server {
 
     pub async fn preview(&self, params: preview::protocol::Params) -> Result<Option<Value>> {
         let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
+        let cancel = crate::tools::Cancel::default();
+        let _if_cancelled = cancel.on_drop();
         let answer = move |document: &Snapshot| {
-            let rendered = preview::render(document, params, &children).transpose()?;
+            let rendered = preview::render(document, params, &children, cancel).transpose()?;
             Some(rendered.map(|(query, rendering)| preview::protocol::result(document, &query, rendering)))
         };
         self.read(&uri, answer).await?.transpose()
@@ -360,8 +362,10 @@ impl LanguageServer for Server {
             (argument.and_then(|argument| serde_json::from_value(argument).ok()))
                 .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", preview::COMMAND)))?;
         let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
+        let cancel = crate::tools::Cancel::default();
+        let _if_cancelled = cancel.on_drop();
         let render = move |document: &Snapshot| {
-            Some((document.clone(), preview::render(document, params, &children).transpose()?))
+            Some((document.clone(), preview::render(document, params, &children, cancel).transpose()?))
         };
         let (document, rendered) =
             self.read(&uri, render).await?.ok_or_else(|| failed("there is nothing to preview here".into()))?;

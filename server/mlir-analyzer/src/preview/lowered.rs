@@ -61,14 +61,26 @@ impl Rendering {
             self.refusal = Some(error);
             return;
         }
+        self.show(tree, subject, excerpt, scope, &request, children.lower(&excerpt.text, &request));
+    }
+
+    pub(super) fn show(
+        &mut self,
+        tree: &Tree,
+        subject: &Subject,
+        excerpt: &Excerpt,
+        scope: Scope,
+        request: &Request,
+        result: Result<lowering::Lowering, lowering::Refusal>,
+    ) {
         let placed = |refused: &lowering::Refusal| Refusal {
             message: refused.message.clone(),
             range: refused.range.map_or(subject.shown.name_range(), |range| excerpt.source_range(range)),
             is_broken: refused.invalid,
         };
-        let stages = match children.lower(&excerpt.text, &request) {
+        let stages = match result {
             Ok(lowering) => {
-                self.note_used(language, lowering.used_choices());
+                self.note_used(Language::of(tree), lowering.used_choices());
                 self.default_stage = lowering.default_stage;
                 self.refusal = lowering.verdict.as_ref().map(placed);
                 lowering.stages.iter().map(|stage| lowering.with_header(stage)).collect()

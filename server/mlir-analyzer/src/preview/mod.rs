@@ -1,6 +1,7 @@
 //! Makes the previews that dialects declare, for the editor and the command line alike.
 
 mod broken;
+mod by_tool;
 mod lowered;
 mod pieces;
 
@@ -17,6 +18,7 @@ use serde::Serialize;
 use syntax::{TextRange, TextSize, Tree};
 
 use crate::child::Children;
+use crate::tools::{Cancel, Tools};
 use crate::workspace::settings::Settings;
 
 /// What the user asks to see.
@@ -27,6 +29,9 @@ pub struct Query {
     pub chosen: Chosen,
     /// The passes of a pipeline, in place of those in the RUN line.
     pub pipeline: Option<String>,
+    /// Those that may run a pipeline.
+    pub tools: Tools,
+    pub cancel: Cancel,
 }
 
 impl Query {
@@ -89,7 +94,7 @@ pub fn render(tree: &Tree, query: &Query, settings: &Settings, children: &Childr
             if target == EngineTarget::Pipeline && subject.items.len() > 1 {
                 rendering.lower_pieces(tree, query, &subject, &request, children);
             } else {
-                rendering.lower(tree, &subject, &Excerpt::of(&subject.items), query.scope, request, children);
+                rendering.lower_by_tool_or_mlir(tree, query, &subject, &Excerpt::of(&subject.items), request, children);
                 rendering.apply_policy(first_stage, late_refusal);
             }
         }

@@ -27,12 +27,17 @@ impl Rendering {
                 whole.append(&excerpt);
                 whole.end_line();
             }
-            return self.lower(tree, subject, &whole, query.scope, request.clone(), children);
+            return self.lower_by_tool_or_mlir(tree, query, subject, &whole, request.clone(), children);
         }
+        let excerpts: Vec<_> = excerpts.collect();
+        let mut by_tool = super::by_tool::lowerings(tree, query, request, &excerpts).unwrap_or_default().into_iter();
         let lower_alone = |(piece, excerpt)| {
             let subject = Subject::all_of(ir::Op::of(piece));
             let mut part = Self::empty(query, &subject.shown);
-            part.lower(tree, &subject, &excerpt, query.scope, request.clone(), children);
+            match by_tool.next() {
+                Some(result) => part.show(tree, &subject, &excerpt, query.scope, request, result),
+                None => part.lower(tree, &subject, &excerpt, query.scope, request.clone(), children),
+            }
             part
         };
         let parts: Vec<_> = subject.items.iter().zip(excerpts).map(lower_alone).collect();

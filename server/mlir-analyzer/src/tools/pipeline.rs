@@ -119,8 +119,16 @@ impl<'a> Call<'a> {
     /// The arguments that run the first `count` steps.
     fn passes(&self, count: usize) -> Vec<String> {
         let steps = &self.steps[..count];
-        if let Some(written) = self.written.as_ref().filter(|_| count == self.steps.len()) {
-            return vec![format!("--pass-pipeline={written}")];
+        if let Some(written) = self.written.as_ref().filter(|_| count > 0 || self.steps.is_empty()) {
+            // The steps leave out the outermost op only if that is a module.
+            let outermost = written.split('(').next().unwrap_or_default().trim();
+            let inner = |step: &Step| {
+                let skipped = usize::from(!matches!(outermost, "builtin.module" | "any"));
+                Step { anchors: step.anchors.iter().skip(skipped).cloned().collect(), pass: String::new() }
+                    .nested(&step.pass)
+            };
+            let start = format!("{outermost}({})", steps.iter().map(inner).join(","));
+            return vec![format!("--pass-pipeline={}", if count == self.steps.len() { written } else { &start })];
         }
         // As flags, passes are nested in the ops that they are for.
         if steps.iter().all(|step| step.anchors.is_empty()) {
@@ -145,7 +153,7 @@ impl<'a> Call<'a> {
                 return Err(refusal(format!("`{name}` may name a file, so it is not run for a preview"), None));
             }
         }
-        // A bare pipeline such as `load-pass-plugin{x.so}` must not turn into that flag.
+        // A step that is no pass would reach the tool as one of its own flags.
         let passes = self.tool.passes(cancel);
         let is_unknown = |step: &&Step| !passes.is_empty() && passes.iter().all(|pass| pass.name != step.name());
         match self.steps.iter().find(is_unknown) {
@@ -176,11 +184,13 @@ impl Pipeline<'_> {
         self.calls.last().expect("a pipeline has a command")
     }
 
-    fn empty_lowering(&self) -> Lowering {
+    fn empty_lowering(&self, is_preview: bool) -> Lowering {
         let passes = self.steps().map(|step| &step.pass).join(", ");
         let tools = self.calls.iter().map(|call| call.tool.name()).unique().join(", ");
         let passes = format!("passes: {}", if passes.is_empty() { "none" } else { &passes });
-        Lowering { assumptions: vec![passes, format!("tool: {tools}")], ..Lowering::default() }
+        let bytecode = self.last().emits_bytecode.then(|| lowering::BYTECODE_AS_TEXT.into()).filter(|_| is_preview);
+        let assumptions = [passes, format!("tool: {tools}")].into_iter().chain(bytecode).collect();
+        Lowering { assumptions, ..Lowering::default() }
     }
 
     /// Runs the first `count` steps, in `folder` or else apart from all files.
@@ -225,7 +235,7 @@ impl Pipeline<'_> {
         };
         let run = run_on(&pieces)?;
         let Some(error) = run.errors.into_iter().next() else {
-            let mut lowering = self.empty_lowering();
+            let mut lowering = self.empty_lowering(false);
             match emits_bytecode {
                 true => lowering.binary = Some(run.stdout),
                 false => {
@@ -243,7 +253,6 @@ impl Pipeline<'_> {
     }
 
     /// The stages of each text. `None` if the texts turn out to be for another tool.
-    #[allow(dead_code)]
     pub fn previews(&self, language: &'static Language, texts: &[&str]) -> Option<Vec<Result<Lowering, Refusal>>> {
         let contained = self.calls.iter().try_for_each(|call| call.ensure_contained(texts, self.cancel));
         if let Err(refusal) = contained {
@@ -253,7 +262,7 @@ impl Pipeline<'_> {
         let shows_locations = self.last().printing.iter().any(|flag| flag == WITH_LOCATIONS);
         let piece = |text: &&str| Piece::new(TextRange::up_to(TextSize::of(*text)), text);
         let pieces = texts.iter().map(piece).map(|it| if shows_locations { it } else { it.without_locations() });
-        let (pieces, mut results) = (pieces.collect_vec(), vec![Ok(self.empty_lowering()); texts.len()]);
+        let (pieces, mut results) = (pieces.collect_vec(), vec![Ok(self.empty_lowering(true)); texts.len()]);
         let input = Input::of(&pieces);
         for (count, name) in ["input"].into_iter().chain(self.steps().map(Step::name)).enumerate() {
             let more: &[_] = if shows_locations { &[] } else { &[WITH_LOCATIONS] };

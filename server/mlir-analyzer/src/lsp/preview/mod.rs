@@ -17,6 +17,7 @@ use self::protocol::Params;
 use super::snapshot::Snapshot;
 use crate::child::Children;
 use crate::preview::{self, Query, Rendering};
+use crate::tools::Cancel;
 
 pub const COMMAND: &str = "mlir-analyzer.preview";
 
@@ -62,13 +63,18 @@ fn command(
 }
 
 /// `None` if there is nothing of the kind to preview at the position.
-pub fn render(document: &Snapshot, params: Params, children: &Children) -> Result<Option<(Query, Rendering)>> {
+pub fn render(
+    document: &Snapshot,
+    params: Params,
+    children: &Children,
+    cancel: Cancel,
+) -> Result<Option<(Query, Rendering)>> {
     let _progress = document.editor.progress("Lowering");
-    let Some(query) = query(document, params).map_err(Error::invalid_params)? else { return Ok(None) };
+    let Some(query) = query(document, params, cancel).map_err(Error::invalid_params)? else { return Ok(None) };
     Ok(preview::render(&document.tree, &query, &document.settings, children).map(|rendering| (query, rendering)))
 }
 
-fn query(document: &Snapshot, params: Params) -> std::result::Result<Option<Query>, String> {
+fn query(document: &Snapshot, params: Params, cancel: Cancel) -> std::result::Result<Option<Query>, String> {
     let (language, offset) = (Language::of(&document.tree), document.lines.offset(params.position));
     let mut chosen = Chosen::new();
     for choice in previews::choices(language) {
@@ -83,5 +89,6 @@ fn query(document: &Snapshot, params: Params) -> std::result::Result<Option<Quer
         None => previews::offered_at(&document.tree, offset).first().copied(),
     };
     let (scope, pipeline) = (params.scope.unwrap_or_default(), params.pipeline);
-    Ok(preview.map(|preview| Query { preview, offset, scope, chosen, pipeline }))
+    let tools = super::tools::allowed(document);
+    Ok(preview.map(|preview| Query { preview, offset, scope, chosen, pipeline, tools, cancel }))
 }

@@ -17,6 +17,8 @@ use super::watch::{News, Post};
 use crate::lsp::snapshot::{Snapshot, path_of};
 use crate::tools::answers::{self, Answer};
 use crate::tools::{Tool, Tools, find};
+use crate::workspace::definitions::Scope;
+use crate::workspace::settings::Settings;
 use crate::workspace::settings_file::SettingsFile;
 
 /// How many documents are verified at a time.
@@ -56,10 +58,10 @@ impl Place {
     pub fn of(document: &Snapshot) -> Option<Self> {
         let file = path_of(&document.uri)?;
         let folder = file.parent()?;
-        let workspace = document.editor.initialize_params().workspace_folders.iter().flatten();
-        let around = workspace.filter_map(|it| path_of(&it.uri)).filter(|it| file.starts_with(it));
-        let around = around.max_by_key(|folder| folder.components().count());
-        let project = around.or_else(|| marked_root(&file)).unwrap_or_else(|| folder.into());
+        let started_with = document.editor.initialize_params();
+        #[expect(deprecated, reason = "clients without workspace folders still send `rootUri`")]
+        let workspace = started_with.workspace_folders.iter().flatten().map(|it| &it.uri).chain(&started_with.root_uri);
+        let project = root_of(&file, &workspace.filter_map(path_of).collect_vec()).unwrap_or_else(|| folder.into());
         let mut listed = Vec::new();
         if let Some(settings) = SettingsFile::nearest(folder, Language::of(&document.tree)) {
             listed
@@ -76,7 +78,7 @@ impl Place {
             return Some(listed.clone());
         }
         let name = word.rsplit('/').next().filter(|name| lit::is_opt_tool(name))?;
-        let mut roots = marked_root(&self.file).into_iter().chain([self.project.clone()]).dedup();
+        let mut roots = root_of(&self.file, &[]).into_iter().chain([self.project.clone()]).dedup();
         roots.find_map(|root| find::in_build_folders(&root, name)).or_else(|| find::on_path(name.as_ref()))
     }
 
@@ -86,9 +88,8 @@ impl Place {
     }
 }
 
-fn marked_root(file: &Path) -> Option<PathBuf> {
-    let is_root = |folder: &&Path| ["mlir-analyzer.toml", ".git"].iter().any(|marker| folder.join(marker).exists());
-    file.ancestors().skip(1).find(is_root).map(PathBuf::from)
+fn root_of(file: &Path, workspace: &[PathBuf]) -> Option<PathBuf> {
+    Scope::of_file(file, workspace, &Settings::default()).map(|scope| scope.root)
 }
 
 /// The program of an entry in the user's settings. A relative path names none: every project could put its own there.
