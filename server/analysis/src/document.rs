@@ -191,12 +191,12 @@ impl Analysis {
         cascades::remove(&self.tree, &mut all);
         self.tool.overrule(&self.tree, &mut all);
         if self.own.has_expectations() {
-            comments::apply_expectations(&self.tree, &mut all, &|range| {
+            comments::apply_expectations(&self.tree, &mut all, &self.tool, &|range| {
                 !self.has_backlog() && self.jobs.is_verified(range)
             });
         }
         other_version::summarize(&self.tree, &mut all);
-        all.extend_from_slice(self.jobs.linted());
+        all.extend(self.jobs.linted().iter().filter(|lint| !self.tool.knows_better(lint)).cloned());
         all.retain_mut(|diagnostic| {
             let level = self.config.levels.get(diagnostic.rule.code);
             let severity = level.map_or(Some(diagnostic.severity), |level| level.severity());

@@ -60,7 +60,7 @@ rule! {
 
 rule! {
     /// An `expected-error`, `-warning`, `-note` or `-remark` annotation that no diagnostic meets. Nothing is said if a
-    /// RUN line runs a pass or another tool that could produce it, or if the piece has ops that we cannot verify.
+    /// RUN line runs a pass or a tool that is not allowed to run here, or if the piece has ops that we cannot verify.
     /// It also marks the first annotation of a test whose RUN lines lack `--verify-diagnostics`.
     ///
     /// ```mlir,bad

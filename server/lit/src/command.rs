@@ -199,8 +199,12 @@ impl Command {
     /// Whether nothing in it gives diagnostics but upstream's parser and verifier.
     pub fn only_verifies(&self) -> bool {
         let is_empty = self.tool.is_none() && self.arguments.is_empty();
-        let is_upstream = self.tool_name() == Some("mlir-opt") && !self.has_hidden_words();
-        is_empty || self.is_file_check() || is_upstream && self.flags().all(|flag| flag.only_verifies())
+        is_empty || self.is_file_check() || self.tool_name() == Some("mlir-opt") && self.names_no_pass()
+    }
+
+    /// Whether an opt tool would only parse, verify and print with these flags.
+    pub fn names_no_pass(&self) -> bool {
+        !self.has_hidden_words() && self.flags().all(|flag| flag.only_verifies())
     }
 }
 

@@ -8,11 +8,13 @@ use syntax::{TextRange, TextSize, Tree};
 
 use crate::diagnostic::Diagnostic;
 use crate::rules::{NOT_VERIFIED, UNKNOWN_TYPE_OR_ATTRIBUTE, UNMET_EXPECTATION};
+use crate::verify::ToolVerdicts;
 
 /// Removes the diagnostics that an annotation expects, and adds one for each annotation that should have been met.
 pub(crate) fn apply_expectations(
     tree: &Tree,
     diagnostics: &mut Vec<Diagnostic>,
+    tool: &ToolVerdicts,
     is_verified: &dyn Fn(TextRange) -> bool,
 ) {
     let text = tree.text(tree.range());
@@ -49,10 +51,12 @@ pub(crate) fn apply_expectations(
         !is_expected || diagnostic.rule == &UNKNOWN_DIALECT
     });
 
-    if !run_lines.iter().flat_map(|line| &line.commands).all(lit::Command::only_verifies) {
-        return;
-    }
+    let only_mlir_verifies = run_lines.iter().flat_map(|line| &line.commands).all(lit::Command::only_verifies);
     for (expectation, _) in expectations.iter().filter(|(_, is_met)| !is_met) {
+        let is_tools_word = expectation.kind != Note && tool.has_last_word(expectation.range.start());
+        if !only_mlir_verifies && !is_tools_word {
+            continue;
+        }
         let piece = tree.piece_at(expectation.range.start());
         let in_piece = |range: &TextRange| piece.full_range().contains_range(*range);
         let errors = || everything.iter().filter(|it| it.1 == Severity::Error && in_piece(&it.0));
@@ -65,7 +69,8 @@ pub(crate) fn apply_expectations(
                 op.is_external() && (!op.is_generic() || op.def().is_some() || op.dialect() == Some("test"));
             !has_unknown_op
         });
-        if !is_explained && !has_unknown_op && !blind_spots.iter().any(in_piece) && is_verified(piece.range()) {
+        let is_mlirs_word = || !has_unknown_op && !blind_spots.iter().any(in_piece) && is_verified(piece.range());
+        if !is_explained && (is_tools_word || is_mlirs_word()) {
             let place = expectation.line.map_or_else(String::new, |line| format!(" on line {}", line + 1));
             let message = format!("there is no such {}{place}", expectation.kind);
             diagnostics.push(Diagnostic::own(

@@ -17,6 +17,7 @@ use rules::{Finding, Rule};
 use syntax::Tree;
 
 pub use self::passes::UNKNOWN_PASS;
+pub(crate) use self::passes::check_against;
 
 pub(crate) const RULES: [&Rule; 4] =
     [&directives::MISSPELT_DIRECTIVE, &prefixes::UNUSED_PREFIX, &variables::UNDEFINED_CHECK_VARIABLE, &UNKNOWN_PASS];

@@ -11,10 +11,12 @@ use strsim::osa_distance;
 use syntax::{TextRange, TextSize, size};
 
 use super::Test;
+use crate::verify::ToolCommand;
 
 rule! {
     /// A pass or flag of an opt tool in a RUN line that looks like a misspelling of a known one. A name that is merely
-    /// unknown is accepted, since the tool may be another version or a project's own.
+    /// unknown is accepted, since the tool may be another version or a project's own. Where that tool is allowed to
+    /// run, its own list of passes counts.
     ///
     /// ```mlir,bad
     /// // RUN: mlir-opt %s --canonicalise
@@ -63,6 +65,28 @@ pub(super) fn check(test: &Test<'_>, language: &Language) -> Vec<Finding> {
                 let what = if language.passes.contains(meant) { "pass" } else { "flag" };
                 let mut finding = Finding::new(&UNKNOWN_PASS, range, format!("`{name}` is not a known {what}"));
                 finding.suggest(Some(meant));
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+/// With the tool's own list, any other name in a pipeline is wrong. A flag may still be one that its help hides.
+pub(crate) fn check_against(text: &str, known: &ToolCommand) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for flag in known.command.flags().filter(|flag| !known.command.is_negated && !flag.is_for_driver()) {
+        let options = if flag.is_pipeline() { &[] } else { &known.options[..] };
+        let listed = || known.passes.iter().chain(options);
+        for (name, range) in names(text, flag) {
+            if listed().contains(&name) || name.contains('%') {
+                continue;
+            }
+            let meant = ir::nearest(&name, listed());
+            if meant.is_some() || flag.is_pipeline() {
+                let mut finding =
+                    Finding::new(&UNKNOWN_PASS, range, format!("`{}` has no pass or flag `{name}`", known.tool));
+                finding.suggest(meant);
                 findings.push(finding);
             }
         }

@@ -26,7 +26,7 @@ use rules::{Finding, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{Item, ItemKind, TextSize};
 pub(crate) use tool::ToolVerdicts;
-pub use tool::{ToolReport, Verdict};
+pub use tool::{ToolCommand, ToolReport, Verdict};
 pub use types::inferred_types;
 
 use self::stand_ins::{StandIns, takes_any_ops};

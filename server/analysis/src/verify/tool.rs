@@ -3,15 +3,17 @@
 use ir::Op;
 use itertools::Itertools;
 use rewrite::Excerpt;
+use rules::common::definition::{INVALID_OP, TYPE_MISMATCH};
 use rules::common::unknown::{UNKNOWN_DIALECT, UNKNOWN_OP};
 use rules::common::{blocks, symbols, values};
 use rules::{Finding, Severity};
 use rustc_hash::FxHashSet;
-use syntax::{Item, TextRange, Tree};
+use syntax::{Item, TextRange, TextSize, Tree};
 
 use super::{Message, item_ending_by, wording};
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
+use crate::lit_lints::{self, UNKNOWN_PASS};
 use crate::rules::{NOT_VERIFIED, TOOL_DIAGNOSTIC};
 use crate::suggestions::nearest_name;
 
@@ -21,6 +23,18 @@ pub struct ToolReport {
     pub verdicts: Vec<Verdict>,
     /// The pieces without a verdict because a tool has failed, and how.
     pub failures: Vec<(TextRange, String)>,
+    pub commands: Vec<ToolCommand>,
+    /// Whether the RUN lines do no more than the tool has done, so that no other diagnostic can meet an annotation.
+    pub is_whole_test: bool,
+}
+
+/// A command of a RUN line, with the flags that its tool lists.
+#[derive(Debug)]
+pub struct ToolCommand {
+    pub command: lit::Command,
+    pub tool: String,
+    pub passes: Vec<String>,
+    pub options: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -36,6 +50,9 @@ pub(crate) struct ToolVerdicts {
     /// In text order.
     pieces: Vec<Judged>,
     found: Vec<Diagnostic>,
+    /// The flags of the commands whose tool has listed its passes.
+    known_flags: Vec<TextRange>,
+    is_whole_test: bool,
     /// What we said about pieces that the tool accepted. It stays hidden while they are being edited or rejected.
     disproved: FxHashSet<String>,
 }
@@ -49,7 +66,8 @@ struct Judged {
 
 /// Whether it claims that a parser or verifier would reject the text. A dialect's own rules say more than that.
 fn is_inferred(finding: &Finding) -> bool {
-    let is_common = || rules::common::rules().contains(&finding.rule);
+    let is_common =
+        || rules::common::rules().contains(&finding.rule) || [&INVALID_OP, &TYPE_MISMATCH].contains(&finding.rule);
     [&UNKNOWN_OP, &UNKNOWN_DIALECT].contains(&finding.rule) || finding.severity == Severity::Error && is_common()
 }
 
@@ -71,8 +89,17 @@ impl ToolVerdicts {
         let pieces: Vec<_> = report.verdicts.iter().map(judged).collect();
         let mut found: Vec<_> = report.verdicts.iter().flat_map(|verdict| diagnostics(tree, verdict)).collect();
         found.extend(failure_notice(tree, &report.failures));
-        let is_changed = (&pieces, &found) != (&self.pieces, &self.found);
-        (self.pieces, self.found) = (pieces, found);
+        if !report.commands.is_empty() {
+            let text = tree.text(tree.range());
+            found.extend(
+                report.commands.iter().flat_map(|it| lit_lints::check_against(&text, it)).map(Diagnostic::from),
+            );
+        }
+        let known_flags: Vec<_> = report.commands.iter().flat_map(|it| it.command.flags()).map(|it| it.range).collect();
+        let is_changed = (&pieces, &found, &known_flags, report.is_whole_test)
+            != (&self.pieces, &self.found, &self.known_flags, self.is_whole_test);
+        (self.pieces, self.found, self.known_flags, self.is_whole_test) =
+            (pieces, found, known_flags, report.is_whole_test);
         is_changed
     }
 
@@ -88,25 +115,35 @@ impl ToolVerdicts {
             piece.range = if is_touched { moved.cover(edit.inserted()) } else { moved };
             piece.is_edited |= is_touched;
         }
+        self.known_flags.iter_mut().for_each(|flag| *flag = edit.moved_range(*flag));
         self.found.retain(|diagnostic| diagnostic.range.is_empty() || !edit.removed.contains_range(diagnostic.range));
         self.found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
     }
 
-    fn piece_of(&self, diagnostic: &Diagnostic) -> Option<&Judged> {
-        let start = diagnostic.range.start();
+    fn piece_at(&self, start: TextSize) -> Option<&Judged> {
         let before = &self.pieces[..self.pieces.partition_point(|piece| piece.range.start() <= start)];
         before.last().filter(|piece| piece.range.contains_inclusive(start))
     }
 
     pub fn covers(&self, diagnostic: &Diagnostic) -> bool {
-        self.piece_of(diagnostic).is_some()
+        self.piece_at(diagnostic.range.start()).is_some()
+    }
+
+    /// Whether it guesses at a pass, where the tool has listed them all.
+    pub fn knows_better(&self, lint: &Diagnostic) -> bool {
+        lint.rule == &UNKNOWN_PASS && self.known_flags.iter().any(|flag| flag.contains(lint.range.start()))
+    }
+
+    /// Whether the tool has said all that the test can expect of the piece at `offset`.
+    pub fn has_last_word(&self, offset: TextSize) -> bool {
+        self.is_whole_test && self.piece_at(offset).is_some_and(|piece| !piece.is_edited)
     }
 
     /// Adds the tool's diagnostics, and takes out those of ours that it has disproved or says itself.
     pub fn overrule(&self, tree: &Tree, all: &mut Vec<Diagnostic>) {
         let mut found = self.found.clone();
         all.retain(|ours| {
-            let Some(piece) = self.piece_of(ours).filter(|_| is_inferred(ours)) else { return true };
+            let Some(piece) = self.piece_at(ours.range.start()).filter(|_| is_inferred(ours)) else { return true };
             let is_error_here =
                 |it: &&mut Diagnostic| it.severity == Severity::Error && piece.range.contains_inclusive(it.owner);
             let mut errors: Vec<_> = found.iter_mut().filter(is_error_here).collect();

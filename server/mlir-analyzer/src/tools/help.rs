@@ -1,9 +1,18 @@
-//! The passes in an opt tool's `--help`.
+//! The passes and flags in an opt tool's `--help`.
 
 use ods::{PassDef, PassOption};
 
+#[derive(Default)]
+pub struct Help {
+    /// With the pipelines, sorted by name.
+    pub passes: Vec<PassDef>,
+    /// The names of the tool's own flags, but for its hidden ones.
+    pub options: Vec<String>,
+}
+
 /// Under each heading, a pass is indented further than the heading, and its options further than the pass.
-pub(super) fn passes(help: &str) -> Vec<PassDef> {
+pub(super) fn read(help: &str) -> Help {
+    let mut options = Vec::new();
     let (mut passes, mut heading, mut pass_indent) = (Vec::<PassDef>::new(), None, None);
     for line in help.lines() {
         let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
@@ -19,7 +28,7 @@ pub(super) fn passes(help: &str) -> Vec<PassDef> {
         heading.take_if(|heading| indent <= *heading);
         let description = entry.split_once(" - ").map_or("", |split| split.1).trim().to_owned();
         match passes.last_mut() {
-            _ if heading.is_none() => {}
+            _ if heading.is_none() => options.push(name),
             Some(pass) if pass_indent.is_some_and(|outer| indent > outer) => {
                 pass.options.push(PassOption { name, description });
             }
@@ -30,7 +39,7 @@ pub(super) fn passes(help: &str) -> Vec<PassDef> {
         }
     }
     passes.sort_by(|a, b| a.name.cmp(&b.name));
-    passes
+    Help { passes, options }
 }
 
 #[cfg(test)]
@@ -55,8 +64,10 @@ mod tests {
             let options: Vec<_> = pass.options.iter().map(|option| &*option.name).collect();
             format!("{} {options:?} {}", pass.name, pass.summary)
         };
+        let help = super::read(help);
+        assert_eq!(help.options, ["color", "pass-pipeline"]);
         assert_eq!(
-            super::passes(help).iter().map(show).collect::<Vec<_>>(),
+            help.passes.iter().map(show).collect::<Vec<_>>(),
             ["all [] Everything", "fuse [] Fuse loops", r#"tile ["order", "size"] Tile loops - all of them"#]
         );
     }

@@ -19,9 +19,9 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use lit::{Command, Joint};
-use ods::PassDef;
 use parking_lot::Mutex;
 
+use self::help::Help;
 pub use self::process::{Cancel, CancelOnDrop, Cause, Output, ToolFailure};
 pub use self::verify::Verifier;
 
@@ -83,8 +83,6 @@ impl Tools {
 
     /// The tools to try on a file with these commands in its RUN lines.
     fn candidates(&self, commands: &[Command]) -> Vec<Candidate<'_>> {
-        // These may bring dialects that the tool lacks when we run it.
-        let loads_more = |command: &Command| command.has_hidden_words() || command.flags().any(|it| it.loads_file());
         let reads_test = |command: &Command| command.joint != Some(Joint::Pipe) && !loads_more(command);
         let mut named: Vec<Candidate> = Vec::new();
         for (tool, command) in commands.iter().filter_map(|command| Some((self.of_command(command)?, command))) {
@@ -101,6 +99,11 @@ impl Tools {
         let is_certain = self.are_demanded && self.tools.len() == 1 && !is_for_another;
         self.tools.iter().map(|tool| Candidate { tool, is_certain }).collect()
     }
+}
+
+/// Whether the command may bring dialects or passes that the tool lacks when we run it.
+fn loads_more(command: &Command) -> bool {
+    command.has_hidden_words() || command.flags().any(|flag| flag.loads_file())
 }
 
 /// The commands of all RUN lines.
@@ -121,7 +124,7 @@ type Stamp = Option<(SystemTime, u64)>;
 #[derive(Default)]
 struct Learnt {
     stamp: Stamp,
-    passes: Option<Arc<[PassDef]>>,
+    help: Option<Arc<Help>>,
     has_failed: bool,
     on_empty_input: Option<Result<(), ToolFailure>>,
 }
@@ -154,18 +157,17 @@ impl Tool {
         access(&mut learnt)
     }
 
-    /// Its passes and pipelines, sorted by name. There are none if it does not list them.
-    pub fn passes(&self, cancel: &Cancel) -> Arc<[PassDef]> {
-        if let Some(passes) = self.learnt(|learnt| learnt.passes.clone()) {
-            return passes;
+    /// It is empty if the tool lists nothing.
+    pub fn help(&self, cancel: &Cancel) -> Arc<Help> {
+        if let Some(help) = self.learnt(|learnt| learnt.help.clone()) {
+            return help;
         }
         let output = self.run_apart(&["--help"], "", process::Work::Reading, cancel);
-        let passes: Arc<[_]> =
-            output.map(|it| help::passes(&String::from_utf8_lossy(&it.stdout))).unwrap_or_default().into();
+        let help = Arc::new(output.map(|it| help::read(&String::from_utf8_lossy(&it.stdout))).unwrap_or_default());
         if !cancel.is_cancelled() {
-            self.learnt(|learnt| learnt.passes = Some(passes.clone()));
+            self.learnt(|learnt| learnt.help = Some(help.clone()));
         }
-        passes
+        help
     }
 }
 

@@ -79,7 +79,7 @@ impl Tools {
     fn likeliest(&self, steps: &[Step], of_file: &[Command], cancel: &Cancel) -> Option<(&Tool, bool)> {
         let candidates = self.candidates(of_file);
         let has_all = |tool: &Tool| {
-            let passes = tool.passes(cancel);
+            let passes = &tool.help(cancel).passes;
             steps.iter().all(|step| passes.iter().any(|pass| pass.name == step.name()))
         };
         let first = candidates.first().filter(|first| first.is_certain || self.are_demanded);
@@ -96,7 +96,7 @@ impl<'a> Call<'a> {
         let mut call = Self { tool, steps, written: None, options, printing, emits_bytecode: false };
         for flag in command.flags() {
             let is_pass = || {
-                let passes = tool.passes(cancel);
+                let passes = &tool.help(cancel).passes;
                 passes.is_empty() || passes.iter().any(|pass| pass.name == flag.name)
             };
             match flag.name {
@@ -154,7 +154,7 @@ impl<'a> Call<'a> {
             }
         }
         // A step that is no pass would reach the tool as one of its own flags.
-        let passes = self.tool.passes(cancel);
+        let passes = &self.tool.help(cancel).passes;
         let is_unknown = |step: &&Step| !passes.is_empty() && passes.iter().all(|pass| pass.name != step.name());
         match self.steps.iter().find(is_unknown) {
             Some(step) => Err(refusal(format!("`{}` is not a pass of `{}`", step.name(), self.tool.name()), None)),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use analysis::verify::{Message, ToolReport, Verdict};
+use analysis::verify::{Message, ToolCommand, ToolReport, Verdict};
 use itertools::Itertools;
 use lit::Command;
 use parking_lot::Mutex;
@@ -12,7 +12,7 @@ use syntax::{Item, ItemKind, Tree};
 use super::input::{Input, Piece};
 use super::messages::{Said, lacks_dialect};
 use super::process::Work;
-use super::{Cancel, Cause, Tool, ToolFailure, Tools, commands_of};
+use super::{Cancel, Cause, Tool, ToolFailure, Tools, commands_of, loads_more};
 
 /// The only flags of a file that reach a tool when it verifies. They take no value, and change only how it reads.
 pub(super) const LENIENT_FLAGS: [&str; 2] =
@@ -63,6 +63,12 @@ impl Verifier {
         }
         failures.retain(|(range, _)| open.iter().any(|piece| piece.range == *range));
         report.failures = failures;
+        if report.failures.is_empty() {
+            report.commands = commands.iter().filter_map(|command| with_known_flags(command, tools, cancel)).collect();
+        }
+        let only_verifies = |it: &Command| it.is_file_check() || tools.of_command(it).is_some() && it.names_no_pass();
+        let programs = commands.iter().filter_map(|command| Some(tools.of_command(command)?.path()));
+        report.is_whole_test = commands.iter().all(only_verifies) && programs.dedup().count() == 1;
         report
     }
 
@@ -93,6 +99,14 @@ impl Verifier {
         }
         answers.into_iter().flatten().collect()
     }
+}
+
+fn with_known_flags(command: &Command, tools: &Tools, cancel: &Cancel) -> Option<ToolCommand> {
+    let tool =
+        tools.of_command(command).filter(|_| command.is_opt() && !loads_more(command) && !command.names_no_pass())?;
+    let help = Some(tool.help(cancel)).filter(|help| !help.passes.is_empty())?;
+    let passes = help.passes.iter().map(|pass| pass.name.clone()).collect();
+    Some(ToolCommand { command: command.clone(), tool: tool.name().into(), passes, options: help.options.clone() })
 }
 
 /// Whether the same build would give it again.

@@ -53,6 +53,7 @@ input=$0.input.$$; cat >"$input"; { echo "run: $*"; cat "$input"; } >>"$0.log""#
     pub fn command(&self) -> Command {
         let mut command = Command::new(PROGRAM);
         command.current_dir(self.path("")).env("XDG_CONFIG_HOME", self.folder.path().join("user"));
+        command.env("MLIR_ANALYZER_CACHE", self.folder.path().join("cache"));
         command
     }
 

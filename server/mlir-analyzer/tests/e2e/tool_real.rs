@@ -71,11 +71,28 @@ fn notes_are_related_and_annotations_expect_its_errors() {
 }
 
 #[test]
+fn it_decides_which_annotations_are_unmet_and_which_passes_are_misspelt() {
+    let codes = |flags: &str| {
+        let text =
+            format!("// RUN: heir-opt %s -verify-diagnostics {flags}\n// expected-error @below {{{{no}}}}\n{SECRET}");
+        let rows = with_tool(&["check", "--format=json", "-"], &text).rows();
+        rows.iter().map(|row| row["code"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(codes(""), ["unmet-expectation"]);
+    assert!(codes("--wrap-generic --log-actions-to=- --debug-only=x").is_empty());
+    assert_eq!(codes("--wrap-generik --canonicalise"), ["unknown-pass"; 2]);
+    assert_eq!(codes("--pass-pipeline='builtin.module(cse,nothing-like-it)'"), ["unknown-pass"]);
+}
+
+#[test]
 fn it_runs_pipelines_with_their_printing_flags() {
     let lower = |pipeline| with_tool(&["lower", "-", "--pipeline", pipeline], SECRET);
     assert!(lower("cse,wrap-generic").stdout.contains("secret.generic("));
     assert!(lower("--wrap-generic --mlir-print-op-generic").stdout.contains("\"secret.generic\"("));
     assert!(lower("--cse --emit-bytecode").stdout.starts_with("ML\u{fffd}R"));
+    let nested = "--pipeline=--pass-pipeline='builtin.module(func.func(cse),wrap-generic)'";
+    let second = with_tool(&["preview", "-", "pipeline", nested, "--stage=2"], SECRET).stdout;
+    assert_eq!(["arith.muli", "secret.generic"].map(|op| second.matches(op).count()), [1, 0], "{second}");
     let output = lower("--wrap-generik");
     assert!(output.status == 1 && output.stderr.contains("wrap-generik"), "{}", output.stderr);
 }

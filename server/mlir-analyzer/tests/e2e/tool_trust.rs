@@ -208,3 +208,33 @@ fn a_tool_and_its_helpers_end_with_an_edit_a_cancellation_or_the_server() {
     client.process.kill().unwrap();
     eventually(|| have_ended(&ids));
 }
+
+#[test]
+fn what_we_infer_gives_way_where_the_tool_accepts_and_lends_its_fix_where_it_agrees() {
+    let project = Project::new();
+    let tool = project.tool("acme-opt", &VERIFIER.replace("acme\\.bad", "%b = arith\\.adi"));
+    let mut client =
+        project.edit(json!({"tools": [tool]}), "%a = arith.newer_op : i32\n// -----\n%b = arith.adi : i32\n");
+    let found = client.expect(&[(2, "tool-diagnostic")]);
+    let actions =
+        client.ask("textDocument/codeAction", json!({"range": found[0]["range"], "context": {"diagnostics": found}}));
+    assert!(actions.to_string().contains("arith.addi"), "{actions}");
+    // It does not come back while the tool has yet to look again.
+    let from = client.received.len();
+    client.edit(span(0, 25, 25), " ");
+    client.expect(&[(2, "tool-diagnostic")]);
+    assert!(!json!(client.received[from..]).to_string().contains("newer_op"));
+}
+
+#[test]
+fn a_definition_that_is_older_than_the_tool_gives_way() {
+    let project = Project::new();
+    let definitions = r#"include "mlir/IR/OpBase.td"
+def Acme : Dialect { let name = "acme"; }
+def OneOp : Op<Acme, "one"> { let results = (outs I32:$result); }"#;
+    project.write("Acme.td", definitions);
+    project.write("a.mlir", "%a = \"acme.one\"() : () -> f32\n\"acme.one\"() : () -> ()\n");
+    let tool = project.tool("acme-opt", VERIFIER);
+    let status = |more: &[&str]| project.run(&[&["check", "a.mlir"], more].concat(), "").status;
+    assert_eq!((status(&[]), status(&["--tool", &tool])), (1, 0));
+}

@@ -47,6 +47,6 @@ pub fn pass_completions(document: &Snapshot, offset: syntax::TextSize) -> Option
     }
     let start = offset.checked_sub(RUN_LINE_REACH.into()).unwrap_or_default();
     let command = commands_of(&document.tree.text(syntax::TextRange::new(start, offset))).pop()?;
-    let passes = allowed(document).of_command(&command)?.passes(&Cancel::default());
-    (!passes.is_empty()).then(|| ide::completion::passes_among(&document.tree, offset, &passes))
+    let passes = &allowed(document).of_command(&command)?.help(&Cancel::default()).passes;
+    (!passes.is_empty()).then(|| ide::completion::passes_among(&document.tree, offset, passes))
 }
