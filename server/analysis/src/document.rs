@@ -197,6 +197,7 @@ impl Analysis {
         }
         other_version::summarize(&self.tree, &mut all);
         all.extend(self.jobs.linted().iter().filter(|lint| !self.tool.knows_better(lint)).cloned());
+        all.extend(self.tool.notices().cloned());
         all.retain_mut(|diagnostic| {
             let level = self.config.levels.get(diagnostic.rule.code);
             let severity = level.map_or(Some(diagnostic.severity), |level| level.severity());

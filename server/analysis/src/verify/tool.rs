@@ -139,9 +139,14 @@ impl ToolVerdicts {
         self.is_whole_test && self.piece_at(offset).is_some_and(|piece| !piece.is_edited)
     }
 
+    /// What we say about the tool and its flags. No annotation can expect that.
+    pub fn notices(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.found.iter().filter(|diagnostic| diagnostic.original.is_none())
+    }
+
     /// Adds the tool's diagnostics, and takes out those of ours that it has disproved or says itself.
     pub fn overrule(&self, tree: &Tree, all: &mut Vec<Diagnostic>) {
-        let mut found = self.found.clone();
+        let mut found: Vec<Diagnostic> = self.found.iter().filter(|it| it.original.is_some()).cloned().collect();
         all.retain(|ours| {
             let Some(piece) = self.piece_at(ours.range.start()).filter(|_| is_inferred(ours)) else { return true };
             let is_error_here =

@@ -67,7 +67,8 @@ input=$0.input.$$; cat >"$input"; { echo "run: $*"; cat "$input"; } >>"$0.log""#
     }
 
     pub fn edit_with(&self, server: &mut Command, settings: Value, text: &str) -> Client {
-        let mut client = Client::of(server, json!({"window": {"showMessage": {}}}));
+        let actions = json!({"codeActionLiteralSupport": {"codeActionKind": {"valueSet": [""]}}});
+        let mut client = Client::of(server, json!({"textDocument": {"codeAction": actions}}));
         client.notify("workspace/didChangeConfiguration", json!({"settings": {"mlir-analyzer": settings}}));
         client.uri = format!("file://{}", self.path("test/a.mlir").display());
         client.open(text);

@@ -108,7 +108,7 @@ fn in_the_editor_it_previews_each_stage_and_completes_its_passes() {
     assert_eq!(stages.iter().map(|it| &it["name"]).collect::<Vec<_>>(), ["input", "cse", "wrap-generic"], "{preview}");
     assert_eq!(preview["refusal"]["range"]["start"]["line"], 9);
     let last = stages[2]["text"].as_str().unwrap();
-    assert!(last.contains("secret.generic") && !last.contains("loc"), "{last}");
+    assert!(last.contains("secret.generic") && !last.contains("loc("), "{last}");
     for (op, source_line) in [("arith.muli", 2), ("arith.addi", 4)] {
         let line = last.lines().position(|line| line.contains(op)).unwrap();
         let entry = stages[2]["sourceMap"].as_array().unwrap().iter().find(|entry| entry["line"] == line).unwrap();
