@@ -214,7 +214,8 @@ fn history_in_pipeline(arguments: &Arguments, project: &Project, passes: &str, l
     let range = lines.line(line.get() - 1).with_context(|| format!("{} has no line {line}", input.name))?;
     let offset = range.end() - TextSize::of(input.text[range].trim_start());
     let (preview, pipeline) = (&ide::previews::PIPELINE, Some(passes.into()));
-    let query = Query { preview, offset, scope: Scope::File, chosen: Default::default(), pipeline };
+    let (chosen, tools, cancel) = Default::default();
+    let query = Query { preview, offset, scope: Scope::File, chosen, pipeline, tools, cancel };
     let no_op = || format!("there is no op on line {line}");
     let Some(rendering) = preview::render(&tree, &query, &project.settings, &children) else { return Ok(Err(no_op())) };
     if let Some(refusal) = &rendering.refusal {
