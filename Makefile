@@ -16,7 +16,7 @@ toolchain:
 build: $(RELEASE)
 
 $(RELEASE): toolchain FORCE
-	cargo build --locked --release -p mlir-analyzer
+	cargo build --locked --release -p mlir-analyzer -p runtime
 
 # With the test targets, so that the tests don't build the same crates again with other features.
 $(DEBUG): toolchain FORCE
@@ -29,9 +29,13 @@ demo: $(RELEASE)
 	$(RELEASE) lower --to llvm examples/ring.mlir
 	@echo; echo '== A kernel to SPIR-V'
 	$(RELEASE) lower --to spirv-asm --api vulkan examples/transpose.mlir
+	@echo; echo '== Four ranks, each with a kernel'
+	@scripts/tools.sh demo
+	$(RELEASE) run --ranks 4 examples/pi.mlir
 
 install: $(RELEASE)
 	install -D $(RELEASE) $(DESTDIR)$(PREFIX)/bin/mlir-analyzer
+	install -D -m 644 target/release/libruntime.a $(DESTDIR)$(PREFIX)/lib/libmlir_analyzer_runtime.a
 
 test: lint test-rust test-ods lint-editors test-grammars
 	$(MAKE) test-editors SERVER=$(DEBUG)
@@ -46,7 +50,7 @@ lint: toolchain
 	PATH=.tools/bin:$$PATH; ruff format --check . && ruff check . && mypy
 
 test-rust: $(DEBUG)
-	@scripts/tools.sh clang mpi mpich5 spirv-val drivers heir-opt
+	@scripts/tools.sh clang mpi mpich5 spirv-val drivers gdb heir-opt
 	. .tools/env && cargo test --locked --no-fail-fast
 
 test-ods: $(DEBUG)

@@ -15,8 +15,9 @@ mkdir dist
 
 name="mlir-analyzer-$("$server" --version | cut -d' ' -f2)-linux-$(uname -m)"
 archive="$stage/$name"
-mkdir -p "$archive"/{bin,share/{bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
+mkdir -p "$archive"/{bin,lib,share/{bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
 strip -o "$archive/bin/mlir-analyzer" "$server"
+strip --strip-debug -o "$archive/lib/libmlir_analyzer_runtime.a" "$(dirname "$server")/libruntime.a"
 "$server" completions bash >"$archive/share/bash-completion/completions/mlir-analyzer"
 "$server" completions zsh >"$archive/share/zsh/site-functions/_mlir-analyzer"
 "$server" completions fish >"$archive/share/fish/vendor_completions.d/mlir-analyzer.fish"

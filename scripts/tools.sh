@@ -91,7 +91,7 @@ mpich5() {
 # The system's drivers are never used: Debian 12's lavapipe miscompiles on some CPUs.
 drivers() {
   local lavapipe=26.2.3 intel=2026.2
-  packages libvulkan1
+  packages libvulkan1 ocl-icd-libopencl1
   if ! compgen -G "$tools/mesa-lavapipe/conda-meta/mesa-lavapipe-$lavapipe-*" >/dev/null; then
     echo "Installing lavapipe $lavapipe" >&2
     from_conda "mesa-lavapipe=$lavapipe" || stop "micromamba is needed, to fetch mesa-lavapipe from conda-forge."
@@ -133,6 +133,12 @@ for tool in "$@"; do
     mlir-tools) packages mlir-22-tools python3 ;;
     clang) packages clang-22 libclang-rt-22-dev mlir-22-tools ;;
     mpi) packages mpich libmpich-dev openmpi-bin libopenmpi-dev ;;
+    demo)
+      command -v mpiexec >/dev/null || packages mpich
+      packages libvulkan1
+      compgen -G '/usr/share/vulkan/icd.d/lvp_*' >/dev/null || packages mesa-vulkan-drivers
+      ;;
+    gdb) provide gdb 13.0 from_apt gdb ;;
     mpich5) mpich5 ;;
     drivers) drivers ;;
     heir-opt) heir_opt ;;

@@ -73,6 +73,10 @@ pub enum Role {
     Size,
     Stride,
     WorkgroupMemory,
+    /// In a whole program, the bytes from the start of a buffer to the memref's pointer.
+    Shift,
+    /// In a whole program, the buffer through which the kernel prints and reports a fault.
+    Log,
 }
 
 impl Interface {
@@ -126,6 +130,8 @@ impl Parameter {
         match self.role {
             Role::Value | Role::Buffer | Role::WorkgroupMemory => name.clone(),
             Role::Allocated => format!("{name}.allocated"),
+            Role::Log => "log".to_owned(),
+            Role::Shift => format!("{name}.shift"),
             Role::Offset => format!("{name}.offset"),
             Role::Size => format!("{name}.size.{dimension}"),
             Role::Stride => format!("{name}.stride.{dimension}"),
@@ -152,6 +158,8 @@ impl fmt::Display for Parameter {
         let (dimension, bytes) = (self.dimension.unwrap_or_default(), self.bytes.unwrap_or_default());
         match self.role {
             Role::Value | Role::Buffer | Role::Allocated => write!(out, "{}, named %{name}", self.as_argument()),
+            Role::Log => write!(out, "the log, {bytes} bytes"),
+            Role::Shift => write!(out, "shift of argument {argument}, {element}"),
             Role::Offset => write!(out, "offset of argument {argument}, {element}"),
             Role::Size => write!(out, "size {dimension} of argument {argument}, {element}"),
             Role::Stride => write!(out, "stride {dimension} of argument {argument}, {element}"),

@@ -4,6 +4,7 @@
 //! process. It does no IO and knows nothing about editors.
 
 mod aliasing;
+mod checks;
 mod gpu;
 mod host;
 pub mod interface;
@@ -15,6 +16,7 @@ mod output;
 mod pieces;
 mod pipeline;
 mod printed;
+mod reachable;
 mod request;
 mod sair;
 mod softmax;
@@ -24,7 +26,7 @@ mod upstream;
 
 pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
 pub use pipeline::{BYTECODE_AS_TEXT, BYTECODE_OF_PIECES, refuse_forbidden};
-pub use request::{Api, Choices, MpiLibrary, Request, Target};
+pub use request::{Api, Choices, Executable, MpiLibrary, Request, Target};
 use source::Source;
 
 /// `language` is that of the document that the text comes from.
@@ -39,10 +41,10 @@ pub fn lower(text: &str, language: &'static ir::Language, request: &Request) -> 
     })
 }
 
-/// A preview needs the locations for its source maps.
+/// A preview needs the locations for its source maps, and a check for its report.
 fn prints_locations(request: &Request) -> bool {
     match &request.target {
-        _ if request.preview => false,
+        _ if request.preview || request.checked => false,
         Target::Loops | Target::Llvm | Target::LlvmIr => true,
         Target::Pipeline(passes) => {
             pipeline::OutputFlags::of(passes).is_ok_and(|it| it.has_locations || it.is_bytecode)
@@ -57,7 +59,7 @@ fn lower_piece(source: Source, request: &Request) -> Result<Lowering, Refusal> {
     }
     let source = later_syntax::respelled(source)?;
     let mut lowering = match &request.target {
-        Target::Loops | Target::Llvm | Target::LlvmIr => host::lower(source, request),
+        Target::Loops | Target::Llvm | Target::LlvmIr | Target::Executable(_) => host::lower(source, request),
         Target::LlvmSpv | Target::Spirv | Target::SpirvAsm | Target::SpirvBinary => gpu::lower(&source, request),
         Target::Pipeline(passes) => pipeline::run(&source, passes, request),
     }?;

@@ -8,7 +8,7 @@ use crate::{Api, MpiLibrary};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lowering {
-    /// The last one is the target. A lowering that [`crate::lower`] returns has at least one.
+    /// The last one is the target. A lowering that [`crate::lower`] returns has at least one, unless it is an executable.
     pub stages: Vec<Stage>,
     /// The stage that a preview shows first.
     pub default_stage: usize,
@@ -21,6 +21,8 @@ pub struct Lowering {
     /// The API that was used, if kernels were lowered.
     pub api: Option<Api>,
     pub binary: Option<Vec<u8>>,
+    /// What an executable uses and does not define.
+    pub imports: Vec<String>,
     /// Why upstream's lowering stopped after these stages, of which there may then be none.
     pub verdict: Option<Refusal>,
 }

@@ -37,6 +37,17 @@ fn chosen(source: &Source, tree: &Tree, request: &Request) -> Vec<TextRange> {
         Target::Llvm | Target::LlvmIr => {
             pieces.retain(|piece| piece.regions().any(|region| region.ops().next().is_some()));
         }
+        Target::Executable(ref asked) => {
+            let defines_entry = |piece: &syntax::Item| {
+                let mut is_found = false;
+                ir::Op::of(piece).walk_ops(&mut |op| {
+                    is_found |= op.symbol().is_some_and(|(name, _)| name.text == asked.entry);
+                    op.holds_symbols()
+                });
+                is_found
+            };
+            pieces = pieces.iter().find(|piece| defines_entry(piece)).or(pieces.first()).cloned().into_iter().collect();
+        }
         // Where one module of kernels is wanted, it is picked among those of all pieces.
         Target::SpirvBinary => pieces.clear(),
         _ if request.single_module || request.module.is_some() || request.preview => pieces.clear(),

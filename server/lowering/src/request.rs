@@ -1,6 +1,7 @@
 //! What the user asks of the engine.
 
 pub use rules::settings::MpiLibrary;
+pub use runtime::Api;
 use serde::{Deserialize, Serialize};
 use text_size::TextSize;
 
@@ -27,6 +28,8 @@ pub struct Request {
     pub upstream: bool,
     /// Which of upstream's steps, from 0, is taken to end the process. It is refused instead of run.
     pub fatal_step: Option<usize>,
+    /// Whether a program for the host checks its accesses and assertions, those of its kernels too.
+    pub checked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -40,6 +43,16 @@ pub enum Target {
     SpirvBinary,
     /// A pass pipeline, `mlir-opt` flags, or a whole RUN line.
     Pipeline(String),
+    /// Machine code for this CPU, which `execution` can run.
+    Executable(Executable),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Executable {
+    /// The path that a debugger is told.
+    pub file: String,
+    /// The function to run.
+    pub entry: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,13 +62,6 @@ pub struct Choices {
     pub block_size: Option<[u32; 3]>,
     pub subgroup_size: Option<u32>,
     pub index_bits: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Api {
-    Vulkan,
-    OpenCl,
 }
 
 impl Request {
@@ -73,6 +79,7 @@ impl Request {
             source_lines: None,
             upstream: false,
             fatal_step: None,
+            checked: false,
         }
     }
 

@@ -76,6 +76,15 @@ impl Source {
         Self { keeps_locations: true, ..self.clone() }
     }
 
+    /// The same text, whose modules carry positions.
+    pub(crate) fn with_positions(self) -> Self {
+        Self { keeps_locations: false, ..self }
+    }
+
+    pub(crate) fn places(&self) -> Places<'_> {
+        Places { source: self, line_starts: line_starts(self.user_text()) }
+    }
+
     /// Where locations are kept, gives them to the ops that rewrites have written.
     fn located(&self) -> Cow<'_, Self> {
         if !self.keeps_locations || self.mapped.is_all_copied() {
@@ -165,6 +174,24 @@ impl Source {
     /// IR that comes from this text, as a stage.
     pub(crate) fn listed_stage(&self, name: &str, language: Language, listing: Listing) -> Stage {
         Stage::new(name, language, listing.text, listing.positions.into_iter().map(|position| self.range_of(position)))
+    }
+}
+
+/// Finds ops in the user's text, for messages that a running program prints.
+pub(crate) struct Places<'s> {
+    source: &'s Source,
+    line_starts: Vec<TextSize>,
+}
+
+impl Places<'_> {
+    pub(crate) fn of(&self, op: Op<'_>) -> Option<runtime::Place> {
+        let start = [op].into_iter().chain(op.ancestors()).find_map(|op| self.source.range_of(op.position()))?.start();
+        let line = self.line_starts.partition_point(|line| *line <= start);
+        let before = &self.source.user_text()[TextRange::new(self.line_starts[line - 1], start)];
+        Some(runtime::Place {
+            line: line as u32,
+            column: before.trim_start_matches('\u{feff}').chars().count() as u32 + 1,
+        })
     }
 }
 

@@ -38,3 +38,49 @@ pub(crate) fn replace_with<'m>(op: Op<'m>, values: &[Value<'m>]) {
     op.results().into_iter().zip(values).for_each(|(old, new)| old.replace_uses_with(*new));
     op.erase();
 }
+
+/// Ops under construction, as text. Each method gives the name of the value that it writes.
+#[derive(Default)]
+pub(crate) struct Snippet<'m> {
+    inputs: Vec<Value<'m>>,
+    text: String,
+    names: usize,
+}
+
+impl<'m> Snippet<'m> {
+    pub(crate) fn input(&mut self, value: Value<'m>) -> String {
+        self.inputs.push(value);
+        format!("%{}", self.inputs.len() - 1)
+    }
+
+    pub(crate) fn fresh(&mut self) -> String {
+        self.names += 1;
+        format!("%v{}", self.names)
+    }
+
+    pub(crate) fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    pub(crate) fn value(&mut self, op: impl AsRef<str>) -> String {
+        let name = self.fresh();
+        self.line(format!("{name} = {}", op.as_ref()));
+        name
+    }
+
+    pub(crate) fn index(&mut self, number: i64) -> String {
+        self.value(format!("arith.constant {number} : index"))
+    }
+
+    pub(crate) fn word(&mut self, number: i64) -> String {
+        self.value(format!("arith.constant {number} : i64"))
+    }
+
+    pub(crate) fn address(&mut self, symbol: &str) -> String {
+        self.value(format!("llvm.mlir.addressof @{symbol} : !llvm.ptr"))
+    }
+
+    pub(crate) fn insert_before(self, op: Op<'m>, results: &[(&str, String)]) -> Vec<Value<'m>> {
+        before(op, &self.inputs, &self.text, results)
+    }
+}

@@ -9,6 +9,7 @@ mod lines;
 mod lsp;
 mod os;
 mod preview;
+mod run;
 mod testing;
 mod tools;
 mod workspace;

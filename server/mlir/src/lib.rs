@@ -1,4 +1,4 @@
-//! A safe wrapper around MLIR 22, and the only crate with unsafe code.
+//! A safe wrapper around MLIR 22 and LLVM.
 //!
 //! It knows no dialect of ours and nothing about editors. MLIR can crash, hang or end the process on bad input, so
 //! everything here is meant to run in a supervised child process.
@@ -12,6 +12,7 @@ mod diagnostic;
 mod file_check;
 mod llvm;
 mod module;
+mod native;
 mod op;
 mod opt;
 mod replace;
@@ -26,6 +27,7 @@ pub use diagnostic::{Error, Position};
 pub use file_check::file_check;
 pub use llvm::LlvmModule;
 pub use module::{Listing, Module, Printing, bytecode_to_text, text_to_bytecode};
+pub use native::{Object, PLACE_SYMBOL, load_object};
 pub use op::{Block, Op, Value};
 pub use opt::opt_main;
 pub use types::Type;

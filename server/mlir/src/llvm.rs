@@ -44,16 +44,31 @@ const OBJECT_FILE: c_int = 1;
 const POSITION_PREFIX: &str = "position:";
 
 pub struct LlvmModule {
-    raw: LLVMModuleRef,
-    context: LLVMContextRef,
+    pub(crate) raw: LLVMModuleRef,
+    pub(crate) context: LLVMContextRef,
     /// The position of each instruction, in the order of the text.
     positions: Vec<Option<Position>>,
 }
 
 impl Module {
     /// Translates a module that holds only the LLVM dialect.
-    pub fn into_llvm(mut self) -> Result<LlvmModule, Error> {
+    pub fn into_llvm(self) -> Result<LlvmModule, Error> {
+        let (keeps_locations, mut llvm) = (self.keeps_locations, self.into_llvm_with_lines()?);
         // Instructions get positions only from debug information, which is dropped again unless it is the user's.
+        if !keeps_locations {
+            // SAFETY: The module and its instructions are alive.
+            unsafe {
+                let position =
+                    |instruction| Position::new(LLVMGetDebugLocLine(instruction), LLVMGetDebugLocColumn(instruction));
+                llvm.positions = llvm.instructions().map(position).collect();
+                LLVMStripModuleDebugInfo(llvm.raw);
+            }
+        }
+        Ok(llvm)
+    }
+
+    /// The locations of the ops become debug information.
+    pub fn into_llvm_with_lines(mut self) -> Result<LlvmModule, Error> {
         if !self.keeps_locations {
             self.run("ensure-debug-info-scope-on-llvm-func")?;
         }
@@ -62,14 +77,6 @@ impl Module {
             let mut llvm = LlvmModule { raw: null_mut(), context: LLVMContextCreate(), positions: Vec::new() };
             let translate = || Some(mlirTranslateModuleToLLVMIR(self.root().raw, llvm.context));
             llvm.raw = self.context.attempt(|| translate().filter(|raw| !raw.is_null()))?;
-            if self.keeps_locations {
-                return Ok(llvm);
-            }
-            llvm.positions = llvm
-                .instructions()
-                .map(|instruction| Position::new(LLVMGetDebugLocLine(instruction), LLVMGetDebugLocColumn(instruction)))
-                .collect();
-            LLVMStripModuleDebugInfo(llvm.raw);
             Ok(llvm)
         }
     }
@@ -82,7 +89,7 @@ impl LlvmModule {
         Position::new(numbers.next()??, numbers.next()??)
     }
 
-    fn instructions(&self) -> impl Iterator<Item = LLVMValueRef> {
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = LLVMValueRef> {
         // SAFETY: The module is alive, and nothing here adds or removes instructions.
         unsafe {
             list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction)
@@ -134,22 +141,55 @@ impl LlvmModule {
             unsafe { LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()) };
         });
         self.name_values_by_position();
-        let triple = CString::new(triple).map_err(|error| Error::unplaced(error.to_string()))?;
-        let (mut target, mut error, mut buffer) = (null_mut(), null_mut(), null_mut());
-        // SAFETY: Each out-parameter is read only where its call has set it, and each object is freed once.
+        let machine = Machine::new(triple, "", "", 0, 0)?;
+        machine.adopt(&self);
+        machine.emit(&self)
+    }
+}
+
+/// A back end, set up for one target.
+pub(crate) struct Machine {
+    pub(crate) raw: *mut c_void,
+    triple: CString,
+}
+
+pub(crate) fn c_string(text: &str) -> Result<CString, Error> {
+    CString::new(text).map_err(|error| Error::unplaced(error.to_string()))
+}
+
+impl Machine {
+    pub(crate) fn new(triple: &str, cpu: &str, features: &str, level: c_int, code_model: c_int) -> Result<Self, Error> {
+        let (triple, cpu, features) = (c_string(triple)?, c_string(cpu)?, c_string(features)?);
+        let (mut target, mut error) = (null_mut(), null_mut());
+        // SAFETY: Each out-parameter is read only where its call has set it.
         unsafe {
             if LLVMGetTargetFromTriple(triple.as_ptr(), &raw mut target, &raw mut error) != 0 {
                 return Err(Error::unplaced(take_message(error)));
             }
-            let machine = LLVMCreateTargetMachine(target, triple.as_ptr(), c"".as_ptr(), c"".as_ptr(), 0, 0, 0);
-            let layout = LLVMCreateTargetDataLayout(machine);
-            LLVMSetTarget(self.raw, triple.as_ptr());
-            LLVMSetModuleDataLayout(self.raw, layout);
+            let raw =
+                LLVMCreateTargetMachine(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), level, 0, code_model);
+            Ok(Self { raw, triple })
+        }
+    }
+
+    /// Gives the module this target's triple and data layout.
+    pub(crate) fn adopt(&self, module: &LlvmModule) {
+        // SAFETY: Both are alive, and the module copies the layout.
+        unsafe {
+            let layout = LLVMCreateTargetDataLayout(self.raw);
+            LLVMSetTarget(module.raw, self.triple.as_ptr());
+            LLVMSetModuleDataLayout(module.raw, layout);
             LLVMDisposeTargetData(layout);
-            let failed =
-                LLVMTargetMachineEmitToMemoryBuffer(machine, self.raw, OBJECT_FILE, &raw mut error, &raw mut buffer);
-            LLVMDisposeTargetMachine(machine);
-            if failed != 0 {
+        }
+    }
+
+    pub(crate) fn emit(&self, module: &LlvmModule) -> Result<Vec<u8>, Error> {
+        let (mut error, mut buffer) = (null_mut(), null_mut());
+        // SAFETY: Each out-parameter is read only where the call has set it, and the buffer is freed once.
+        unsafe {
+            if LLVMTargetMachineEmitToMemoryBuffer(self.raw, module.raw, OBJECT_FILE, &raw mut error, &raw mut buffer)
+                != 0
+            {
                 return Err(Error::unplaced(take_message(error)));
             }
             let bytes =
@@ -157,6 +197,13 @@ impl LlvmModule {
             LLVMDisposeMemoryBuffer(buffer);
             Ok(bytes)
         }
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: We own it.
+        unsafe { LLVMDisposeTargetMachine(self.raw) }
     }
 }
 
@@ -169,7 +216,10 @@ impl Drop for LlvmModule {
 
 /// # Safety
 /// `first` must be null or start a list that `next` walks, and that stays unchanged while it is read.
-unsafe fn list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+pub(crate) unsafe fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
     let present = |item: *mut T| (!item.is_null()).then_some(item);
     // SAFETY: The caller vouches for the list.
     successors(present(first), move |item| present(unsafe { next(*item) }))
@@ -177,7 +227,7 @@ unsafe fn list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -
 
 /// # Safety
 /// `message` must be a string that LLVM has handed over.
-unsafe fn take_message(message: *mut c_char) -> String {
+pub(crate) unsafe fn take_message(message: *mut c_char) -> String {
     // SAFETY: The caller vouches for the string, which is copied before it is freed.
     unsafe {
         let text = CStr::from_ptr(message).to_string_lossy().into_owned();

@@ -70,6 +70,16 @@ impl<'m> Op<'m> {
         unsafe { mlirOperationSetLocation(self.raw, mlirOperationGetLocation(other.raw)) }
     }
 
+    pub fn locate_in(self, file: &str, line: u32, column: u32) {
+        // SAFETY: The op and its context are alive, and the name is copied.
+        unsafe {
+            mlirOperationSetLocation(
+                self.raw,
+                mlirLocationFileLineColGet(self.module.context.raw(), strings::borrow(file), line, column),
+            )
+        }
+    }
+
     pub fn parent(self) -> Option<Op<'m>> {
         // SAFETY: The op is alive.
         Op::new(unsafe { mlirOperationGetParentOperation(self.raw) }, self.module)

@@ -1,10 +1,17 @@
-//! Redirects the uses of values.
+//! Changes values and their uses.
 
 use mlir_sys::*;
 
-use crate::{Op, Value};
+use crate::{Attribute, Op, Value};
 
 impl<'m> Value<'m> {
+    /// The text must parse as a type.
+    pub fn set_type(self, text: &str) {
+        let ty = Attribute::parse(self.module, text).type_value().unwrap_or_else(|| panic!("`{text}` is not a type"));
+        // SAFETY: The value is alive, and the type is of its context.
+        unsafe { mlirValueSetType(self.raw, ty.raw) }
+    }
+
     pub fn replace_uses_with(self, other: Value<'m>) {
         assert!(std::ptr::eq(self.module, other.module));
         // SAFETY: Both values are alive, in one module.

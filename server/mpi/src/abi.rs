@@ -30,7 +30,7 @@ pub struct StatusLayout {
     pub error: u32,
 }
 
-/// A predefined communicator, request, datatype or reduction.
+/// A predefined communicator, error handler, request, datatype or reduction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Handle {
     Number(i64),
@@ -88,6 +88,8 @@ pub static ALL: [Abi; 3] = [
 /// Each name with its value in MPICH, its symbol in Open MPI and its value in the standard ABI.
 pub const HANDLES: &[(&str, i64, &str, i64)] = &[
     ("MPI_COMM_WORLD", 0x4400_0000, "ompi_mpi_comm_world", 0x101),
+    ("MPI_COMM_SELF", 0x4400_0001, "ompi_mpi_comm_self", 0x102),
+    ("MPI_ERRORS_RETURN", 0x5400_0001, "ompi_mpi_errors_return", 0x143),
     ("MPI_REQUEST_NULL", 0x2c00_0000, "ompi_request_null", 0x180),
     ("MPI_BYTE", 0x4c00_010d, "ompi_mpi_byte", 0x247),
     ("MPI_C_BOOL", 0x4c00_013f, "ompi_mpi_c_bool", 0x238),

@@ -10,18 +10,8 @@ use super::plan::Plan;
 pub(super) fn isolate(device_module: Op<'_>, plan: &Plan) {
     let root = device_module.ancestors().last().expect("a `gpu.module` is inside the root");
     Builder::at_end(root.body().expect("the root has a body"), root).take(device_module);
-    let mut used = plan.entries.iter().filter_map(|entry| device_module.lookup(&entry.name)).collect_vec();
-    let mut next = 0;
-    while let Some(user) = used.get(next) {
-        let references = user
-            .walk()
-            .into_iter()
-            .flat_map(|op| ["callee", "name", "value", "global_name"].map(|name| op.attribute(name)))
-            .flatten();
-        let symbols = references.filter_map(|reference| device_module.lookup(&reference.symbol()?.1));
-        used.extend(symbols.filter(|symbol| !used.contains(symbol)).unique().collect_vec());
-        next += 1;
-    }
+    let entries = plan.entries.iter().filter_map(|entry| device_module.lookup(&entry.name));
+    let used = crate::reachable::from(device_module, entries.collect());
     let around = root.children().into_iter().filter(|op| *op != device_module);
     let unused = around.chain(device_module.children().into_iter().filter(|op| !used.contains(op))).collect_vec();
     unused.iter().for_each(|op| op.drop_operands());

@@ -18,6 +18,7 @@ mod isolate;
 mod kernels;
 mod launch_sizes;
 mod llvm_route;
+mod log;
 mod outline;
 mod plan;
 mod target_env;
@@ -25,11 +26,14 @@ mod unused;
 pub(crate) mod upstream;
 
 use rewrite::Emitter;
+use runtime::description::Site;
 
 use self::kernels::ChosenKernels;
 pub(crate) use self::kernels::module_count;
+pub(crate) use self::outline::OUTLINE;
 use self::outline::{Outlined, outline};
 use self::plan::Plan;
+pub(crate) use self::plan::{Launched, LaunchedKernel};
 use crate::interface::Interface;
 use crate::{Api, Language, Lowering, Refusal, Request, Source};
 
@@ -49,16 +53,32 @@ const SIMPLIFY: &str = "convert-linalg-to-loops,gpu.module(func.func(lower-vecto
 
 pub(crate) fn lower(source: &Source, request: &Request) -> Result<Lowering, Refusal> {
     let selection = kernels::select(source, request)?;
-    lower_selection(source, &selection, request).or_else(|refusal| match selection.widened() {
-        Some(module) if !refusal.invalid => lower_selection(source, &module, request),
+    let lower = |selection| lower_selection(source, selection, request, None).map(|(lowering, _)| lowering);
+    let module = selection.widened();
+    lower(&selection).or_else(|refusal| match &module {
+        Some(module) if !refusal.invalid => lower(module),
         _ => Err(refusal),
     })
 }
 
-fn lower_selection(source: &Source, selection: &ChosenKernels, request: &Request) -> Result<Lowering, Refusal> {
+/// The one module of the text, for our runtime to launch. The sites are those that its kernels' logs name.
+pub(crate) fn lower_launched(
+    source: &Source,
+    request: &Request,
+    launched: &Launched,
+) -> Result<(Lowering, Vec<Site>), Refusal> {
+    lower_selection(source, &kernels::select(source, request)?, request, Some(launched))
+}
+
+fn lower_selection(
+    source: &Source,
+    selection: &ChosenKernels,
+    request: &Request,
+    launched: Option<&Launched>,
+) -> Result<(Lowering, Vec<Site>), Refusal> {
     let Outlined { source, mut module, origins } = outline(source, selection)?;
     let device_module = module.root().children()[0];
-    let mut plan = Plan::new(&source, device_module, &origins, request)?;
+    let mut plan = Plan::new(&source, device_module, &origins, request, launched.cloned())?;
     isolate::isolate(device_module, &plan);
     crate::softmax::expand_all(device_module);
     unused::keep_all(device_module);
@@ -71,6 +91,7 @@ fn lower_selection(source: &Source, selection: &ChosenKernels, request: &Request
         &mut plan,
         request.choose(|choices| choices.index_bits, None).is_some(),
     )?;
+    let sites = launched.map(|_| log::insert(&source, device_module, plan.index_bits, request.checked)).transpose()?;
     let flattened = flatten::flatten(&source, device_module, &plan)?;
     let origin = source.range_of(device_module.position());
     let attributes = if plan.route == Route::OpenCl { String::new() } else { dialect_route::module_attributes(&plan) };
@@ -107,5 +128,5 @@ fn lower_selection(source: &Source, selection: &ChosenKernels, request: &Request
             &mut lowering,
         )?,
     }
-    Ok(lowering)
+    Ok((lowering, sites.unwrap_or_default()))
 }

@@ -15,7 +15,7 @@ use super::host_values::{HostSlice, captured_values, copy_aliases, copy_line, na
 use super::kernels::{ChosenKernels, symbol_of};
 use crate::{Refusal, Source};
 
-const OUTLINE: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining";
+pub(crate) const OUTLINE: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining";
 
 pub(super) struct Outlined<'s> {
     /// The text that the positions of `module` refer to.

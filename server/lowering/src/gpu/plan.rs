@@ -1,5 +1,7 @@
 //! Settles the route and each kernel's sizes from the request, the file and the settings.
 
+use std::collections::HashMap;
+
 use gpu::launch::Launch;
 use itertools::Itertools;
 use mlir::Op;
@@ -22,6 +24,24 @@ pub(super) struct Plan {
     /// Never empty.
     pub(super) entries: Vec<Entry>,
     pub(super) assumptions: Vec<String>,
+    pub(super) launched: Option<Launched>,
+}
+
+/// What the host code of a whole program knows. Our runtime launches its kernels, so they may have a log, and a block size
+/// that is chosen at each launch.
+#[derive(Clone)]
+pub(crate) struct Launched {
+    pub(crate) kernels: HashMap<String, LaunchedKernel>,
+    /// Whether a memref argument may start inside its buffer.
+    pub(crate) is_shifted: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct LaunchedKernel {
+    /// If all launches have the same.
+    pub(crate) block_size: Option<Vec<i64>>,
+    /// The most of any launch, if all are constant.
+    pub(crate) shared_bytes: Option<i64>,
 }
 
 /// A kernel, or a device function that is lowered for its own sake.
@@ -53,6 +73,7 @@ impl Plan {
         module: Op<'_>,
         origins: &Origins<'_>,
         request: &Request,
+        launched: Option<Launched>,
     ) -> Result<Self, Refusal> {
         let env = TargetEnv::around(source, module);
         let api_in_file = env.as_ref().map(|env| if env.is_opencl() { Api::OpenCl } else { Api::Vulkan });
@@ -69,7 +90,7 @@ impl Plan {
         }
         let api = if route == Route::Vulkan { "Vulkan" } else { "OpenCL" };
         let assumptions = vec![format!("API: {api}"), format!("index: {index_bits} bits")];
-        let mut plan = Self { route, index_bits, env, entries: Vec::new(), assumptions };
+        let mut plan = Self { route, index_bits, env, entries: Vec::new(), assumptions, launched };
         for function in entry_functions(source, module, origins.only.as_deref(), route)? {
             let entry = plan.entry(source, function, origins, request)?;
             plan.entries.push(entry);
@@ -99,6 +120,7 @@ impl Plan {
         let refuse = |cause: String| source.refuse(function, format!("`@{name}` {cause}"));
         let abi = |key: &str| printed::attr(function, "spirv.entry_point_abi")?.parameter(key);
         let launches = origins.launches(&name);
+        let from_host = self.launched.as_ref().and_then(|it| it.kernels.get(&name)).cloned().unwrap_or_default();
 
         let known = ["known_block_size", "gpu.known_block_size"]
             .into_iter()
@@ -114,7 +136,7 @@ impl Plan {
         let launched = || launches.iter().map(|launch| launch_sizes::block_size(origins.file, launch));
         let sizes = request.choose(
             |choices| Some(choices.block_size?.map(i64::from).to_vec()),
-            stated.into_iter().next().or_else(|| launched().all_equal_value().ok()?),
+            from_host.block_size.or(stated.into_iter().next()).or_else(|| launched().all_equal_value().ok()?),
         );
         let mut block_size = sizes
             .filter(|_| is_kernel(function))
@@ -125,7 +147,7 @@ impl Plan {
                 })
             })
             .transpose()?;
-        if block_size.is_none() && self.route == Route::Vulkan {
+        if block_size.is_none() && self.route == Route::Vulkan && self.launched.is_none() {
             if !request.preview {
                 let (cause, launch) = missing_block_size(origins.file, &launches);
                 let refusal = refuse(format!("has no block size, which Vulkan needs{cause}"));
@@ -150,7 +172,10 @@ impl Plan {
         let arguments = signature.map_or(0, |(inputs, _)| inputs.len());
         let names = origins.names(&name).to_vec();
         let bindings = match self.route {
-            Route::Vulkan => Bindings::of(function, arguments, &names).map_err(refuse)?,
+            // A log is bound as one more argument.
+            Route::Vulkan => {
+                Bindings::of(function, arguments + usize::from(self.launched.is_some()), &names).map_err(refuse)?
+            }
             _ => Bindings::default(),
         };
         Ok(Entry {
@@ -168,7 +193,8 @@ impl Plan {
                 .map(|launch| launch_sizes::shared_bytes(origins.file, launch))
                 .all_equal_value()
                 .ok()
-                .flatten(),
+                .flatten()
+                .or(from_host.shared_bytes),
             names,
             bindings,
             name,

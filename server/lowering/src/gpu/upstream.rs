@@ -34,7 +34,7 @@ pub(crate) fn lower(source: &Source, request: &Request, steps: &mut Steps) -> Re
     let selection = kernels::select(source, request)?;
     let Outlined { source, module, origins } = outline(source, &selection)?;
     let device_module = module.root().children()[0];
-    let plan = Plan::new(&source, device_module, &origins, request)?;
+    let plan = Plan::new(&source, device_module, &origins, request, None)?;
     let host_code = module.root().children().into_iter().skip(1).collect_vec();
     host_code.iter().for_each(|op| op.drop_operands());
     host_code.into_iter().for_each(Op::erase);

@@ -50,8 +50,8 @@ pub(super) fn inline_alloca_scope(scope: Op<'_>) {
 }
 
 /// C takes the exit status from the result of `main`, so one without a result is made to return 0.
-pub(super) fn give_main_a_status(root: Op<'_>) -> Option<()> {
-    let main = root.lookup("main").filter(|main| main.name() == "llvm.func" && main.body().is_some())?;
+pub(super) fn give_a_status(root: Op<'_>, name: &str) -> Option<()> {
+    let main = root.lookup(name).filter(|main| main.name() == "llvm.func" && main.body().is_some())?;
     let signature = main.attribute("function_type")?.to_string();
     let signature = format!("!llvm.func<i32{}", signature.strip_prefix("!llvm.func<void")?);
     main.set_attribute("function_type", &signature);
@@ -61,13 +61,12 @@ pub(super) fn give_main_a_status(root: Op<'_>) -> Option<()> {
         exit.erase();
     }
     // A direct call must have the callee's results. One through its address need not.
-    let calls_main =
-        |call: &Op<'_>| call.attribute("callee").and_then(|it| it.symbol()).is_some_and(|it| it.0 == "main");
+    let calls_main = |call: &Op<'_>| call.attribute("callee").and_then(|it| it.symbol()).is_some_and(|it| it.0 == name);
     for call in root.find_all("llvm.call").into_iter().filter(calls_main) {
         let types = call.operands().iter().map(|operand| operand.ty()).join(", ");
         let arguments = (0..call.operands().len()).map(|index| format!("%{index}")).join(", ");
         let body = format!(
-            "%main = llvm.mlir.addressof @main : !llvm.ptr
+            "%main = llvm.mlir.addressof @{name} : !llvm.ptr
              %status = llvm.call %main({arguments}) : !llvm.ptr, ({types}) -> i32"
         );
         splice::replace(call, &body, &[]);

@@ -3,10 +3,14 @@
 mod arithmetic;
 mod assertions;
 mod control;
+mod executable;
+mod faults;
+mod launches;
 mod memory;
+mod symbols;
 mod tensors;
 
-use mlir::{Listing, Module, Op};
+use mlir::{Listing, Op};
 
 use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
 
@@ -33,6 +37,8 @@ const TO_LLVM: &str = "convert-linalg-to-loops,\
 /// How all 64-bit targets lay out scalars. The translation folds sizes and offsets, and LLVM's default would pad `i64`
 /// in a struct, or an `i96`, otherwise than the compiler that takes the result.
 const DATA_LAYOUT: &str = "e-i64:64-i128:128";
+
+const NESTED_MODULE: &str = "a nested `module` has no lowering to LLVM; lower it on its own";
 
 pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, Refusal> {
     let mut lowering = Lowering::default();
@@ -63,13 +69,17 @@ pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, R
 /// Takes text that holds only upstream ops to the LLVM dialect, and on to LLVM IR if that is the target.
 pub(crate) fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowering) -> Result<(), Refusal> {
     let mut module = source.parse()?;
-    set_kernels_aside(source, &module, lowering)?;
+    launches::lower(source, &mut module, request, lowering)?;
     drop_transform_scripts(module.root());
     drop_unused_grids(source, module.root())?;
     tensors::bufferize(source, &mut module, lowering)?;
     let failure = |error| source.failure("lowering to the LLVM dialect", &error);
     crate::softmax::expand_all(module.root());
     module.run(EXPAND).map_err(failure)?;
+    if request.checked {
+        faults::insert(source, &mut module)?;
+        lowering.assumptions.push("checked, through the runtime library of mlir-analyzer".to_owned());
+    }
     mend(source, module.root())?;
     assertions::lower(module.root());
     module.run(TO_LLVM).map_err(failure)?;
@@ -82,8 +92,11 @@ pub(crate) fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowerin
     if request.preview || request.target == Target::Llvm {
         lowering.push(source.listed_stage("LLVM dialect", Language::Mlir, module.root().listing()));
     }
+    if let Target::Executable(asked) = &request.target {
+        return executable::compile(source, module, asked, request.checked, lowering);
+    }
     if request.target == Target::LlvmIr {
-        control::give_main_a_status(module.root());
+        control::give_a_status(module.root(), "main");
         let llvm = module.into_llvm().map_err(|error| source.failure("translation to LLVM IR", &error))?;
         lowering.push(source.listed_stage("LLVM IR", Language::Llvm, without_our_data_layout(llvm.listing())));
     }
@@ -143,33 +156,11 @@ fn without_our_data_layout(mut listing: Listing) -> Listing {
     listing
 }
 
-/// Kernels are not host code, and have targets of their own. A launch would need a GPU runtime.
-fn set_kernels_aside(source: &Source, module: &Module, lowering: &mut Lowering) -> Result<(), Refusal> {
-    let kernels = module.root().find_all("gpu.module");
-    if !kernels.is_empty() {
-        lowering.assumptions.push("host code only, without the kernels".to_owned());
-    }
-    kernels.into_iter().for_each(Op::erase);
-    match module.root().walk().into_iter().find(|op| op.dialect() == "gpu") {
-        Some(op) => Err(source.refuse(
-            op,
-            format!(
-                "`{}` cannot be lowered as host code, because launching kernels needs a GPU runtime; \
-                 lower the kernels with `--to spirv-binary` and launch them from your own code",
-                op.name()
-            ),
-        )),
-        None => Ok(()),
-    }
-}
-
 fn leftover_message(source: &Source, op: Op<'_>) -> String {
     let name = source.user_name(op);
     let is_foreign = |ty: &str| ty.contains("tensor<") || ty.replace("!llvm.", "").contains('!');
     match leftovers::blocking_type(op, |ty| !is_foreign(ty)) {
-        _ if op.name() == "builtin.module" => {
-            "a nested `module` has no lowering to LLVM; lower it on its own".to_owned()
-        }
+        _ if op.name() == "builtin.module" => NESTED_MODULE.to_owned(),
         Some(ty) if ty.contains("tensor<") => format!("`{name}` on `{ty}` has no lowering to LLVM; bufferize it first"),
         Some(ty) => format!("`{name}` has no lowering to LLVM, and neither has its type `{ty}`"),
         None => format!("`{name}` has no lowering to LLVM"),

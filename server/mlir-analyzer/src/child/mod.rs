@@ -3,7 +3,7 @@
 pub mod limits;
 pub mod opt;
 mod process;
-mod protocol;
+pub mod protocol;
 mod worker;
 
 use analysis::verify::{Failure, Mlir, Question, Reply};

@@ -54,6 +54,9 @@ pub struct Arguments {
     /// Put the file's name and each instruction's line into the SPIR-V
     #[arg(long, help_heading = KERNELS)]
     source_lines: bool,
+    /// Have the program check its accesses and assertions, as `run` does
+    #[arg(long)]
+    checked: bool,
 }
 
 /// The file that `--interface` names.
@@ -86,9 +89,15 @@ enum OutputForm {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Api {
+pub enum Api {
     Vulkan,
     Opencl,
+}
+
+impl From<Api> for lowering::Api {
+    fn from(api: Api) -> Self {
+        if matches!(api, Api::Vulkan) { Self::Vulkan } else { Self::OpenCl }
+    }
 }
 
 fn block_size(text: &str) -> Result<[u32; 3]> {
@@ -117,6 +126,9 @@ impl Arguments {
         if matches!(self.to, Some(OutputForm::SpirvBinary)) && output.is_none() && io::stdout().is_terminal() {
             bail!("a binary is not written to a terminal; name a file with -o, or use --to spirv-asm");
         }
+        if self.checked && !matches!(self.to, Some(OutputForm::Llvm | OutputForm::LlvmIr)) {
+            bail!("--checked needs --to llvm or --to llvm-ir");
+        }
         if self.source_lines && !is_finished {
             bail!("--source-lines needs --to spirv-asm or --to spirv-binary");
         }
@@ -141,14 +153,13 @@ impl Arguments {
             Some(OutputForm::SpirvAsm) => lowering::Target::SpirvAsm,
             Some(OutputForm::SpirvBinary) => lowering::Target::SpirvBinary,
         });
+        request.checked = self.checked;
         request.module.clone_from(&self.module);
         request.single_module = self.interface.is_some();
         request.source_lines = self.source_lines.then(|| files::display_name(&self.file));
         request.explicit = Choices {
             mpi: self.mpi.map(Into::into),
-            api: self
-                .api
-                .map(|api| if matches!(api, Api::Vulkan) { lowering::Api::Vulkan } else { lowering::Api::OpenCl }),
+            api: self.api.map(Into::into),
             block_size: self.block_size,
             subgroup_size: self.subgroup_size,
             index_bits: self.index_bits.as_ref().and_then(|bits| bits.parse().ok()),

@@ -8,6 +8,7 @@ mod fmt;
 mod lower;
 mod preview;
 mod report;
+mod run;
 mod test;
 mod test_update;
 mod tools;
@@ -43,6 +44,8 @@ enum Command {
     Test(test::Arguments),
     /// Lower MPI, GPU or Sair code, or run a pass pipeline
     Lower(lower::Arguments),
+    /// Compile a program and run it, with its ranks and its kernels
+    Run(run::Arguments),
     /// Print one of the editor's previews, such as a timeline or a schedule, or list a file's
     Preview(preview::Arguments),
     /// List the passes of a pass dump with what each changed, or follow one op through them
@@ -61,6 +64,8 @@ enum Command {
     Supervisor,
     #[command(name = child::opt::SUBCOMMAND, hide = true)]
     OptChild(child::opt::Arguments),
+    #[command(name = crate::run::rank::SUBCOMMAND, hide = true)]
+    Rank { gate: String },
 }
 
 /// Whether a command found its input in order.
@@ -98,6 +103,11 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Test(arguments)) => test::run(&arguments),
         Some(Command::Lower(arguments)) => lower::run(&arguments),
+        Some(Command::Run(arguments)) => match run::run(&arguments) {
+            Ok(status) => return ExitCode::from(status),
+            Err(error) => Err(error),
+        },
+        Some(Command::Rank { gate }) => crate::run::rank::serve(&gate).map(|never| match never {}).map_err(Into::into),
         Some(Command::Preview(arguments)) => preview::run(&arguments),
         Some(Command::Dump(arguments)) => dump::run(&arguments),
         Some(Command::Fmt(arguments)) => fmt::run(&arguments),

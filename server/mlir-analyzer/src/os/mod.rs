@@ -2,8 +2,12 @@
 
 #[cfg(unix)]
 pub mod confinement;
+#[cfg(target_os = "linux")]
+mod ranks;
 #[cfg(unix)]
 mod unix;
 
+#[cfg(target_os = "linux")]
+pub use ranks::*;
 #[cfg(unix)]
 pub use unix::*;

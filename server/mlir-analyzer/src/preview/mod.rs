@@ -4,6 +4,7 @@ mod broken;
 mod by_tool;
 mod lowered;
 mod pieces;
+mod timeline;
 
 use std::fmt::Write as _;
 
@@ -17,6 +18,7 @@ use rules::preview::{
 use serde::Serialize;
 use syntax::{TextRange, TextSize, Tree};
 
+pub use self::timeline::timeline_json;
 use crate::child::Children;
 use crate::tools::{Cancel, Tools};
 use crate::workspace::settings::Settings;

@@ -42,6 +42,8 @@ mod project_ci;
 mod project_features;
 mod project_loading;
 mod protocol;
+mod run;
+mod run_ranks;
 mod sair;
 mod sair_overlap;
 mod sair_schedules;

@@ -10,6 +10,7 @@ use super::element::vector_shape;
 use super::storage::Space;
 use super::{Flattener, Item, Result, body};
 use crate::gpu::Route;
+use crate::gpu::log::LOG;
 use crate::gpu::unused::KEEP;
 use crate::interface::{DeviceFunction, Parameter, Role};
 use crate::printed;
@@ -53,7 +54,10 @@ impl<'m> Flattener<'_, 'm> {
         for (index, argument) in body(function).arguments().into_iter().enumerate() {
             let ty = argument.ty();
             arguments.push(match index.checked_sub(entry.arguments) {
-                None if ty.is_memref() => Item::Buffer(self.buffer_argument(index, ty, &mut signature)?),
+                None if ty.is_memref() => {
+                    let buffer = self.buffer_argument(index, ty, &mut signature)?;
+                    Item::Buffer(self.shifted(buffer, index, ty, &mut signature))
+                }
                 None => Item::Lanes(self.value_argument(index, ty, &mut signature)?),
                 Some(number) if number < entry.workgroup_attributions => {
                     Item::Buffer(self.workgroup_attribution(number, ty, &mut signature)?)
@@ -61,6 +65,8 @@ impl<'m> Flattener<'_, 'm> {
                 Some(_) => Item::Buffer(self.allocate(ty, &[], Space::Private)?),
             });
         }
+        let log = self.module.find_all(LOG).first().map(|op| op.result(0).ty());
+        self.log = log.map(|ty| self.log_argument(ty, &mut signature)).transpose()?;
         let returned = self.block(body(function), arguments)?;
         if returned.iter().any(|item| matches!(item, Item::Buffer(_))) {
             return Err(self.refuse("returns a memref, so it can only be inlined; lower a kernel that calls it"));
@@ -106,6 +112,8 @@ impl<'m> Flattener<'_, 'm> {
         let subgroup = self.required_subgroup_size().filter(|_| self.route != Route::Vulkan);
         if self.route != Route::OpenCl {
             self.capabilities.extend(subgroup.map(|_| "SubgroupDispatch"));
+            // The runtime puts the size of each launch in the place of this one.
+            let block = block.or_else(|| (self.route == Route::Vulkan).then(|| "1, 1, 1".to_owned()));
             let block = block.map(|sizes| format!("workgroup_size = [{sizes}]"));
             let sizes = block.into_iter().chain(subgroup.map(|size| format!("subgroup_size = {size}"))).join(", ");
             return vec![format!("spirv.entry_point_abi = #spirv.entry_point_abi<{sizes}>")];
@@ -218,10 +226,38 @@ impl<'m> Flattener<'_, 'm> {
         Ok(buffer.with_parts(&values))
     }
 
+    /// Memrefs that overlap are bound to one buffer, whatever their pointers are.
+    fn shifted(&mut self, buffer: Buffer, index: usize, ty: Type<'m>, signature: &mut Signature) -> Buffer {
+        if self.plan.launched.as_ref().is_none_or(|launched| !launched.is_shifted) {
+            return buffer;
+        }
+        let (shift, bytes) = (self.code.fresh(self.index), Some((self.index.bits() / 8).into()));
+        signature.extras.push((shift, self.describe(index, ty, Role::Shift, self.index, bytes)));
+        Buffer { base: shift.known_multiple_of(buffer.element.bytes()), ..buffer }
+    }
+
+    fn log_argument(&mut self, ty: Type<'m>, signature: &mut Signature) -> Result<Buffer> {
+        let (element, words) =
+            (self.element(ty.element())?, ty.shape().into_iter().flatten().flatten().product::<i64>());
+        let parameter =
+            self.describe(self.entry.arguments, ty, Role::Log, element.stored, Some(words * element.bytes()));
+        let storage = if self.route == Route::Vulkan {
+            let binding = self.entry.bindings.of_argument(self.entry.arguments);
+            signature.bind(binding, parameter);
+            self.bound_storage(element.stored, binding)
+        } else {
+            let (storage, pointer, pointer_type) = self.parameter_storage(element.stored, Space::Global);
+            signature.pass(format!("{pointer}: {pointer_type}"), parameter);
+            storage
+        };
+        let size = self.code.int(self.index, words);
+        Ok(self.contiguous(storage, element, vec![size]))
+    }
+
     fn pass_extras(&mut self, signature: &mut Signature) {
         let used = std::mem::take(&mut signature.extras)
             .into_iter()
-            .filter(|(value, _)| self.code.is_used(*value))
+            .filter(|(value, parameter)| parameter.role == Role::Shift || self.code.is_used(*value))
             .collect_vec();
         for ((value, parameter), binding) in used.into_iter().zip(self.entry.bindings.spare()) {
             if self.route != Route::Vulkan {

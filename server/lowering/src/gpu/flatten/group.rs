@@ -85,6 +85,15 @@ impl<'m> Flattener<'_, 'm> {
     }
 
     fn id(&mut self, op: &str, ty: Ty) -> Scalar {
+        let axis = ["block_dim x", "block_dim y", "block_dim z"].iter().position(|size| *size == op);
+        if let Some(axis) = axis.filter(|_| self.route == Route::Vulkan && self.entry.block_size.is_none()) {
+            let symbol = format!("@mlir_analyzer.block_size.{axis}");
+            if self.code.is_undeclared(&symbol) {
+                self.code.global(format!("spirv.SpecConstant {symbol} spec_id({axis}) = 1 : i32"));
+            }
+            let size = self.code.value(I32, format!("spirv.mlir.referenceof {symbol} : i32"));
+            return self.resize(size, ty, false);
+        }
         let id = self.code.named(format!("gpu.{op}"));
         self.code.value(ty, format!("arith.index_castui {id} : index to {ty}"))
     }

@@ -41,6 +41,7 @@ use self::code::{Code, Scalar, Ty};
 pub(super) use self::element::constant_lanes;
 use self::storage::{MemoryHindsight, Storages};
 use super::Route;
+use super::log::LOG;
 use super::plan::{Entry, Plan};
 use super::unused::KEEP;
 pub(super) use crate::printed::keyword;
@@ -96,6 +97,7 @@ struct Flattener<'a, 'm> {
     definitions: Definitions,
     /// The buffers of the globals and of the dynamic shared memory that this function has used so far.
     shared_buffers: HashMap<Option<Op<'m>>, Buffer>,
+    log: Option<Buffer>,
     /// The functions that are being inlined, outermost first.
     calls: Vec<Op<'m>>,
     /// How many branches and loops are around the op. At 0, all threads of a kernel reach it.
@@ -120,6 +122,7 @@ pub(super) fn flatten(source: &Source, module: Op<'_>, plan: &Plan) -> Result<Fl
         storages: Storages::default(),
         definitions: Definitions::default(),
         shared_buffers: HashMap::new(),
+        log: None,
         calls: Vec::new(),
         depth: 0,
         hindsight: Hindsight::default(),
@@ -197,6 +200,7 @@ impl<'m> Flattener<'_, 'm> {
                 self.code.line(text!("\"{}\"({}) : ({}) -> ()", KEEP, code::names(&lanes), code::types(&lanes)));
                 Ok(Vec::new())
             }
+            (_, LOG) => Ok(self.log.iter().cloned().map(Item::Buffer).collect()),
             (_, "cf.assert") => {
                 self.assumptions.insert("`cf.assert` is not checked".to_owned());
                 Ok(Vec::new())

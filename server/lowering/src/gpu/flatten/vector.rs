@@ -1,6 +1,5 @@
 //! The `vector` ops that rearrange and combine lanes.
 
-use ir::AffineExpr;
 use itertools::Itertools;
 use mlir::{Attribute, Op};
 
@@ -268,13 +267,6 @@ impl<'m> Flattener<'_, 'm> {
 
     /// The dimension in each result of a map such as `(d0, d1) -> (d1, 0)`, with `None` for a broadcast.
     pub(super) fn dimensions_of(&self, map: Option<Attribute<'m>>) -> Result<Vec<Option<usize>>> {
-        let Some(attr) = map.map(printed::parse) else { return Ok(Vec::new()) };
-        let map = attr.affine_map().ok_or_else(|| self.unknown())?;
-        let dimension = |result: &AffineExpr| match *result {
-            AffineExpr::Constant(0) => Ok(None),
-            AffineExpr::Input(position) if position < map.dimensions => Ok(Some(position)),
-            _ => Err(self.unknown()),
-        };
-        map.results.iter().map(dimension).collect()
+        map.map_or(Some(Vec::new()), printed::permutation).ok_or_else(|| self.unknown())
     }
 }

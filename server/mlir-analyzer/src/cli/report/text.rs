@@ -27,8 +27,17 @@ pub fn diagnostic(input: &Input, lines: &Lines, diagnostic: &Diagnostic) -> Stri
 }
 
 pub fn refusal(input: &Input, lines: &Lines, message: &str, range: Option<TextRange>) -> String {
-    let place = range.map(|range| snippet(input, lines, range, AnnotationKind::Primary));
-    Renderer::styled().render(&[Level::ERROR.primary_title(message).elements(place)])
+    story(input, lines, &[(message.into(), range)])
+}
+
+/// An error, and then its notes.
+pub fn story(input: &Input, lines: &Lines, parts: &[(String, Option<TextRange>)]) -> String {
+    let groups = parts.iter().enumerate().map(|(index, (message, range))| {
+        let (level, kind) =
+            if index == 0 { (Level::ERROR, AnnotationKind::Primary) } else { (Level::NOTE, AnnotationKind::Context) };
+        level.primary_title(message).elements(range.map(|range| snippet(input, lines, range, kind)))
+    });
+    Renderer::styled().render(&groups.collect::<Vec<_>>())
 }
 
 /// Only the lines of the range, since the renderer reads all that it is given.

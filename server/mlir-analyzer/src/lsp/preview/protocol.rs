@@ -1,14 +1,13 @@
 //! The JSON of `mlir-analyzer/preview`, which `docs/protocol.md` describes.
 
 use ide::previews;
-use itertools::Itertools;
-use rules::preview::{Choice, Scope, Timeline, TimelineEvent};
+use rules::preview::{Choice, Scope, Timeline};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tower_lsp_server::ls_types::{Position, TextDocumentIdentifier};
 
 use crate::lsp::snapshot::Snapshot;
-use crate::preview::{Query, Rendering, Stage};
+use crate::preview::{Query, Rendering, Stage, timeline_json};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,28 +66,5 @@ fn stage(document: &Snapshot, stage: Stage) -> Value {
 }
 
 fn timeline(document: &Snapshot, timeline: &Timeline) -> Value {
-    let event = |event: &TimelineEvent| {
-        json!({
-            "rank": event.rank,
-            "row": event.row,
-            "kind": event.kind,
-            "label": event.label,
-            "range": document.lines.range(document.tree.item_at(event.range.start()).range()),
-            "stuck": event.is_stuck,
-        })
-    };
-    let events: Value = timeline.events.iter().map(event).collect();
-    let messages: Value = timeline.messages.iter().map(|(from, to)| json!({"from": from, "to": to})).collect();
-    let stuck: Vec<_> = timeline.events.iter().positions(|event| event.is_stuck).collect();
-    json!({
-        "ranks": timeline.ranks,
-        "summary": timeline.summary,
-        "events": events,
-        "messages": messages,
-        "stuck": stuck,
-        "folds": timeline.folds,
-        "gaps": timeline.gaps,
-        "notes": timeline.notes,
-        "complete": timeline.is_complete,
-    })
+    timeline_json(timeline, |name| json!(document.lines.range(document.tree.item_at(name.start()).range())))
 }

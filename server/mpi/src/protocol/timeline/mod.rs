@@ -1,6 +1,7 @@
 //! The ranks' calls side by side, as data for a picture and as text.
 
 mod layout;
+pub mod recorded;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -30,9 +31,7 @@ pub fn of(op: &Op, settings: &Settings) -> Result<Timeline, &'static str> {
     let step_of: FxHashMap<_, _> =
         steps.iter().enumerate().flat_map(|(step, events)| events.iter().map(move |(id, _)| (*id, step))).collect();
     let layout = Layout::of(&likenesses(&steps));
-    let in_row =
-        |(row, step): (usize, &usize)| steps[*step].iter().map(move |it| TimelineEvent { row, ..it.1.clone() });
-    let events = layout.shown_steps.iter().enumerate().flat_map(in_row).collect_vec();
+    let events = shown_events(&layout, &steps);
     let index_of = |row, rank| events.binary_search_by_key(&(row, rank), |event| (event.row, event.rank)).ok();
 
     let (waits, mut messages, mut unawaited) = (waits(&run), Vec::new(), 0);
@@ -61,6 +60,12 @@ pub fn of(op: &Op, settings: &Settings) -> Result<Timeline, &'static str> {
 
 /// The events of one time step, by rank. Their rows are not settled yet.
 type Step = Vec<(EventId, TimelineEvent)>;
+
+fn shown_events(layout: &Layout, steps: &[Step]) -> Vec<TimelineEvent> {
+    let in_row =
+        |(row, step): (usize, &usize)| steps[*step].iter().map(move |it| TimelineEvent { row, ..it.1.clone() });
+    layout.shown_steps.iter().enumerate().flat_map(in_row).collect()
+}
 
 fn steps(run: &Run, ranks: usize) -> Vec<Step> {
     let (times, is_stuck) = (&run.matching.rows, stuck::ranks(run));

@@ -1,0 +1,143 @@
+mod outcome;
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use execution::Program;
+use lowering::{Api, Choices, Executable, Lowering, Request, Target};
+use rules::settings::Given;
+
+use self::outcome::Reporter;
+use super::files::Input;
+use super::{Mpi, lower};
+use crate::child::Children;
+use crate::run::{installation, launcher};
+use crate::workspace::Project;
+
+const DEFAULT_RANKS: u32 = 2;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// MLIR text or bytecode, or `-` for standard input
+    file: PathBuf,
+    /// The number of MPI ranks. By default that of the file or the settings, or 2
+    #[arg(long, value_name = "N")]
+    ranks: Option<NonZeroU32>,
+    /// The MPI library. By default that of the file or the settings, or the one that is installed
+    #[arg(long, value_enum)]
+    mpi: Option<Mpi>,
+    /// The API for kernels. By default that of the file or the settings, or one that has a GPU
+    #[arg(long, value_enum)]
+    api: Option<lower::Api>,
+    /// The width of `index` in kernels
+    #[arg(long, value_name = "BITS", value_parser = ["32", "64"])]
+    index_bits: Option<String>,
+    /// Optimise, and check neither accesses nor MPI calls
+    #[arg(long)]
+    unchecked: bool,
+    /// Tell how long the program and each kernel took
+    #[arg(long)]
+    time: bool,
+    /// The function to run
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    entry: String,
+    /// A shared library that defines functions which the program declares
+    #[arg(long, value_name = "LIBRARY")]
+    link: Vec<PathBuf>,
+    /// Write how the run ended to this file too, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+impl Arguments {
+    fn request(&self, project: &Project) -> Result<Request> {
+        let file = std::path::absolute(&self.file)?.display().to_string();
+        let target = Target::Executable(Executable { file, entry: self.entry.trim_start_matches('@').into() });
+        let index_bits = self.index_bits.as_ref().and_then(|bits| bits.parse().ok());
+        let explicit =
+            Choices { mpi: self.mpi.map(Into::into), api: self.api.map(Into::into), index_bits, ..Choices::default() };
+        Ok(Request { explicit, settings: project.settings.choices(), checked: !self.unchecked, ..Request::new(target) })
+    }
+}
+
+/// Gives the exit status.
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    let (project, children) = (Project::of_file(&arguments.file)?, Children::new(1));
+    let (input, mut request) = (Input::read(&arguments.file, &children)?, arguments.request(&project)?);
+    let asked = arguments.ranks.map(NonZeroU32::get);
+    let launched = installation::launched().filter(|it| it.is_certain || asked.is_none() || asked == it.ranks);
+    let reporter = Reporter::new(input, arguments, launched.as_ref().is_none_or(|it| it.rank == 0));
+    let text = &reporter.input.text;
+
+    let errors = (reporter.input.unreadable.clone())
+        .map_or_else(|| children.errors_before_lowering(project.language, text, &request), |cause| vec![cause]);
+    if !errors.is_empty() {
+        return reporter.errors(&errors);
+    }
+    let found = || launched.as_ref().and_then(|it| it.kind).or_else(|| Some(installation::find(None).ok()?.kind));
+    let is_mpi_named = request.explicit.mpi.or(request.settings.mpi).is_some();
+    request.settings.mpi = request.settings.mpi.or_else(found);
+    let lowering = children.lower(text, &request).and_then(|lowering| match better_api(&lowering, &request) {
+        Some(api) => children
+            .lower(text, &Request { settings: Choices { api: Some(api), ..request.settings }, ..request.clone() }),
+        None => Ok(lowering),
+    });
+    let lowering = match lowering {
+        Ok(lowering) => lowering,
+        Err(refusal) => return reporter.refusal(&refusal),
+    };
+    children.dismiss();
+
+    // A bare name would be looked for among the system's libraries only.
+    let library = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    let mut program = Program {
+        object: lowering.binary.unwrap_or_default(),
+        imports: lowering.imports,
+        entry: arguments.entry.trim_start_matches('@').into(),
+        is_checked: !arguments.unchecked,
+        mpi: None,
+        libraries: arguments.link.iter().map(library).collect(),
+    };
+    let Some(kind) = lowering.mpi else {
+        if asked.is_some_and(|ranks| ranks > 1) {
+            reporter.note("the program has no MPI op, so it runs once");
+        }
+        execution::run(&program, Box::new(reporter))
+    };
+    let installation = installation::find(Some(kind));
+    program.mpi =
+        Some((kind, installation::library_files(kind, installation.as_ref().ok().map(|it| it.launcher.as_path()))));
+    if let Some(launched) = launched {
+        if let Some((asked, ranks)) = asked.zip(launched.ranks).filter(|(asked, ranks)| asked != ranks) {
+            bail!("--ranks is {asked}, but the launcher has started {ranks}");
+        }
+        if let Some(other) =
+            launched.kind.filter(|it| launched.is_certain && *it != kind && kind != lowering::MpiLibrary::Standard)
+        {
+            bail!(
+                "the program is for {}, but the launcher is that of {}",
+                installation::title(kind),
+                installation::title(other)
+            );
+        }
+        execution::run(&program, Box::new(reporter));
+    }
+
+    let (installation, mut settings) = (installation?, project.settings.config().settings);
+    settings.ranks = asked.map_or(settings.ranks, Given::Flag);
+    let ranks = execution::stated_ranks(&project.parse(text), &settings).unwrap_or(DEFAULT_RANKS);
+    if !is_mpi_named || asked.is_none() {
+        let (ranks, library) = (ir::count(ranks as usize, "rank"), installation::title(kind));
+        reporter.note(&format!("{ranks} on {library}, through {}", installation.launcher.display()));
+    }
+    reporter.endings(launcher::run(&program, &installation, ranks, |name| reporter.announce(name))?)
+}
+
+/// OpenCL, where nobody has chosen and it has a better device than Vulkan.
+fn better_api(lowering: &Lowering, request: &Request) -> Option<Api> {
+    lowering.api.filter(|api| *api == Api::Vulkan && request.explicit.api.or(request.settings.api).is_none())?;
+    let has_gpu = |api| runtime::find_device(api).ok();
+    let vulkan = has_gpu(Api::Vulkan);
+    (vulkan != Some(true) && has_gpu(Api::OpenCl) > vulkan).then_some(Api::OpenCl)
+}

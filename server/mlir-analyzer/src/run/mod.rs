@@ -1,0 +1,8 @@
+//! Whole programs: finding an MPI library, starting ranks, and telling how a run has ended.
+//!
+//! A program without MPI runs in this process, and so does one rank under a launcher of the user's. Otherwise this process
+//! compiles once, and has the library's `mpiexec` start the ranks.
+
+pub mod installation;
+pub mod launcher;
+pub mod rank;

@@ -1,0 +1,146 @@
+//! `run` on programs of several ranks.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::command::{PROGRAM, in_repository, run_command};
+use crate::gpu_driver::cases_in;
+use crate::run::{run, with_drivers};
+
+/// The body starts on line 10.
+fn program(body: &str) -> String {
+    format!(
+        "func.func private @usleep(i32) -> i32
+         func.func @main() -> i32 {{
+           %zero = arith.constant 0 : i32
+           %one = arith.constant 1 : i32
+           mpi.init
+           %world = mpi.comm_world : !mpi.comm
+           %rank = mpi.comm_rank(%world) : i32
+           %is_first = arith.cmpi eq, %rank, %zero : i32
+           %cell = memref.alloca() : memref<1xi32>
+           {body}
+         }}"
+    )
+}
+
+fn sorted_words(text: &str) -> Vec<&str> {
+    let mut words: Vec<_> = text.split_whitespace().collect();
+    words.sort_unstable();
+    words
+}
+
+/// The cases take turns, so that each library sees every kind of call.
+#[test]
+fn checks_change_no_result_on_any_library() {
+    let standard = format!("{}/bin:{}", std::env::var("MPICH5_PREFIX").unwrap(), std::env::var("PATH").unwrap());
+    for (number, case) in
+        cases_in("tests/cases/run/mpi").iter().filter(|case| case.fields("REFUSAL").is_empty()).enumerate()
+    {
+        let library = ["mpich", "openmpi", "standard"][number % 3];
+        let text =
+            case.text.replace("private @report(i64)", "private @report(%it: i64) { vector.print %it : i64 return }");
+        let mut command = with_drivers(PROGRAM);
+        command.args(["run", "-", "--mpi", library, "--ranks", case.fields("RANKS")[0]]);
+        let output = run_command(command.envs((library == "standard").then_some(("PATH", &standard))), text);
+        let expected = case.fields("OUTPUT").join(" ");
+        assert_eq!(
+            (output.status, sorted_words(&output.stdout)),
+            (0, sorted_words(&expected)),
+            "{} on {library}: {}",
+            case.name,
+            output.stderr
+        );
+    }
+}
+
+#[test]
+fn a_slow_rank_is_no_hang() {
+    let text = program(
+        "%long = arith.constant 3000000 : i32
+         scf.if %is_first {
+           %slept = func.call @usleep(%long) : (i32) -> i32
+           mpi.send(%cell, %zero, %one, %world) : memref<1xi32>, i32, i32
+         } else {
+           mpi.recv(%cell, %zero, %zero, %world) : memref<1xi32>, i32, i32
+         }
+         mpi.finalize
+         return %rank : i32",
+    );
+    let output = run(&text, "--mpi mpich --ranks 2");
+    assert_eq!((output.status, output.stderr.as_str()), (1, ""));
+}
+
+#[test]
+fn a_hang_tells_where_each_rank_waits_and_has_a_timeline() {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let text = program(
+        "scf.if %is_first { mpi.send(%cell, %zero, %one, %world) : memref<1xi32>, i32, i32 } else { mpi.recv(%cell, %zero, %zero, %world) : memref<1xi32>, i32, i32 }
+         %other = arith.xori %rank, %one : i32
+         mpi.send(%cell, %one, %other, %world) : memref<1xi32>, i32, i32
+         mpi.recv(%cell, %one, %other, %world) : memref<1xi32>, i32, i32
+         mpi.finalize
+         return %zero : i32",
+    );
+    let output = run(&text, &format!("--report {}", report.path().display()));
+    assert_eq!((output.status, output.stdout.as_str()), (1, ""));
+    for words in [
+        "note: 2 ranks on ",
+        "the run hangs: rank 0 waits to send to rank 1 with tag 1",
+        "rank 1 waits to send to rank 0",
+    ] {
+        assert!(output.stderr.contains(words), "{}", output.stderr);
+    }
+    let report: Value = serde_json::from_str(&fs::read_to_string(&report).unwrap()).unwrap();
+    assert_eq!(report["fault"][0]["range"]["start"]["line"], 11);
+    let label = |index: &Value| report["timeline"]["events"][index.as_u64().unwrap() as usize]["label"].clone();
+    let (arrow, stuck) = (&report["timeline"]["messages"][0], &report["timeline"]["stuck"]);
+    let labels = [&arrow["from"], &arrow["to"], &stuck[0], &stuck[1]].map(label);
+    assert_eq!(labels, ["send to 1, tag 0", "recv from 0, tag 0", "send to 1, tag 1", "send to 0, tag 1"]);
+}
+
+#[test]
+fn a_rank_that_gives_up_ends_the_run_with_its_status() {
+    let text = program(
+        "cf.cond_br %is_first, ^wait, ^leave
+         ^wait:
+           mpi.barrier(%world)
+           mpi.finalize
+           return %zero : i32
+         ^leave:
+           %status = arith.constant 3 : i32
+           return %status : i32",
+    );
+    let output = run(&text, "--mpi openmpi --ranks 2 --unchecked");
+    assert_eq!((output.status, output.stdout.as_str()), (3, ""), "{}", output.stderr);
+}
+
+#[test]
+fn under_the_users_launcher_each_process_is_a_rank() {
+    let mut launcher = with_drivers("mpiexec.mpich");
+    let output = run_command(launcher.args(["-n", "3", PROGRAM, "run"]).arg(in_repository("examples/pi.mlir")), "");
+    assert_eq!((output.status, output.stdout.as_str()), (0, "3.14159\n"), "{}", output.stderr);
+}
+
+#[test]
+fn no_rank_outlives_the_run() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, program("vector.print %rank : i32\ncf.br ^spin\n^spin:\ncf.br ^spin")).unwrap();
+    let mut command = with_drivers(PROGRAM);
+    let mut run = command
+        .args(["run", "--mpi", "mpich", "--ranks", "2"])
+        .arg(file.path())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut output, mut text) = (BufReader::new(run.stdout.take().unwrap()), String::new());
+    (0..2).for_each(|_| _ = output.read_line(&mut text).unwrap());
+    rustix::process::kill_process(rustix::process::Pid::from_child(&run), rustix::process::Signal::TERM).unwrap();
+    run.wait().unwrap();
+    // The pipe ends only when every process that holds it has.
+    output.read_to_string(&mut text).unwrap();
+    assert_eq!(sorted_words(&text), ["0", "1"]);
+}
