@@ -32,17 +32,17 @@ void describe("a lit test in VS Code", () => {
   });
 
   step("a broken CHECK line is underlined as it is typed", async (code) => {
-    await code.retype("return %[[SQUARE]]", "// CHECK-NEXT: scf.yield");
+    await code.goTo("return %[[SQUARE]]");
+    await code.type("x");
     await code.source.root.locator(".squiggly-error").first().waitFor({ state: "attached" });
     await code.beside.link("Fails").waitFor();
-    await code.goTo("scf.yield");
     await code.command("Show or Focus Hover");
     await code.page.locator(".monaco-hover", { hasText: "the output has `return %0 : i32` there" }).waitFor();
     await code.page.keyboard.press("Escape");
   });
 
   step("updating it makes the test pass", async (code) => {
-    await code.retype("scf.yield", "// CHECK-NEXT: return");
+    await code.page.keyboard.press("Backspace");
     await code.source.link("Test passes").waitFor();
     await code.source.root.locator(".squiggly-error").first().waitFor({ state: "detached" });
   });

@@ -99,7 +99,7 @@ export class Outputs implements vscode.TextDocumentContentProvider, vscode.CodeL
     const { verdict, outputs } = view.result;
     const count = outputs.length > 1 ? `, ${view.index + 1} of ${outputs.length}` : "";
     const title = plain(`${verdicts[verdict]} · ${shownOutput(view).title}${count}`);
-    const command = { title, command: count ? chooseCommand : "", arguments: [uri.query] };
+    const command = { title, command: chooseCommand, arguments: [uri.query] };
     return [new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command)];
   }
 
