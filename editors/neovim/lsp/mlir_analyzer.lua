@@ -9,6 +9,10 @@ return {
   end,
   on_exit = require("mlir-analyzer.server").report_exit,
   handlers = {
+    ["workspace/codeLens/refresh"] = function(_, _, context)
+      require("mlir-analyzer.test").refresh_lenses(context.client_id)
+      return vim.NIL
+    end,
     ["mlir-analyzer/testResult"] = function(_, result)
       require("mlir-analyzer.test.output").update(result)
     end,

@@ -8,7 +8,7 @@ use std::process::{self, Child, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::limits::{BASE_MEMORY, BASE_TIME, LOWERING_TIME_PER_BYTE, MEMORY_PER_BYTE};
+use super::limits::{self, BASE_MEMORY, BASE_TIME, LOWERING_TIME_PER_BYTE, MEMORY_PER_BYTE};
 use super::protocol::OUT_OF_TIME;
 use super::worker::STACK_BYTES;
 use crate::os::{self, confinement};
@@ -47,7 +47,7 @@ pub enum Ending {
     Exited(Output),
     /// The status is meaningless.
     Crashed(Output),
-    /// Of time or room.
+    /// Of time, memory or room.
     Exhausted,
     Cancelled,
 }
@@ -74,7 +74,12 @@ impl Run<'_> {
         }
         let output =
             Output { status: status.code().unwrap_or(1), stdout: contents(stdout)?, stderr: contents(stderr)? };
-        Ok(if status.code().is_some() { Ending::Exited(output) } else { Ending::Crashed(output) })
+        let errors = if self.merges_streams { &output.stdout } else { &output.stderr };
+        Ok(match status.code() {
+            Some(_) => Ending::Exited(output),
+            None if limits::tells_of_no_memory(&String::from_utf8_lossy(errors)) => Ending::Exhausted,
+            None => Ending::Crashed(output),
+        })
     }
 }
 

@@ -3,14 +3,14 @@
 use serde_json::json;
 use tower_lsp_server::ls_types::{CodeLens, Command, TextDocumentIdentifier};
 
-use super::{Params, RUN, STOP};
+use super::{Params, RUN, STOP, script_of};
 use crate::lsp::snapshot::Snapshot;
 use crate::testing::Verdict;
 
 const MAX_LINES: usize = 200;
 
 pub fn lenses(document: &Snapshot) -> Vec<CodeLens> {
-    let script = lit::script(&document.lines.text());
+    let script = script_of(&document.lines.text());
     let live = document.published.lock().live_test.as_ref().map(|test| (test.run_line, test.finished.clone()));
     let live_line = live.as_ref().map(|(run_line, _)| *run_line);
     let outcome = live.and_then(|(_, finished)| finished).map(|(_, outcome)| outcome);

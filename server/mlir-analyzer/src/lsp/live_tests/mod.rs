@@ -58,7 +58,7 @@ impl LiveTests {
         let documents = self.documents.clone();
         let entry = move |uri: Uri| {
             let text = documents.get(&uri).map(|open| open.lines.text()).or_else(|| saved_text(&uri).ok())?;
-            let first = lit::script(&text).into_iter().next()?;
+            let first = script_of(&text).into_iter().next()?;
             Some(json!({"uri": uri, "line": text[..first.range.start().into()].matches('\n').count()}))
         };
         in_background(move || {
@@ -99,7 +99,7 @@ impl LiveTests {
     pub fn stop(&self, params: &Params) {
         if let Some(document) = self.documents.get(&params.text_document.uri) {
             document.published.lock().live_test = None;
-            show_change(&document);
+            show_change(&document, true);
         }
     }
 
@@ -145,6 +145,11 @@ impl LiveTests {
     }
 }
 
+/// lit would take the `RUN:` in a log's line for a command too, but nobody means such a file as a test.
+fn script_of(text: &str) -> Vec<lit::RunLine> {
+    if lit::run_lines(text).is_empty() { Vec::new() } else { lit::script(text) }
+}
+
 fn saved_text(uri: &Uri) -> std::result::Result<String, String> {
     let path = path_of(uri).ok_or("the document is not open")?;
     let is_test = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_LISTED_BYTES);
@@ -180,9 +185,9 @@ fn run_now(document: &Snapshot, run_line: Option<usize>, children: &Children, ca
     test.explain_refusal(&mut outcome);
     let (outcome, notifies) = (Arc::new(outcome), test.notifies);
     if is_current {
-        test.finish(document.version, outcome.clone());
+        let has_new_verdicts = test.finish(document.version, outcome.clone());
         drop(published);
-        show_change(document);
+        show_change(document, has_new_verdicts);
         if notifies {
             let params = protocol::result(document, run_line, &outcome);
             document
@@ -194,10 +199,10 @@ fn run_now(document: &Snapshot, run_line: Option<usize>, children: &Children, ca
     outcome
 }
 
-fn show_change(document: &Snapshot) {
+fn show_change(document: &Snapshot, has_new_lenses: bool) {
     diagnostics::publish_again(document);
     let workspace = document.editor.capabilities().workspace.as_ref();
-    if workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true) {
+    if has_new_lenses && workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true) {
         let client = document.editor.client.clone();
         tokio::spawn(async move { client.code_lens_refresh().await });
     }

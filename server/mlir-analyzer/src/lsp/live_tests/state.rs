@@ -57,9 +57,13 @@ impl LiveTest {
         };
     }
 
-    pub(super) fn finish(&mut self, version: i32, outcome: Arc<Outcome>) {
+    /// Tells whether the verdict on the test or on one of its lines is new.
+    pub(super) fn finish(&mut self, version: i32, outcome: Arc<Outcome>) -> bool {
+        let is_alike = |old: &Outcome| old.verdict == outcome.verdict && old.run_lines == outcome.run_lines;
+        let is_new = self.finished.as_ref().is_none_or(|(_, old)| !is_alike(old));
         self.problems.clone_from(&outcome.problems);
         self.finished = Some((version, outcome));
+        is_new
     }
 
     pub fn apply(&mut self, edit: Edit) {
