@@ -42,7 +42,10 @@ void describe("a lit test in VS Code", () => {
   });
 
   step("updating it makes the test pass", async (code) => {
-    await code.page.keyboard.press("Backspace");
+    const preview = code.page.locator(".bulk-edit-panel");
+    await code.codeAction("Update the CHECK lines that fail", preview);
+    await preview.locator("input.edit-checkbox").first().check();
+    await preview.getByRole("button", { name: "Apply" }).click();
     await code.source.link("Test passes").waitFor();
     await code.source.root.locator(".squiggly-error").first().waitFor({ state: "detached" });
   });
@@ -54,6 +57,6 @@ void describe("a lit test in VS Code", () => {
     await code.command("Test: Run All Tests");
     await row(/^fold\.mlir \(Passed\)/).waitFor();
     await row(/^broken\.mlir \(Failed\)/).waitFor();
-    await row(/^scripted\.mlir \(Skipped\)/).waitFor();
+    await row(/^scripted\.mlir.*\(Skipped\)/).waitFor();
   });
 });

@@ -53,8 +53,14 @@ step("a broken CHECK line is underlined without saving", function()
 end)
 
 step("updating it makes the test pass", function()
-  support.replace("retrun", "return")
+  local shown = ""
+  vim.fn.confirm = function(question)
+    shown = question
+    return 1
+  end
+  support.choose_code_action("^Update the CHECK lines that fail")
   expect(heading, "passes")
+  assert(shown:find("+// CHECK-NEXT: return %[[SQUARE]]", 1, true), shown)
   expect(errors, "CHECK", false)
 end)
 

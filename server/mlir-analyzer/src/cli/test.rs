@@ -128,7 +128,8 @@ fn for_people(input: &Input, lines: &Lines, outcome: &testing::Outcome) -> Strin
         _ => format!("{}\n\n", text::refusal(input, lines, &problem.message, problem.range)),
     };
     let mut report = outcome.problems.iter().map(describe).join("");
-    if outcome.verdict == Verdict::Fail && !outcome.log.is_empty() {
+    // An error that is shown above takes three lines of the log.
+    if outcome.verdict == Verdict::Fail && outcome.log.lines().count() > 3 * outcome.problems.len() {
         let shown = outcome.log.lines().take(MAX_LOG_LINES).map(|line| format!("  {}\n", printable(line))).join("");
         report += &format!("The tool printed:\n{shown}\n");
     }

@@ -205,7 +205,9 @@ impl<'a> Execution<'a> {
         match run.start_and_wait(self.runner.cancel) {
             Ok(Ending::Exited(output)) => Ok(Ended::exited(output)),
             Ok(Ending::Crashed(output)) => Ok(Ended { has_crashed: true, ..Ended::exited(output) }),
-            Ok(Ending::Exhausted) => Err(self.fail("`mlir-opt` was stopped: it took too much time or memory, or wrote too much")),
+            Ok(Ending::Exhausted) => {
+                Err(self.fail("`mlir-opt` was stopped: it took too much time or memory, or wrote too much"))
+            }
             Ok(Ending::Cancelled) => Err(self.cancelled()),
             Err(error) => Err(Stop::skip(format!("the linked `mlir-opt` could not be started: {error}"), self.range)),
         }

@@ -141,7 +141,12 @@ impl Planner<'_> {
         }
         let line = self.text[..self.range.start().into()].matches('\n').count() + 1;
         let unknown = |name| self.skip(format!("only the project's lit configuration knows what `{name}` stands for"));
-        self.folder.paths.substitute(word, line).or_else(unknown)
+        // In a pattern, `%name` is a value of the IR.
+        let is_pattern = word.trim_start_matches('-').starts_with("implicit-check-not=");
+        self.folder
+            .paths
+            .substitute(word, line)
+            .or_else(|name| if is_pattern { Ok(word.into()) } else { unknown(name) })
     }
 
     fn writable(&self, word: &str) -> Result<String, Stop> {

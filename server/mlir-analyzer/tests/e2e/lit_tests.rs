@@ -61,6 +61,7 @@ fn commands_are_joined_as_in_lit() {
         ("// DEFINE: %{opt} = mlir-opt %s\n// RUN: %{opt} -cse\r\n@SUM", "pass"),
         ("// RUN: mlir-opt %s -test-single-fold\n%0 = \"test.op_m\"() : () -> ()", "fail 2: mlir-opt: "),
         ("// RUN: mlir-opt %s -test-single-fold | FileCheck %s\n// CHECK-NOT: addi\n@SUM", "pass"),
+        ("// RUN: mlir-opt %s | FileCheck %s --implicit-check-not=%arg1\n// CHECK: addi\n@SUM", "pass"),
         ("// RUN: not mlir-opt %s\n@SUM", "fail 1: `mlir-opt` succeeded, but `not` expects it to fail"),
         (
             "// RUN: mlir-opt %s | FileCheck %s --allow-empty\n// CHECK-NOT: a\n\nnope",

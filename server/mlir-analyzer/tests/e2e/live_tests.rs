@@ -40,6 +40,8 @@ fn a_test_that_was_run_follows_the_unsaved_text_until_it_is_stopped() {
     let result = client.ask("mlir-analyzer/runTest", json!({}));
     assert_eq!((&result["verdict"], &result["outputs"][1]["title"]), (&json!("pass"), &json!("RUN line 2 (GENERIC)")));
     assert_eq!(result["outputs"][0]["marks"][1], json!({"kind": "matched", "line": 3, "range": span(3, 4, 13)}));
+    let captured = "`SUM` captured `%0` in line 3 of the output of RUN line 1:\n\n```mlir\n%0 = arith.addi %arg0, %arg0 : i32\n```";
+    assert_eq!(hover(&mut client, 3, 25), captured);
     assert!(hover(&mut client, 3, 5).as_str().unwrap().contains("return %0 : i32"));
 
     client.edit(span(3, 15, 21), "retrun");

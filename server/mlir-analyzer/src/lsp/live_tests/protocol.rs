@@ -85,7 +85,9 @@ fn output(document: &Snapshot, text: &str, check: &CheckRun) -> Value {
             lit::FailureKind::Invalid => continue,
         };
         mark("failed", pattern, failed);
-        nearest.into_iter().for_each(|range| mark("nearest", pattern, range));
+        let is_elsewhere =
+            |range: &TextRange| failure.kind != lit::FailureKind::NotFound || range.end() != failed.end();
+        nearest.filter(is_elsewhere).into_iter().for_each(|range| mark("nearest", pattern, range));
     }
     result.matches.iter().filter(|_| check.is_in_test).for_each(|found| mark("matched", found.pattern, found.output));
     let prefixes = if options.prefixes.is_empty() { "CHECK".into() } else { options.prefixes.join(", ") };
