@@ -57,6 +57,7 @@ void describe("a lit test in VS Code", () => {
     await code.command("Test: Run All Tests");
     await row(/^fold\.mlir \(Passed\)/).waitFor();
     await row(/^broken\.mlir \(Failed\)/).waitFor();
-    await row(/^scripted\.mlir.*\(Skipped\)/).waitFor();
+    const skipped = row(/^scripted\.mlir/).filter({ hasText: "is not an opt tool" });
+    await skipped.locator(".codicon-testing-skipped-icon").waitFor();
   });
 });

@@ -36,9 +36,14 @@ async function main(): Promise<void> {
     cpSync(path.join(repository, "tests/editors/workspace/fold.mlir"), path.join(codeServer.workspace, "fold.mlir"));
     await code.open("fold.mlir");
     await code.click(code.source.link("Run test"), code.beside.link("Passes"));
-    await code.retype("arith.muli %[[X]]", "// CHECK-NEXT: %[[SQUARE:.*]] = arith.mulf %[[X]], %[[X]]");
+    await code.command("View: Toggle Primary Side Bar Visibility");
+    await code.goTo("return %[[SQUARE]]");
+    await code.page.keyboard.press("End");
+    await code.type(" : i64");
     await code.beside.link("Fails").waitFor();
-    await code.hover(code.source.word("arith.mulf"), code.page.locator(".monaco-hover", { hasText: "has no match" }));
+    await code.page.keyboard.press("F8");
+    await code.page.locator(".marker-widget", { hasText: "has no match" }).waitFor();
+    await code.page.setViewportSize({ width: 1440, height: 520 });
     await take(code, "test");
 
     await code.command("View: Revert and Close Editor");

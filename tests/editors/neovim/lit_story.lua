@@ -60,7 +60,7 @@ step("updating it makes the test pass", function()
   end
   support.choose_code_action("^Update the CHECK lines that fail")
   expect(heading, "passes")
-  assert(shown:find("+// CHECK-NEXT: return %[[SQUARE]]", 1, true), shown)
+  assert(shown:find("+ // CHECK-NEXT: return %[[SQUARE]]", 1, true), shown)
   expect(errors, "CHECK", false)
 end)
 
