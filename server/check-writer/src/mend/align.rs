@@ -197,7 +197,8 @@ impl<'a> Shape<'a> {
                 if rest.starts_with(text) {
                     reach(Step::Keep, at + text.len(), 0.0);
                 }
-                if is_word && text.starts_with(in_word) {
+                let is_in_op_name = at == 0 || line[..at].ends_with('.') || rest[token.len()..].starts_with('.');
+                if is_word && text.starts_with(in_word) && (*weight != OP_NAME || is_in_op_name) {
                     reach(Step::Replace, at + token.len(), weight * (0.85 - 0.6 * resemblance(text, token)));
                 }
             }

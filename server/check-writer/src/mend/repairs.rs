@@ -27,6 +27,7 @@ const SUSPICION: Cost = 60;
 /// Below this likeness a line is something else, and above the second it is what the check meant.
 const RELATED: f32 = 0.3;
 const ALIKE: f32 = 0.6;
+const CLOSE: f32 = 0.8;
 const EQUAL: f32 = 0.97;
 
 /// `-NEXT` is kept by checking up to this many new lines.
@@ -94,11 +95,11 @@ impl<'a> Site<'a> {
             let matched = self.trace.range(suspect).map(|range| self.output.line_of(range.start));
             let targets = self.targets(suspect, self.start_of(suspect)..self.block.range.end, 3);
             let is_ambiguous = targets.iter().any(|it| Some(it.line) > matched && it.alignment.likeness >= EQUAL);
-            let refitted =
-                targets.iter().filter(|it| it.alignment.likeness >= ALIKE).filter_map(|it| self.refitted(suspect, it));
-            let changed = refitted.chain(self.removed(suspect));
-            // A check that has matched in its turn is changed only if little else helps.
-            let suspicion = if missed_line.is_some() && matched > missed_line { SUSPICION } else { 3 * SUSPICION };
+            // A check that has matched in its turn is changed only a little, and only if little else helps.
+            let has_overshot = missed_line.is_some() && matched > missed_line;
+            let (least, suspicion) = if has_overshot { (ALIKE, SUSPICION) } else { (CLOSE, 3 * SUSPICION) };
+            let near = targets.iter().filter(|it| it.alignment.likeness >= least);
+            let changed = near.filter_map(|it| self.refitted(suspect, it)).chain(self.removed(suspect));
             repairs.extend(changed.map(|repair| Repair { cost: repair.cost + suspicion, ..repair }));
             repairs.extend(matched.filter(|_| is_ambiguous).and_then(|line| self.shielded(suspect, line)));
             repairs.extend(self.tightened(suspect));
@@ -379,7 +380,7 @@ impl<'a> Site<'a> {
         let shape = self.shape(number);
         let most =
             lines.max_by(|a, b| shape.overlap(self.output.line(*a)).total_cmp(&shape.overlap(self.output.line(*b))));
-        most.is_some_and(|line| shape.align(self.output.text, self.output.range(line), false).likeness >= 0.8)
+        most.is_some_and(|line| shape.align(self.output.text, self.output.range(line), false).likeness >= CLOSE)
     }
 
     /// The next line is what a later check of the chain is for.
