@@ -57,7 +57,7 @@ void describe("a lit test in VS Code", () => {
     await code.command("Test: Run All Tests");
     await row(/^fold\.mlir \(Passed\)/).waitFor();
     await row(/^broken\.mlir \(Failed\)/).waitFor();
-    const skipped = row(/^scripted\.mlir/).filter({ hasText: "is not an opt tool" });
+    const skipped = code.page.locator(".test-explorer .monaco-list-row", { hasText: /scripted.*not an opt tool/ });
     await skipped.locator(".codicon-testing-skipped-icon").waitFor();
   });
 });
