@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+pub use ::mpi::protocol::timeline::text as timeline_text;
 use rules::settings::MpiLibrary;
 pub use runtime::{Fault, KernelTime, Place};
 use serde::{Deserialize, Serialize};

@@ -8,6 +8,7 @@ pub mod actions;
 pub mod call_hierarchy;
 pub mod code_lens;
 pub mod completion;
+pub mod entry;
 pub mod folding;
 pub mod formatting;
 pub mod hover;

@@ -71,6 +71,10 @@ impl Dialect for Mpi {
         Some("mpi")
     }
 
+    fn needs_ranks(&self, op: &ir::Op) -> bool {
+        op.name().starts_with("mpi.")
+    }
+
     fn describe_definition(&self, def: &ods::OpDef) -> Option<String> {
         edit::hover::spelling(def)
     }

@@ -26,6 +26,11 @@ pub trait Dialect: Sync {
         None
     }
 
+    /// Whether a program with this op runs as several processes, so that the user may choose how many.
+    fn needs_ranks(&self, _op: &Op) -> bool {
+        false
+    }
+
     fn op_hints(&self, _name: &str) -> Option<OpHints> {
         None
     }

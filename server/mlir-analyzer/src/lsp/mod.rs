@@ -14,6 +14,7 @@ mod editor;
 mod features;
 mod live_tests;
 mod preview;
+mod runs;
 mod server;
 mod settings_mistakes;
 mod snapshot;
@@ -78,6 +79,7 @@ pub fn run(options: &Options) -> Result<bool> {
             .custom_method("mlir-analyzer/tests", Server::tests)
             .custom_method("mlir-analyzer/runTest", Server::run_test)
             .custom_method("mlir-analyzer/stopTest", Server::stop_test)
+            .custom_method("mlir-analyzer/runCommand", Server::run_command)
             .custom_method("mlir-analyzer/previewable", Server::previewable)
             .custom_method("mlir/convertFromBytecode", Server::convert_from_bytecode)
             .custom_method("mlir/convertToBytecode", Server::convert_to_bytecode)

@@ -22,7 +22,7 @@ use super::preview::file::PreviewFolder;
 use super::snapshot::Snapshot;
 use super::wire::Output;
 use super::workers::{self, Workers};
-use super::{actions, bytecode, capabilities, features, preview};
+use super::{actions, bytecode, capabilities, features, preview, runs};
 use crate::child::Children;
 
 pub struct Server {
@@ -100,6 +100,12 @@ impl Server {
     pub async fn stop_test(&self, params: live_tests::Params) -> Result<()> {
         self.live_tests.stop(&params);
         Ok(())
+    }
+
+    pub async fn run_command(&self, params: runs::Params) -> Result<Value> {
+        let uri = params.text_document.uri.clone();
+        let command = self.read(&uri, move |document| Some(runs::command(document, &params))).await?;
+        command.ok_or_else(not_open)?.map_err(failed)
     }
 
     pub async fn previewable(&self, params: preview::ops::Params) -> Result<Option<Value>> {
@@ -309,7 +315,9 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let all = |it: &Snapshot| Some([features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat());
+        let all = |it: &Snapshot| {
+            Some([runs::lenses(it), features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat())
+        };
         self.read(&params.text_document.uri, all).await
     }
 

@@ -43,6 +43,7 @@ mod project_features;
 mod project_loading;
 mod protocol;
 mod run;
+mod run_lenses;
 mod run_ranks;
 mod sair;
 mod sair_overlap;

@@ -9,11 +9,12 @@ use lowering::{Api, Choices, Executable, Lowering, Request, Target};
 use rules::settings::Given;
 
 use self::outcome::Reporter;
-use super::files::Input;
+use super::files::{self, Input};
 use super::{Mpi, lower};
 use crate::child::Children;
 use crate::run::{installation, launcher};
 use crate::workspace::Project;
+use crate::workspace::settings::Settings;
 
 const DEFAULT_RANKS: u32 = 2;
 
@@ -48,9 +49,25 @@ pub struct Arguments {
     /// Write how the run ended to this file too, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// For editors: a file with the unsaved text, to run in place of the saved one
+    #[arg(long, value_name = "FILE")]
+    text: Option<PathBuf>,
+    /// For editors: their settings, which beat `mlir-analyzer.toml` but not the file's attributes
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Settings>(text))]
+    settings: Option<Settings>,
 }
 
 impl Arguments {
+    fn project(&self) -> Result<Project> {
+        let project = Project::of_file(&self.file)?;
+        Ok(Project { settings: self.settings.clone().unwrap_or_default().over(project.settings), ..project })
+    }
+
+    fn input(&self, children: &Children) -> Result<Input> {
+        let input = Input::read(self.text.as_ref().unwrap_or(&self.file), children)?;
+        Ok(Input { name: files::display_name(&self.file), ..input })
+    }
+
     fn request(&self, project: &Project) -> Result<Request> {
         let file = std::path::absolute(&self.file)?.display().to_string();
         let target = Target::Executable(Executable { file, entry: self.entry.trim_start_matches('@').into() });
@@ -63,8 +80,8 @@ impl Arguments {
 
 /// Gives the exit status.
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    let (project, children) = (Project::of_file(&arguments.file)?, Children::new(1));
-    let (input, mut request) = (Input::read(&arguments.file, &children)?, arguments.request(&project)?);
+    let (project, children) = (arguments.project()?, Children::new(1));
+    let (input, mut request) = (arguments.input(&children)?, arguments.request(&project)?);
     let asked = arguments.ranks.map(NonZeroU32::get);
     let launched = installation::launched().filter(|it| it.is_certain || asked.is_none() || asked == it.ranks);
     let reporter = Reporter::new(input, arguments, launched.as_ref().is_none_or(|it| it.rank == 0));

@@ -10,6 +10,7 @@ use execution::{Ending, Fault, KernelTime, Observer, Place};
 use itertools::Itertools;
 use lowering::Refusal;
 use parking_lot::Mutex;
+use rules::preview::Timeline;
 use serde_json::{Value, json};
 use syntax::{TextRange, TextSize};
 use tower_lsp_server::ls_types::Position;
@@ -100,7 +101,7 @@ impl Reporter {
                         .collect();
                     story.extend(is_vague.then(|| ("a run without `--unchecked` tells at which op".into(), None)));
                     let timeline = recording.map(|it| it.timeline(|place| self.name_at(place)));
-                    let timeline = timeline.map(|it| crate::preview::timeline_json(&it, self.editor_range()));
+                    let timeline = timeline.map(|it| self.timeline_json(&it));
                     return self.fail(story, timeline.unwrap_or_default());
                 }
             }
@@ -124,6 +125,15 @@ impl Reporter {
     fn editor_range(&self) -> impl Fn(TextRange) -> Value + use<> {
         let lines = Lines::new(&self.input.text, Encoding::Utf16);
         move |range| json!(lines.range(range))
+    }
+
+    /// With the table that an editor shows if it draws no picture.
+    fn timeline_json(&self, timeline: &Timeline) -> Value {
+        let (range, (text, origins)) = (self.editor_range(), execution::timeline_text(timeline));
+        let origin = |(line, start): (u32, TextSize)| json!({"line": line, "range": range(TextRange::empty(start))});
+        let mut value = crate::preview::timeline_json(timeline, &range);
+        value["table"] = json!({"text": text, "sourceMap": origins.into_iter().map(origin).collect_vec()});
+        value
     }
 
     fn fail(&self, story: Story, timeline: Value) -> Result<u8> {

@@ -1,0 +1,83 @@
+//! The lenses that run a program, and the command line behind them. The editor starts it, since it has the terminal.
+
+use std::env;
+use std::num::NonZeroU32;
+
+use ide::entry;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tower_lsp_server::ls_types::{CodeLens, Command, TextDocumentIdentifier};
+
+use super::snapshot::{Snapshot, path_of};
+
+/// The client's command, not the server's.
+const COMMAND: &str = "mlir-analyzer.run";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Params {
+    pub text_document: TextDocumentIdentifier,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranks: Option<NonZeroU32>,
+    /// For the client, which is to ask the user for `ranks`.
+    #[serde(default)]
+    ask_for_ranks: bool,
+    #[serde(default)]
+    unchecked: bool,
+}
+
+/// None for a client that does not say that it has the command.
+pub fn lenses(document: &Snapshot) -> Vec<CodeLens> {
+    let commands = document.editor.capabilities().experimental.as_ref().and_then(|it| it["commands"].as_array());
+    if document.settings.code_lens == Some(false) || !commands.is_some_and(|all| all.iter().any(|it| it == COMMAND)) {
+        return Vec::new();
+    }
+    let params = || Params {
+        text_document: TextDocumentIdentifier::new(document.uri.clone()),
+        ranks: None,
+        ask_for_ranks: false,
+        unchecked: false,
+    };
+    let lens = |op: &ir::Op, title: &str, params: Params| CodeLens {
+        range: document.lines.range(op.name_range()),
+        command: Some(Command::new(title.into(), COMMAND.into(), Some(vec![json!(params)]))),
+        data: None,
+    };
+    let mut lenses = Vec::new();
+    if let Some(main) = entry::find(&document.tree) {
+        lenses.push(lens(&main, "▷ Run", params()));
+        let asking = Params { ask_for_ranks: true, ..params() };
+        lenses.extend(entry::has_ranks(&main).then(|| lens(&main, "Run on ranks…", asking)));
+    }
+    lenses
+}
+
+/// The error says why there is nothing to run.
+pub fn command(document: &Snapshot, params: &Params) -> Result<Value, String> {
+    let function = entry::find(&document.tree)
+        .ok_or("a run needs a function `@main` that takes nothing, and returns nothing or an `i32`")?;
+    let program = env::current_exe().map_err(|error| format!("the server cannot find its own program: {error}"))?;
+    // Linux says so of a program that has been installed anew since it started.
+    let program = program.to_string_lossy().trim_end_matches(" (deleted)").to_owned();
+    let file = path_of(&document.uri).map_or("untitled.mlir".into(), |path| path.to_string_lossy().into_owned());
+
+    let mut words = vec![program, "run".into(), file, format!("--settings={}", settings(document))];
+    words.extend(params.ranks.map(|ranks| format!("--ranks={ranks}")));
+    if params.unchecked {
+        words.extend(["--unchecked".into(), "--time".into()]);
+    }
+    Ok(json!({"command": words, "range": document.lines.range(function.name_range())}))
+}
+
+/// Flags would beat the file's own attributes, which settings don't.
+fn settings(document: &Snapshot) -> Value {
+    let settings = &document.settings;
+    json!({
+        "mpi": settings.mpi,
+        "ranks": settings.ranks,
+        "api": settings.api,
+        "blockSize": settings.block_size,
+        "subgroupSize": settings.subgroup_size,
+        "indexBits": settings.index_bits,
+    })
+}
