@@ -73,7 +73,8 @@ impl Op {
                 parent.region_count() > def.regions.len() && def.regions.iter().all(|it| it.arity == Arity::One)
             })
         };
-        self.range() == self.name_range() && self.parent_op().is_some_and(has_spare_braces)
+        let follows_brace = || self.position() == 0 && self.indent().is_none();
+        self.range() == self.name_range() && self.parent_op().is_some_and(|it| follows_brace() || has_spare_braces(it))
     }
 
     pub fn has(&self, property: Trait) -> bool {

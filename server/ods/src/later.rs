@@ -78,6 +78,7 @@ const INSTRUCTION_GROUPS: &[(&str, u32)] = &[
 ];
 
 const SYNTAX: &[(&[&str], &[Clause])] = &[
+    (&["arith.extui", "arith.uitofp"], &[clause("nneg", Flag).sets("nonNeg")]),
     (&["memref.alloc", "memref.alloca", "memref.realloc", "memref.global"], &[ALIGNMENT]),
     (
         &["memref.load"],

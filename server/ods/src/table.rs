@@ -98,6 +98,11 @@ impl<T: DeserializeOwned> Catalog<T> {
         self.covering.contains_key(name) || self.built_in().contains_key(name)
     }
 
+    /// Whether a project defines any of them.
+    pub fn has_additions(&self) -> bool {
+        !self.covering.is_empty()
+    }
+
     /// Whether MLIR 22 itself has this name.
     pub fn is_upstream(&self, name: &str) -> bool {
         self.built_in().get(name).is_some_and(|entry| entry.upstream.is_some())

@@ -19,6 +19,9 @@ def Weight : TypeDef<Kitchen_Dialect, "Weight"> {
   let parameters = (ins "unsigned":$bits);
   let hasCustomAssemblyFormat = 1;
 }
+def Volume : TypeDef<Kitchen_Dialect, "Volume", [], "::home::kitchen::MeasureType"> {
+  let parameters = (ins "unsigned":$bits);
+}
 def Edible : Type<CPred<"isEdible($_self)">, "edible">;
 
 def Heat : I32EnumAttr<"Heat", "heat", [I32EnumAttrCase<"low", 0>, I32EnumAttrCase<"high", 1>]> {
@@ -51,6 +54,17 @@ def Kitchen_WeighOp : Kitchen_Op<"weigh"> {
   let assemblyFormat = "$weight attr-dict `:` type($weight)";
 }
 
+def Kitchen_SliceOp : Kitchen_Op<"slice"> {
+  let arguments = (ins Variadic<Index>:$cuts, DenseI64ArrayAttr:$fixed_cuts);
+  let results = (outs Volume:$slice);
+  let assemblyFormat = "custom<DynamicIndexList>($cuts, $fixed_cuts) attr-dict `:` type($slice)";
+}
+
+def Kitchen_MenuOp : Kitchen_Op<"menu"> {
+  let regions = (region AnyRegion:$courses);
+  let hasCustomAssemblyFormat = 1;
+}
+
 def Kitchen_StackOp : Kitchen_Op<"stack"> {
   let arguments = (ins VariadicOfVariadic<AnyType, "sizes">:$layers, DenseI32ArrayAttr:$sizes);
   let assemblyFormat = "$layers attr-dict `:` type($layers)";
@@ -73,8 +87,8 @@ def Kitchen_RecipeOp : Kitchen_Op<"recipe", [FunctionOpInterface, IsolatedFromAb
 }
 
 def Kitchen_NoteOp : Kitchen_Op<"note", [Symbol]> {
-  let arguments = (ins FlatSymbolRefAttr:$about, SymbolNameAttr:$sym_name);
-  let assemblyFormat = "$about `as` $sym_name attr-dict";
+  let arguments = (ins FlatSymbolRefAttr:$about, SymbolNameAttr:$sym_name, OptionalAttr<StrAttr>:$text);
+  let assemblyFormat = "$about `as` $sym_name ($text^)? attr-dict";
 }
 
 def Kitchen_CourseOp : Kitchen_Op<"course"> {

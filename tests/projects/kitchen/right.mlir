@@ -14,6 +14,12 @@ func.func @cook(%a: tensor<4xf32>, %any: tensor<?xf32>, %pot: !kitchen.pot, %n: 
   %drops = kitchen.pour %a into %pot : (tensor<4xf32>) -> index
   %more = kitchen.pour %a into %spill as !kitchen.pot -> index
   %sum = arith.addi %drops, %more : index
+  %slice = kitchen.slice [%sum, 2] : ml250
+  kitchen.menu starter {
+    kitchen.serve
+  }
+  %wide = arith.extui %n nneg : i32 to i64
+  %shelf = memref.alloca() : memref<2x!llvm.ptr>
   kitchen.course {
     %twice = arith.addf %mixed, %mixed : tensor<4xf32>
     kitchen.serve %twice : tensor<4xf32>
@@ -26,8 +32,12 @@ func.func @cook(%a: tensor<4xf32>, %any: tensor<?xf32>, %pot: !kitchen.pot, %n: 
 kitchen.recipe @soup(%n: i32) {
   %twice = arith.addi %n, %n : i32
   stir %twice
+  repeat %time in %n {
+    rest
+  }
   serve
 }
 
-kitchen.note @soup as @first
-kitchen.note @soup as @second
+kitchen.note @soup as @first {}
+kitchen.note @soup as @second {urgent}
+kitchen.note @soup as @third "more salt"

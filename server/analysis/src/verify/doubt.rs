@@ -43,7 +43,12 @@ fn parser_is_misled(error: &Message, op: &Op, stand_ins: &StandIns<'_>) -> bool 
     let is_foreign_op = error.text.starts_with("Dialect `") && !error.text.starts_with("Dialect `'");
     let rejects_kind =
         error.says(&["element type", "memory space", "layout", "encoding", "attribute", "invalid kind of", "LLVM"]);
+    // A project's C++ may let another dialect's type be an element.
+    let may_be_element = error.says(&["invalid memref element type"])
+        && op.language().ops.has_additions()
+        && op.expand(op.own_text()).is_some_and(|text| text.contains('!'));
     may_shadow
+        || may_be_element
         || of_foreign_dialect
         || lost_argument
         || is_foreign_op

@@ -1,6 +1,6 @@
 //! An attribute where a format names it, and the entries of a dictionary.
 
-use ods::{AttributeSlot, AttributeSyntax, Element};
+use ods::{AttributeKind, AttributeSlot, AttributeSyntax, Element};
 use syntax::TokenKind::*;
 use syntax::{TextRange, Token};
 
@@ -53,6 +53,7 @@ impl<'t, 'a> Matcher<'t, 'a> {
             AttributeSyntax::Symbol if at.at(Symbol) || at.at(String) => at.take_attribute(),
             AttributeSyntax::Symbol => None,
             AttributeSyntax::Type => at.take_type(),
+            _ if slot.optional && !may_start(slot.kind, *at) => None,
             // A bare word is an attribute only if it is one of these.
             _ if at.at(Ident) && slot.optional && !matches!(at.rest()[0].text, "true" | "false" | "unit") => {
                 at.take_attribute().filter(|_| start.rest().len() - at.rest().len() > 1)
@@ -80,6 +81,16 @@ impl<'t, 'a> Matcher<'t, 'a> {
     }
 }
 
+/// False if what comes next must be a later part of the op, and not its optional attribute of this kind.
+fn may_start(kind: AttributeKind, at: Cursor<'_, '_>) -> bool {
+    match kind {
+        AttributeKind::String => at.at(String),
+        AttributeKind::Array => at.at(LBracket),
+        AttributeKind::Integer | AttributeKind::Float => !at.at_text("{") && !at.at(LBracket) && !at.at(String),
+        _ => true,
+    }
+}
+
 /// `case`, `"case"`, or in a bit set `a|b`, `a, b` and `"a|b"`.
 fn take_cases(slot: &AttributeSlot, at: &mut Cursor<'_, '_>) -> Option<TextRange> {
     let is_case = |word: &str| slot.cases.iter().any(|case| case.0 == word);
@@ -103,7 +114,9 @@ fn take_otherwise(slot: &AttributeSlot, at: &mut Cursor<'_, '_>) -> Option<TextR
     match at.peek()? {
         Token { kind: Attribute, .. } => at.take_attribute(),
         Token { kind: Less, .. } if !slot.cases.is_empty() => at.skip(),
-        Token { kind: RegionOpen, .. } if slot.syntax == AttributeSyntax::Plain => at.skip(),
+        Token { kind: RegionOpen, .. } if slot.syntax == AttributeSyntax::Plain && may_start(slot.kind, *at) => {
+            at.skip()
+        }
         Token { text: "unit" | "unit_absent", .. } if slot.syntax == AttributeSyntax::Unit => at.skip(),
         _ if slot.syntax == AttributeSyntax::Typed => at.take_type(),
         _ => None,

@@ -68,7 +68,8 @@ fn has_own_syntax(constraint: Record<'_>, class: &str) -> bool {
     if constraint.is("AttrOrTypeDef") && !is_builtin(class) {
         let format = constraint.text("assemblyFormat").trim();
         let is_angled = format.starts_with("`<`") && format.ends_with("`>`");
-        return !format.is_empty() && !is_angled
+        let may_inherit = !is_builtin(constraint.text("cppBaseClassName"));
+        return (may_inherit || !format.is_empty()) && !is_angled
             || constraint.number("hasCustomAssemblyFormat") != 0
             || constraint.text("extraClassDeclaration").contains("parse");
     }

@@ -1,4 +1,5 @@
 use ir::Op;
+use ods::{Element, OpDef, Trait, Variable};
 
 use crate::check::Context;
 
@@ -67,8 +68,11 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 
 /// A project's C++ parser may make anything of the first `@name` in an op.
 fn surely_defines_symbol(op: &Op) -> bool {
-    let is_named_in_format = |def: &ods::OpDef| def.format.as_ref().is_some_and(|format| format.contains("$sym_name"));
-    op.def().is_some_and(|def| !def.is_project() || def.has(ods::Trait::Function) || is_named_in_format(def))
+    let is_named_in_format = |def: &OpDef| {
+        let slot = def.attributes.iter().position(|slot| slot.name == "sym_name");
+        slot.zip(def.elements()).is_some_and(|(slot, all)| all.contains(&Element::Variable(Variable::Attribute(slot))))
+    };
+    op.def().is_some_and(|def| !def.is_project() || def.has(Trait::Function) || is_named_in_format(def))
         && op.symbol().is_some()
 }
 

@@ -323,6 +323,7 @@ pub(super) fn classify_braces(at: Scanner<'_>, of_unknown_op: bool, vocabulary: 
                 Equal | Comma => Braces::Dictionary,
                 RBrace if vocabulary.is_terminator(word) => Braces::Region,
                 RBrace if word.contains('.') && (own_line || vocabulary.stands_alone(word)) => Braces::Either,
+                RBrace if of_unknown_op && own_line => Braces::Either,
                 RBrace => Braces::Dictionary,
                 // `linalg.map { arith.addf {fastmath = ...} }` names an op but holds none.
                 LBrace if !own_line && word.contains('.') => {

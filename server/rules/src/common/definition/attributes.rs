@@ -13,7 +13,11 @@ const MAX_CASES: usize = 8;
 pub fn missing(Fitting { op, def, reading }: Fitting<'_>, rule: &'static Rule) -> Option<Finding> {
     // The parser sets an attribute that the format names, and `prop-dict` has a syntax that may hold any.
     let is_in_format = |index: usize| {
-        let sets = |it: &Element| *it == Element::Variable(Variable::Attribute(index)) || *it == Element::Properties;
+        let named = Element::Variable(Variable::Attribute(index));
+        let sets = |element: &Element| match element {
+            Element::Custom(_, arguments) => arguments.contains(&named),
+            _ => *element == named || *element == Element::Properties,
+        };
         !op.is_generic() && any_element(def.elements().unwrap_or_default(), &sets)
     };
     let is_required = |slot: &AttributeSlot| !slot.optional && slot.kind != AttributeKind::Property;

@@ -1,7 +1,7 @@
 //! Where a project's op may stand: in which parent, and whether at the end of its block.
 
-use ir::Op;
-use ods::{OpDef, Trait};
+use ir::{Op, any_element};
+use ods::{Element, OpDef, Trait};
 use syntax::{Block, Item};
 
 use super::INVALID_OP;
@@ -11,6 +11,7 @@ use crate::rule::Finding;
 pub(super) fn wrong_parent(op: &Op, def: &OpDef) -> Option<Finding> {
     let parents = Some(&def.verifier.parents).filter(|parents| !parents.is_empty())?;
     let parent = match op.parent_op() {
+        Some(parent) if may_hide_parent(&parent) => return None,
         Some(parent) => parent.def()?.name.as_str(),
         // A dump leaves out what is around the op that the pass ran on.
         None if op.piece().is_dump() => return None,
@@ -18,6 +19,13 @@ pub(super) fn wrong_parent(op: &Op, def: &OpDef) -> Option<Finding> {
     };
     let message = format!("`{}` must stand directly in `{}`, not in `{parent}`", def.name, parents.join("` or `"));
     parents.iter().all(|allowed| allowed != parent).then(|| Finding::new(&INVALID_OP, op.name_range(), message))
+}
+
+/// A C++ parser may put another op around a region, and an op without its dialect's name may have taken in the next.
+fn may_hide_parent(op: &Op) -> bool {
+    let is_custom = |element: &Element| matches!(element, Element::Custom(..));
+    let is_plain = op.def().and_then(OpDef::elements).is_some_and(|elements| !any_element(elements, &is_custom));
+    op.is_external() && !op.is_generic() && !(op.item().name().contains('.') && (is_plain || op.has(Trait::Function)))
 }
 
 /// An op's place in its block depends on its neighbours, which no check on the typing path may read.
