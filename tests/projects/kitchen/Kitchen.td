@@ -20,6 +20,7 @@ def Weight : TypeDef<Kitchen_Dialect, "Weight"> {
   let hasCustomAssemblyFormat = 1;
 }
 def Volume : TypeDef<Kitchen_Dialect, "Volume", [], "::home::kitchen::MeasureType"> {
+  let typeName = "kitchen.volume";
   let parameters = (ins "unsigned":$bits);
 }
 def Edible : Type<CPred<"isEdible($_self)">, "edible">;

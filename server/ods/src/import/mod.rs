@@ -68,3 +68,29 @@ fn documented(record: Record<'_>, name: &str) -> (String, Documented) {
     };
     (name.into(), documented)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::TypeTest;
+
+    #[test]
+    fn records_that_are_missing_or_hold_each_other_give_an_op_that_is_not_judged() {
+        let to = |name: &str| json!({"def": name});
+        let records = json!({
+            "Odd": {
+                "!name": "Odd", "!superclasses": ["Op"], "!locs": ["no line"], "opName": "odd", "traits": [to("Ring")],
+                "arguments": {"args": [[to("Ring"), "ring"], [to("Gone"), "gone"], [to("Looped"), "looped"], 7]},
+                "assemblyFormat": "(".repeat(100_000),
+            },
+            "Ring": {"!name": "Ring", "baseAttr": to("Ring"), "traits": [to("Ring"), to("Ring")]},
+            "Looped": {"!name": "Looped", "!superclasses": ["TypeConstraint"], "predicate": to("Both")},
+            "Both": {"!name": "Both", "kind": to("PredCombinerAnd"), "children": [to("Both"), to("Both")]},
+        });
+        let op = &definitions(&Records(records)).ops["odd"];
+        assert!(op.verifier.has_stub && op.elements().is_none() && op.place.is_none());
+        assert_eq!(op.operands[0].allowed, TypeTest::Unknown);
+    }
+}

@@ -65,7 +65,7 @@ fn slot<'a>(constraint: Record<'a>, name: &str, predicates: &Predicates<'a>) -> 
 
 /// A format leaves a type or attribute to the `parse` method of its class, if there is one.
 fn has_own_syntax(constraint: Record<'_>, class: &str) -> bool {
-    if constraint.is("AttrOrTypeDef") && !is_builtin(class) {
+    if constraint.is("AttrOrTypeDef") && constraint.child("dialect").is_some_and(|it| it.text("name") != "builtin") {
         let format = constraint.text("assemblyFormat").trim();
         let is_angled = format.starts_with("`<`") && format.ends_with("`>`");
         let may_inherit = !is_builtin(constraint.text("cppBaseClassName"));
