@@ -35,6 +35,10 @@ kitchen.recipe @soup(%n: i32) {
   repeat %time in %n {
     rest
   }
+  %one = constant 1
+  repeat %turn in %one {
+    rest
+  }
   serve
 }
 

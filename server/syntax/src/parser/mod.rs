@@ -359,8 +359,10 @@ impl<'a> Parser<'a> {
             }
             match next.kind {
                 LBrace if may_open_region && brackets.allow_region(is_generic) => {
-                    let is_unknown = !is_generic && !self.vocabulary.knows_braces(name);
                     let keeps_dialect = is_generic || !name.contains('.') && name != "module";
+                    // Where any word may be an op, `constant` need not be the one that we know.
+                    let is_unknown =
+                        !is_generic && (!self.vocabulary.knows_braces(name) || keeps_dialect && opener.allows_any_op);
                     let inner = Opener {
                         allows_any_op: if keeps_dialect { opener.allows_any_op } else { is_unknown },
                         may_be_list: is_unknown && (opener.allows_any_op || !keeps_dialect),
