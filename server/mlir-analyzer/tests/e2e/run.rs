@@ -28,8 +28,14 @@ pub fn run(text: &str, flags: &str) -> Output {
     run_command(with_drivers(PROGRAM).args(["run", "-"]).args(flags.split_whitespace()), text)
 }
 
+/// Gives the function through which a case reports its numbers a body.
+pub fn printing_reports(case: &Case) -> String {
+    let declaration = regex::Regex::new(r"private @report\(i64\).*").unwrap();
+    declaration.replace(&case.text, "private @report(%it: i64) { vector.print %it : i64 return }").into()
+}
+
 fn run_case(case: &Case, flags: &str) -> Output {
-    run(&case.text, &format!("{flags} --ranks {}", case.fields("RANKS").first().unwrap_or(&"1")))
+    run(&printing_reports(case), &format!("{flags} --ranks {}", case.fields("RANKS").first().unwrap_or(&"1")))
 }
 
 fn main_with(body: &str) -> String {

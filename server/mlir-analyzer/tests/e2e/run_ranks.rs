@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::command::{PROGRAM, in_repository, run_command};
 use crate::gpu_driver::cases_in;
-use crate::run::{run, with_drivers};
+use crate::run::{printing_reports, run, with_drivers};
 
 /// The body starts on line 10.
 fn program(body: &str) -> String {
@@ -41,8 +41,7 @@ fn checks_change_no_result_on_any_library() {
         cases_in("tests/cases/run/mpi").iter().filter(|case| case.fields("REFUSAL").is_empty()).enumerate()
     {
         let library = ["mpich", "openmpi", "standard"][number % 3];
-        let text =
-            case.text.replace("private @report(i64)", "private @report(%it: i64) { vector.print %it : i64 return }");
+        let text = printing_reports(case);
         let mut command = with_drivers(PROGRAM);
         command.args(["run", "-", "--mpi", library, "--ranks", case.fields("RANKS")[0]]);
         let output = run_command(command.envs((library == "standard").then_some(("PATH", &standard))), text);
