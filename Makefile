@@ -1,7 +1,7 @@
 # `make demo` and `make test` install what they need. See docs/development.md.
 
 .DEFAULT_GOAL := build
-.PHONY: build demo install test lint test-rust test-ods ods docs format bench bench-server bench-dump bench-kernels soak fuzz toolchain FORCE
+.PHONY: build demo install test lint test-rust test-ods ods docs format bench bench-server bench-dump bench-kernels bench-run soak fuzz toolchain FORCE
 .NOTPARALLEL:
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
@@ -67,7 +67,7 @@ docs: $(DEBUG) rule-settings
 format: format-editors
 	cargo fmt
 
-bench: bench-server bench-dump bench-kernels
+bench: bench-server bench-dump bench-kernels bench-run
 
 bench-server: toolchain
 	@scripts/tools.sh mlir-tools
@@ -80,6 +80,10 @@ bench-dump: toolchain
 bench-kernels: $(SERVER)
 	@scripts/tools.sh drivers glslang
 	. .tools/env && PATH=.tools/bin:$$PATH $$SPIRV_PYTHON tests/gpu/benchmark.py $(SERVER)
+
+bench-run: $(RELEASE)
+	@scripts/tools.sh clang mpi
+	python3 tests/run/compare.py $(RELEASE) target/release/libruntime.a
 
 soak: toolchain
 	SOAK_EDITS=100000 cargo test --locked --release -p mlir-analyzer --test e2e soak -- --nocapture
