@@ -3,6 +3,8 @@ return {
   cmd = { "mlir-analyzer" },
   filetypes = { "mlir" },
   root_markers = { "mlir-analyzer.toml", ".git" },
+  -- The server offers its Run lenses only to a client that says this.
+  capabilities = { experimental = { commands = { "mlir-analyzer.run" } } },
   before_init = function(params, config)
     params.initializationOptions = vim.tbl_get(config, "settings", "mlir-analyzer")
     require("mlir-analyzer.server").stop_if_silent(config)

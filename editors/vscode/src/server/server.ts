@@ -9,6 +9,7 @@ import { withDumps } from "../dump/middleware";
 import { messageOf } from "../plain-text";
 import { previewMiddleware } from "../preview/middleware";
 import type { PreviewKind } from "../preview/protocol";
+import { announceRuns } from "../run/protocol";
 import { withTests } from "../tests/middleware";
 import { ServerConsent, trustSettings } from "../tools/consent";
 import { ServerProcess } from "./process";
@@ -205,6 +206,7 @@ export class Server {
         },
       },
     });
+    client.registerFeature(announceRuns);
     return client;
   }
 

@@ -4,34 +4,57 @@ import * as vscode from "vscode";
 
 import { columnBeside, sourceColumn } from "../preview/beside/tabs";
 import type { Preview } from "../preview/preview";
-import type { FromPage, ToPage } from "./protocol";
+import type { Drawing, FromPage, ToPage } from "./protocol";
+
+/** What a panel shows: the analysis's timeline, or that of a run. */
+interface Subject {
+  source: vscode.TextDocument;
+  title: () => string;
+  drawing: () => Drawing;
+  onDidChange: (draw: () => void) => vscode.Disposable;
+  choose?: (choice: string, value: string) => Promise<unknown>;
+}
 
 export function showTimeline(preview: Preview, extension: vscode.Uri): void {
+  const panel = openTimelinePanel(extension, {
+    source: preview.source,
+    title: () => preview.result.title,
+    drawing: () => {
+      const { result, stale } = preview;
+      const notice = stale === undefined ? (result.refusal?.message ?? "") : `⚠ Stale: ${stale}`;
+      const choices = result.choices.map((choice) => ({ ...choice, chosen: preview.chosenValue(choice.id) }));
+      return { timeline: result.timeline ?? null, choices, notice, stale: stale !== undefined };
+    },
+    onDidChange: (draw) => preview.onDidChange(draw),
+    choose: (choice, value) => preview.configure({ [choice]: value }),
+  });
+  panel.onDidChangeViewState(() => {
+    preview.setShown(panel.visible);
+  });
+  panel.onDidDispose(() => {
+    preview.dispose();
+  });
+}
+
+export function openTimelinePanel(extension: vscode.Uri, subject: Subject): vscode.WebviewPanel {
   const assets = vscode.Uri.joinPath(extension, "out");
   const panel = vscode.window.createWebviewPanel(
     "mlir-analyzer.timeline",
-    preview.result.title,
-    { viewColumn: columnBeside(preview), preserveFocus: true },
+    subject.title(),
+    { viewColumn: columnBeside(subject), preserveFocus: true },
     { enableScripts: true, localResourceRoots: [assets] },
   );
   const { webview } = panel;
   const post = (message: ToPage): void => void webview.postMessage(message);
   const draw = (): void => {
-    const { result, stale } = preview;
-    const notice = stale === undefined ? (result.refusal?.message ?? "") : `⚠ Stale: ${stale}`;
-    const choices = result.choices.map((choice) => ({ ...choice, chosen: preview.chosenValue(choice.id) }));
-    panel.title = result.title;
-    post({ type: "draw", timeline: result.timeline ?? null, choices, notice, stale: stale !== undefined });
+    panel.title = subject.title();
+    post({ type: "draw", ...subject.drawing() });
   };
 
   const subscriptions = vscode.Disposable.from(
-    preview,
-    preview.onDidChange(draw),
-    panel.onDidChangeViewState(() => {
-      preview.setShown(panel.visible);
-    }),
+    subject.onDidChange(draw),
     vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
-      if (textEditor.document === preview.source) {
+      if (textEditor.document === subject.source) {
         post({ type: "cursor", line: textEditor.selection.active.line });
       }
     }),
@@ -41,13 +64,13 @@ export function showTimeline(preview: Preview, extension: vscode.Uri): void {
         return;
       }
       if (message.type === "choose") {
-        await preview.configure({ [message.choice]: message.value });
+        await subject.choose?.(message.choice, message.value);
         return;
       }
       const { start, end } = message.range;
       const selection = new vscode.Range(start.line, start.character, end.line, end.character);
-      await vscode.window.showTextDocument(preview.source.uri, {
-        viewColumn: sourceColumn(preview) ?? vscode.ViewColumn.One,
+      await vscode.window.showTextDocument(subject.source.uri, {
+        viewColumn: sourceColumn(subject) ?? vscode.ViewColumn.One,
         selection,
       });
     }),
@@ -68,4 +91,5 @@ export function showTimeline(preview: Preview, extension: vscode.Uri): void {
       </head>
       <body><script src="${asset("timeline/page.js")}"></script></body>
     </html>`;
+  return panel;
 }

@@ -248,13 +248,13 @@ function editorsOf(id: string): vscode.TextEditor[] {
   );
 }
 
-export function sourceColumn(preview: Preview): vscode.ViewColumn | undefined {
+export function sourceColumn(preview: Pick<Preview, "source">): vscode.ViewColumn | undefined {
   return vscode.window.visibleTextEditors.find(({ document, viewColumn }) => document === preview.source && viewColumn)
     ?.viewColumn;
 }
 
 /** The column after the source's, whichever has the focus. */
-export function columnBeside(preview: Preview): vscode.ViewColumn {
+export function columnBeside(preview: Pick<Preview, "source">): vscode.ViewColumn {
   const column = sourceColumn(preview);
   const next = vscode.window.tabGroups.all.find(({ viewColumn }) => column && viewColumn > column)?.viewColumn;
   return next ?? (column ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);

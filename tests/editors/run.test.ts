@@ -1,0 +1,67 @@
+// Running programs in real VS Code: a fault, its repair, a hang, and a run that is stopped.
+
+import { renameSync } from "node:fs";
+import { describe } from "node:test";
+
+import { story } from "./vscode/story";
+import type { Workbench } from "./vscode/workbench";
+
+const oddName = "$(over) ${run}.mlir";
+
+const printed = (code: Workbench, text: string | RegExp) =>
+  code.page.locator(".xterm-rows", { hasText: text }).filter({ visible: true });
+
+void describe("running programs in VS Code", () => {
+  const { step, inWorkspace } = story({ trusted: false, settings: { "terminal.integrated.gpuAcceleration": "off" } });
+  renameSync(inWorkspace("overrun.mlir"), inWorkspace(oddName));
+  const squiggle = (code: Workbench) => code.source.root.locator(".squiggly-error").first();
+
+  step("nothing runs until the workspace is trusted", async (code) => {
+    await code.open(oddName);
+    await code.click(code.source.link("▷ Run"), code.notification("not trusted"));
+    await code.page.getByRole("button", { name: "Manage Workspace Trust" }).click();
+    await code.page
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await code.page.locator(".workspace-trust-editor.trusted").waitFor();
+    // A click outside closes the page where it is a dialog.
+    await code.page.mouse.click(100, 700);
+  });
+
+  step("a fault is underlined at its op", async (code) => {
+    await code.open(oddName);
+    await code.click(code.source.link("▷ Run"), printed(code, "Running"));
+    await printed(code, /0\s*1\s*2\s*3.*ended.with.status.1/s).waitFor();
+    await squiggle(code).waitFor({ state: "attached" });
+    await code.goTo("memref.store");
+    await code.command("Show or Focus Hover");
+    await code.page.locator(".monaco-hover", { hasText: "mlir-analyzer run" }).waitFor();
+    await code.page.keyboard.press("Escape");
+  });
+
+  step("an edit clears it, and the unsaved text is what runs", async (code) => {
+    await code.retype("%end =", "%end = arith.addi %size, %zero : index");
+    await squiggle(code).waitFor({ state: "detached" });
+    await code.click(code.source.link("▷ Run"), printed(code, /ended.with.status.0/));
+  });
+
+  step("a hang opens the timeline of the run", async (code) => {
+    await code.open("exchange.mlir");
+    await code.click(code.source.link("Run on ranks"), code.page.locator(".quick-input-title", { hasText: "ranks" }));
+    await code.enter("2");
+    await code.beside.tab("Timeline of the run").waitFor();
+    await code.webview.getByText("The run with 2 ranks hangs").waitFor();
+    await code.webview.locator("a", { hasText: "rank 1, line 17" }).click();
+    await code.page.locator(".statusbar-item", { hasText: "Ln 17" }).waitFor();
+    await code.type("x");
+    await code.webview.getByText("changed since this run").waitFor();
+  });
+
+  step("output streams, and the run can be stopped", async (code) => {
+    await code.open("endless.mlir");
+    await code.click(code.source.link("▷ Run"), printed(code, "waiting"));
+    await code.page.locator(".statusbar-item", { hasText: "Stop endless.mlir" }).click();
+    await printed(code, /was.stopped/).waitFor();
+  });
+});
