@@ -74,7 +74,7 @@ impl Dialect for Toy {
         (op.name() == "toy.swap").then(|| format!("Swaps `{}`.", operands(op).join("` and `")))
     }
 
-    fn rewrites(&self, op: &Op) -> Vec<Rewrite> {
+    fn rewrites(&self, op: &Op, _: TextSize) -> Vec<Rewrite> {
         let range = op.range();
         let removal = Rewrite::deferred("Remove the swap", move || Ok(vec![(range, String::new())]));
         (op.name() == "toy.swap").then_some(removal).into_iter().collect()

@@ -22,6 +22,7 @@ pub mod rename;
 pub mod selection;
 pub mod semantic_tokens;
 pub mod signature_help;
+pub mod timing;
 pub mod workspace_symbols;
 
 #[cfg(test)]

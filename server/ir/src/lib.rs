@@ -5,6 +5,7 @@
 
 mod affine;
 mod aliases;
+pub mod aliasing;
 mod attribute;
 mod constant;
 mod constraint;

@@ -3,7 +3,6 @@
 //! A lowering is right or it refuses, at the user's op and with the cause. It runs MLIR, so it belongs in the child
 //! process. It does no IO and knows nothing about editors.
 
-mod aliasing;
 mod checks;
 mod gpu;
 mod host;

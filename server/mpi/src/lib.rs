@@ -99,7 +99,7 @@ impl Dialect for Mpi {
         protocol::partners(op, settings)
     }
 
-    fn rewrites(&self, op: &ir::Op) -> Vec<Rewrite> {
+    fn rewrites(&self, op: &ir::Op, _: syntax::TextSize) -> Vec<Rewrite> {
         edit::upgrade::rewrites(op)
     }
 

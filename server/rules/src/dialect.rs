@@ -79,7 +79,7 @@ pub trait Dialect: Sync {
     }
 
     /// The rewrites with the cursor on this op.
-    fn rewrites(&self, _op: &Op) -> Vec<Rewrite> {
+    fn rewrites(&self, _op: &Op, _offset: TextSize) -> Vec<Rewrite> {
         Vec::new()
     }
 

@@ -9,6 +9,8 @@ pub struct OpHints {
     pub snippet: Option<&'static str>,
     /// Whether the outline lists the op, though it defines no symbol.
     pub is_program: bool,
+    /// Whether its speed is tuned by hand, so that a function which holds it is worth timing.
+    pub is_tuned: bool,
     /// Whether the ops in its region may use values that are defined below them.
     pub is_unordered: bool,
     /// Whether C++ prints it with the usual spacing, but for a second space before some of its optional parts.
@@ -18,8 +20,14 @@ pub struct OpHints {
 }
 
 impl OpHints {
-    pub const NONE: Self =
-        Self { snippet: None, is_program: false, is_unordered: false, is_padded: false, callee_module: None };
+    pub const NONE: Self = Self {
+        snippet: None,
+        is_program: false,
+        is_tuned: false,
+        is_unordered: false,
+        is_padded: false,
+        callee_module: None,
+    };
 }
 
 /// What a word such as an enum's case means.

@@ -20,6 +20,21 @@ pub struct Decided<'a> {
 
 /// A program can verify and still have no valid defaults. The error is then the first rule that they break.
 pub fn decide(given: Analysis<'_>) -> Result<Decided<'_>, Box<Finding>> {
+    let mut faults = Vec::new();
+    let mut analysis = with_loops(given, &mut faults)?;
+    verify::check_loops(&mut analysis, &mut faults);
+    let mut storage = Storage::new(&analysis, &mut faults);
+    first_of(&mut faults, "loops")?;
+    faults.extend(DefaultStorage { analysis: &analysis, storage: &mut storage }.choose().err().map(|fault| *fault));
+    first_of(&mut faults, "loops and storage")?;
+    storage.lay_out(&analysis, true, &mut faults);
+    verify::check_storage(&analysis, &storage, &mut faults);
+    first_of(&mut faults, "loops and storage")?;
+    Ok(Decided { analysis, storage })
+}
+
+/// Gives each compute node that has no nest one new loop for each dimension.
+pub fn with_loops<'a>(given: Analysis<'a>, faults: &mut Vec<Finding>) -> Result<Analysis<'a>, Box<Finding>> {
     let Analysis { mut graph, order, mut nests, .. } = given;
     sources_exist(&graph)?;
     graph.bypass_constant_recurrences();
@@ -34,17 +49,7 @@ pub fn decide(given: Analysis<'_>) -> Result<Decided<'_>, Box<Finding>> {
         });
         nests[node].get_or_insert_with(|| loops.collect());
     }
-    let mut faults = Vec::new();
-    let mut analysis = Analysis::new(graph, order, nests, &mut faults);
-    verify::check_loops(&mut analysis, &mut faults);
-    let mut storage = Storage::new(&analysis, &mut faults);
-    first_of(&mut faults, "loops")?;
-    faults.extend(DefaultStorage { analysis: &analysis, storage: &mut storage }.choose().err().map(|fault| *fault));
-    first_of(&mut faults, "loops and storage")?;
-    storage.lay_out(&analysis, true, &mut faults);
-    verify::check_storage(&analysis, &storage, &mut faults);
-    first_of(&mut faults, "loops and storage")?;
-    Ok(Decided { analysis, storage })
+    Ok(Analysis::new(graph, order, nests, faults))
 }
 
 fn first_of(faults: &mut Vec<Finding>, decisions: &str) -> Result<(), Box<Finding>> {

@@ -64,8 +64,8 @@ impl Dialect for Sair {
         edit::own_name(op, offset)
     }
 
-    fn rewrites(&self, op: &ir::Op) -> Vec<Rewrite> {
-        edit::rewrites(op)
+    fn rewrites(&self, op: &ir::Op, offset: TextSize) -> Vec<Rewrite> {
+        edit::rewrites(op, offset)
     }
 
     fn previews(&self) -> &'static [Preview] {
@@ -87,12 +87,16 @@ pub fn is_in_the_text(failure: &Finding) -> bool {
 }
 
 fn decide(reading: &read::Reading) -> Result<defaults::Decided<'_>, Box<Finding>> {
+    defaults::decide(verified(reading)?)
+}
+
+fn verified(reading: &read::Reading) -> Result<analysis::Analysis<'_>, Box<Finding>> {
     let (program, mut faults) = (&reading.program, reading.faults.clone());
     let analysis = verify::program(program, &mut faults);
     let error = faults.into_iter().find(|fault| fault.rule.severity == Severity::Error);
     match error.or_else(|| first_incomplete(program)) {
         Some(error) => Err(Box::new(error)),
-        None => defaults::decide(analysis),
+        None => Ok(analysis),
     }
 }
 

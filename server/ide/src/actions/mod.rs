@@ -21,7 +21,7 @@ pub fn fixes(tree: &Tree, diagnostic: &Diagnostic, mlir: &dyn Mlir) -> (Vec<Fix>
 /// The rewrites at the cursor, each still to [`build`].
 pub fn rewrites(tree: &Tree, offset: TextSize) -> Vec<Rewrite> {
     let op = Op::of(&tree.item_at(offset));
-    Dialects::of(op.language()).iter().flat_map(|dialect| dialect.rewrites(&op)).collect()
+    Dialects::of(op.language()).iter().flat_map(|dialect| dialect.rewrites(&op, offset)).collect()
 }
 
 /// Fails with the reason why the rewrite cannot be made.

@@ -123,7 +123,7 @@ proptest! {
     fn every_action_keeps_a_comment_on_every_line(breaks in prop::collection::vec(prop::bool::weighted(0.3), 1..60)) {
         let check = |text| check_every_action(text, &commented(text, breaks.iter().copied().cycle()));
         let titles = [OLD_MPI, OPEN_DECISIONS, GENERICS].map(check).concat();
-        for start in ["Upgrade to", "Upgrade all", "Remove the type", "Cast", "Write the default", "Convert"] {
+        for start in ["Upgrade to", "Upgrade all", "Remove the type", "Cast", "Write the default", "Convert", "Tile"] {
             prop_assert!(titles.iter().any(|title| title.starts_with(start)), "{start}: {titles:?}");
         }
     }

@@ -3,6 +3,7 @@
 //! MPI wants both dense, and either apart or exactly in place. Whatever else the user passes goes through a temporary
 //! buffer, so the result is always that of reading all of the input before writing any output.
 
+use ir::aliasing;
 use mpi::CallKind;
 use mpi::element::Class;
 
@@ -13,7 +14,6 @@ use super::data::Data;
 use super::packing::{self, Dense};
 use super::types::POINTER;
 use super::value::SsaValue;
-use crate::aliasing;
 
 pub(super) fn lower(code: &mut Code<'_>) -> Outcome {
     let call = code.call;

@@ -5,13 +5,12 @@
 //! at run time, unless the text shows that the memrefs are apart.
 
 use ir::views::Layout;
-use ir::{Op, Value};
+use ir::{Op, Value, aliasing};
 use itertools::Itertools;
 use mpi::element::Element;
 use sair::plan::{External, Operator};
 
 use super::emit::{Integer, Printer};
-use crate::aliasing;
 
 /// The memref that stands in for that of an external buffer.
 pub(super) struct Substitute<'p> {

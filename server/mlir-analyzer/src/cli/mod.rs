@@ -103,7 +103,7 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Test(arguments)) => test::run(&arguments),
         Some(Command::Lower(arguments)) => lower::run(&arguments),
-        Some(Command::Run(arguments)) => match run::run(&arguments) {
+        Some(Command::Run(arguments)) => match run::run(arguments) {
             Ok(status) => return ExitCode::from(status),
             Err(error) => Err(error),
         },

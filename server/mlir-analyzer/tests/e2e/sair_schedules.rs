@@ -246,23 +246,33 @@ fn rematerialized_row(program: &mut Program) -> (Value<'static>, Vec<i64>) {
     (OUT, program.over_i_and_j(|i, j| weighted(&[i, j], &[(weighted(&[i], &[]), 7)])))
 }
 
+/// For each kind of program, functions `@f0`, `@f1` and so on, with what each reports.
+pub fn cases(schedules: u64) -> impl Iterator<Item = Vec<(String, Vec<i64>)>> {
+    [transposing_chain, ordered_fold, total_in_a_register, running_sums, rematerialized_row].into_iter().map(
+        move |write| {
+            let case = |seed: u64| {
+                let mut program = Program::new(seed);
+                let (result, expected) = write(&mut program);
+                (program.finish(seed as usize, result), expected)
+            };
+            (0..=schedules).map(case).collect()
+        },
+    )
+}
+
+pub fn check_reports(cases: Vec<(String, Vec<i64>)>) {
+    let calls = (0..cases.len()).map(|number| format!("call @f{number}() : () -> ()\n")).join("");
+    let main =
+        format!("func.func @main() -> i32 {{\n{calls}%status = arith.constant 0 : i32\nreturn %status : i32\n}}\n");
+    let module = format!("func.func private @report(i64)\n{}{main}", cases.iter().map(|(text, _)| text).format(""));
+    let mut reported = reported_by(&module).into_iter();
+    for (text, expected) in cases {
+        assert_eq!(reported.by_ref().take(expected.len()).collect_vec(), expected, "{text}");
+    }
+    assert_eq!(reported.next(), None);
+}
+
 #[test]
 fn no_schedule_changes_the_result() {
-    for write in [transposing_chain, ordered_fold, total_in_a_register, running_sums, rematerialized_row] {
-        let mut cases = Vec::new();
-        for seed in 0..=SCHEDULES {
-            let mut program = Program::new(seed);
-            let (result, expected) = write(&mut program);
-            cases.push((program.finish(cases.len(), result), expected));
-        }
-        let calls = (0..cases.len()).map(|number| format!("call @f{number}() : () -> ()\n")).join("");
-        let main =
-            format!("func.func @main() -> i32 {{\n{calls}%status = arith.constant 0 : i32\nreturn %status : i32\n}}\n");
-        let module = format!("func.func private @report(i64)\n{}{main}", cases.iter().map(|(text, _)| text).format(""));
-        let mut reported = reported_by(&module).into_iter();
-        for (text, expected) in cases {
-            assert_eq!(reported.by_ref().take(expected.len()).collect_vec(), expected, "{text}");
-        }
-        assert_eq!(reported.next(), None);
-    }
+    cases(SCHEDULES).for_each(check_reports);
 }

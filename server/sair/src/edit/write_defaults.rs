@@ -70,7 +70,7 @@ fn has_open_decisions(program: &Program) -> bool {
 }
 
 /// What follows a new attribute: a comma before further ones, or the end of the dictionary on a line of its own.
-fn closing(after: &str, indent: &str) -> String {
+pub(super) fn closing(after: &str, indent: &str) -> String {
     if after.starts_with(',') { format!(",\n{indent}  ") } else { format!("\n{indent}{after}") }
 }
 
@@ -168,7 +168,7 @@ impl Writer<'_, '_> {
     }
 }
 
-fn level(level: &Loop) -> String {
+pub(super) fn level(level: &Loop) -> String {
     let unroll = level.unroll.as_ref().map_or(String::new(), |unroll| format!(", unroll = {}", unroll.value));
     format!("{{name = \"{}\", iter = #sair.mapping_expr<{}>{unroll}}}", level.name.value, level.iter.value)
 }

@@ -41,7 +41,7 @@ fn completions(typed: &str) -> String {
     edit::complete(&item, offset).map_or("nothing".to_owned(), |all| all.iter().map(|it| &it.text).join(" "))
 }
 
-fn apply(text: &str, mut edits: Vec<(TextRange, String)>) -> String {
+pub(super) fn apply(text: &str, mut edits: Vec<(TextRange, String)>) -> String {
     let mut text = text.to_owned();
     edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start()));
     edits.into_iter().for_each(|(range, new)| text.replace_range(std::ops::Range::<usize>::from(range), &new));
@@ -134,13 +134,13 @@ fn written_defaults_verify_and_give_the_same_schedule() {
     sair.to_memref %mm memref[d0:%J, d1:%J] %g(d0, d1) {buffer_name = "OUT"} : #square, memref<8x8xf32>"#;
     let before = program(&format!("{TILED}\n    {more}"));
     let op = op_named(&before, "sair.program").unwrap();
-    let after = apply(&before, edit::rewrites(&op).remove(0).edits().unwrap());
+    let after = apply(&before, edit::rewrites(&op, 0.into()).remove(0).edits().unwrap());
     assert_eq!(reports(&after), [""; 0], "{after}");
     let code =
         |text: &str| outcome(text).lines().map(|line| line.split("  //").next().unwrap().to_owned()).collect_vec();
     assert_eq!(code(&after), code(&before));
     assert!(outcome(&before).contains("default") && !outcome(&after).contains("default"));
-    assert!(edit::rewrites(&op_named(&after, "sair.program").unwrap()).is_empty());
+    assert!(edit::rewrites(&op_named(&after, "sair.program").unwrap(), 0.into()).is_empty());
 }
 
 const MATMUL: &str = r#"func.func @f(%a: memref<2x?xf32>, %b: memref<?x3xf32>, %c: memref<3x2xf32>, %scale: f32) {
@@ -160,7 +160,7 @@ const MATMUL: &str = r#"func.func @f(%a: memref<2x?xf32>, %b: memref<?x3xf32>, %
 #[test]
 fn a_linalg_generic_becomes_a_program() {
     let op = op_named(MATMUL, "linalg.generic").unwrap();
-    let text = apply(MATMUL, edit::rewrites(&op).remove(0).edits().unwrap());
+    let text = apply(MATMUL, edit::rewrites(&op, 0.into()).remove(0).edits().unwrap());
     assert_eq!(reports(&text), [""; 0]);
     insta::assert_snapshot!(text);
 }
@@ -179,6 +179,6 @@ fn a_linalg_generic_that_sair_cannot_express_says_why() {
         ("\"reduction\"", "\"parallel\"", "the output `%c` must be indexed by all parallel loops and no others"),
     ] {
         let op = op_named(&edited(MATMUL, from, to), "linalg.generic").unwrap();
-        assert_eq!(edit::rewrites(&op).remove(0).edits().unwrap_err(), why);
+        assert_eq!(edit::rewrites(&op, 0.into()).remove(0).edits().unwrap_err(), why);
     }
 }

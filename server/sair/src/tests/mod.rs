@@ -1,5 +1,6 @@
 //! Each rule is tested with a valid program and one small edit that breaks just that rule.
 
+mod chains;
 mod decisions;
 mod editing;
 mod loops;
@@ -7,6 +8,7 @@ mod ops;
 mod plans;
 mod reading;
 mod storage;
+mod tuning;
 
 use rules::Finding;
 use rules::settings::Settings;

@@ -43,6 +43,9 @@ pub struct Arguments {
     /// The function to run
     #[arg(long, value_name = "NAME", default_value = "main")]
     entry: String,
+    /// Time this function on made-up inputs of its static sizes, optimised and unchecked
+    #[arg(long, value_name = "NAME", conflicts_with = "entry")]
+    time_function: Option<String>,
     /// A shared library that defines functions which the program declares
     #[arg(long, value_name = "LIBRARY")]
     link: Vec<PathBuf>,
@@ -68,6 +71,16 @@ impl Arguments {
         Ok(Input { name: files::display_name(&self.file), ..input })
     }
 
+    /// For `--time-function`, adds a driver to the text and makes it the entry.
+    fn add_driver(&mut self, project: &Project, input: &mut Input) -> Result<()> {
+        let Some(name) = self.time_function.as_ref().filter(|_| input.unreadable.is_none()) else { return Ok(()) };
+        let driven = ide::timing::with_driver(&project.parse(&input.text), name.trim_start_matches('@'))
+            .map_err(anyhow::Error::msg)?;
+        (input.text, self.entry, self.unchecked) = (driven.text, driven.entry, true);
+        self.ranks = self.ranks.or(NonZeroU32::new(1));
+        Ok(())
+    }
+
     fn request(&self, project: &Project) -> Result<Request> {
         let file = std::path::absolute(&self.file)?.display().to_string();
         let target = Target::Executable(Executable { file, entry: self.entry.trim_start_matches('@').into() });
@@ -79,12 +92,14 @@ impl Arguments {
 }
 
 /// Gives the exit status.
-pub fn run(arguments: &Arguments) -> Result<u8> {
+pub fn run(mut arguments: Arguments) -> Result<u8> {
     let (project, children) = (arguments.project()?, Children::new(1));
-    let (input, mut request) = (arguments.input(&children)?, arguments.request(&project)?);
+    let mut input = arguments.input(&children)?;
+    arguments.add_driver(&project, &mut input)?;
+    let mut request = arguments.request(&project)?;
     let asked = arguments.ranks.map(NonZeroU32::get);
     let launched = installation::launched().filter(|it| it.is_certain || asked.is_none() || asked == it.ranks);
-    let reporter = Reporter::new(input, arguments, launched.as_ref().is_none_or(|it| it.rank == 0));
+    let reporter = Reporter::new(input, &arguments, launched.as_ref().is_none_or(|it| it.rank == 0));
     let text = &reporter.input.text;
 
     let errors = (reporter.input.unreadable.clone())

@@ -16,6 +16,7 @@ pub(super) struct Generic {
 
 pub(super) struct Operand {
     pub name: String,
+    pub value: Option<ir::Value>,
     pub ty: Type,
     /// `None` for `?`.
     pub sizes: Vec<Option<u64>>,
@@ -50,7 +51,8 @@ pub(super) fn read(op: &ir::Op) -> Result<Generic, String> {
         let loops = permutation(&map, &new_loops).filter(|loops| loops.len() == sizes.len());
         let loops =
             loops.ok_or_else(|| format!("the indexing map of `{name}` does more than permute and drop loops"))?;
-        Ok::<_, String>(Operand { name: name.to_owned(), ty, sizes, element, loops })
+        let value = op.used_values().into_iter().find(|token| token.text == name).and_then(|token| op.value(token));
+        Ok::<_, String>(Operand { name: name.to_owned(), value, ty, sizes, element, loops })
     };
     let operands = typed.into_iter().zip(maps).map(operand).try_collect()?;
     let generic = Generic { operands, inputs, new_loops, parallel: is_parallel.iter().filter(|is| **is).count() };
@@ -95,6 +97,10 @@ fn permutation(map: &Attr, new_loops: &[usize]) -> Option<Vec<usize>> {
 }
 
 impl Generic {
+    pub fn reduces(&self) -> bool {
+        self.parallel < self.new_loops.len()
+    }
+
     /// The operands and dimensions that a loop indexes.
     pub fn indexed_by(&self, level: usize) -> impl Iterator<Item = (usize, usize)> {
         let operands = self.operands.iter().enumerate();

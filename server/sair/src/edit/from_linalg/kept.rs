@@ -2,7 +2,9 @@
 
 use ir::Cursor;
 use itertools::Itertools;
-use syntax::{Token, TokenKind, tokenize};
+use syntax::{Item, TokenKind, tokenize};
+
+use crate::edit::text::on_one_line;
 
 /// The attributes that the ops of the program replace.
 const TRANSLATED: [&str; 4] = ["indexing_maps", "iterator_types", "operandSegmentSizes", "operand_segment_sizes"];
@@ -39,7 +41,7 @@ pub(super) fn location(op: &ir::Op) -> String {
 }
 
 /// The same for each argument of a label.
-pub(super) fn argument_locations(label: &syntax::Item) -> Vec<String> {
+pub(super) fn argument_locations(label: &Item) -> Vec<String> {
     let tokens = label.tokens().skip_while(|token| token.kind != TokenKind::LParen).collect_vec();
     let location = |mut argument: Cursor<'_, '_>| {
         while argument.peek()?.text != "loc" {
@@ -51,13 +53,16 @@ pub(super) fn argument_locations(label: &syntax::Item) -> Vec<String> {
     arguments.map(|argument| location(argument).unwrap_or_default()).collect()
 }
 
-fn on_one_line(tokens: &[Token<'_>]) -> String {
-    let mut text = String::new();
-    for (index, token) in tokens.iter().enumerate() {
-        if index > 0 && tokens[index - 1].range.end() != token.range.start() {
-            text.push(' ');
-        }
-        text += token.text;
+/// The comments on lines of their own above an item.
+pub(super) fn comments_above(item: &Item) -> impl Iterator<Item = String> {
+    item.leading_trivia().split(['\n', '\r']).skip(1).map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned)
+}
+
+/// The comment behind an item's last line with a space before it, or nothing.
+pub(super) fn comment_behind(item: &Item) -> String {
+    let Some(next) = item.following().next() else { return String::new() };
+    match next.leading_trivia().split(['\n', '\r']).next().unwrap_or_default().trim() {
+        "" => String::new(),
+        comment => format!(" {comment}"),
     }
-    text
 }

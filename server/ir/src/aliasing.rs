@@ -1,7 +1,8 @@
-//! Whether the text shows that two memrefs share no memory. Where it does not, the generated code compares addresses.
+//! Whether the text shows that two memrefs share no memory.
 
-use ir::Value;
 use ods::Trait;
+
+use crate::{Origin, Value};
 
 const MAX_VIEWS: usize = 32;
 
@@ -19,14 +20,14 @@ const VIEWS: [&str; 8] = [
 
 #[derive(PartialEq)]
 enum Allocation {
-    /// Allocated by this op, and so not there when the function was called.
+    /// Allocated by this op, and so not there when the function was called, or an argument with `llvm.noalias`.
     Fresh(Value),
     Global(syntax::TextRange),
     Argument,
 }
 
 /// The memrefs must be used in one function.
-pub(crate) fn are_disjoint(left: &Value, right: &Value) -> bool {
+pub fn are_disjoint(left: &Value, right: &Value) -> bool {
     match allocation_of(left).zip(allocation_of(right)) {
         None | Some((Allocation::Argument, Allocation::Global(_)) | (Allocation::Global(_), Allocation::Argument)) => {
             false
@@ -41,7 +42,7 @@ fn allocation_of(memref: &Value) -> Option<Allocation> {
         view.value(*view.used_values().first()?)
     };
     let base = std::iter::successors(Some(memref.clone()), viewed).take(MAX_VIEWS).last()?;
-    let Some(op) = base.defining_op() else { return base.owner.has(Trait::Function).then_some(Allocation::Argument) };
+    let Some(op) = base.defining_op() else { return argument(&base) };
     match op.name() {
         "memref.alloc" | "memref.alloca" => Some(Allocation::Fresh(base.clone())),
         "memref.get_global" => {
@@ -50,4 +51,14 @@ fn allocation_of(memref: &Value) -> Option<Allocation> {
         }
         _ => None,
     }
+}
+
+fn argument(value: &Value) -> Option<Allocation> {
+    let function = Some(&value.owner).filter(|owner| owner.has(Trait::Function))?;
+    let is_unaliased = || {
+        let Origin::Header(index) = value.origin else { return None };
+        let written = function.written_signature()?.parameters.get(index)?.rest?;
+        function.tokens().find(|token| written.contains_range(token.range) && token.unquoted() == "llvm.noalias")
+    };
+    Some(if is_unaliased().is_some() { Allocation::Fresh(value.clone()) } else { Allocation::Argument })
 }
