@@ -1,8 +1,10 @@
 // Running programs in real VS Code: a fault, its repair, a hang, and a run that is stopped.
 
-import { renameSync } from "node:fs";
+import { copyFileSync, renameSync } from "node:fs";
+import * as path from "node:path";
 import { describe } from "node:test";
 
+import { repository } from "./vscode/code-server";
 import { story } from "./vscode/story";
 import type { Workbench } from "./vscode/workbench";
 
@@ -14,6 +16,7 @@ const printed = (code: Workbench, text: string | RegExp) =>
 void describe("running programs in VS Code", () => {
   const { step, inWorkspace } = story({ trusted: false, settings: { "terminal.integrated.gpuAcceleration": "off" } });
   renameSync(inWorkspace("overrun.mlir"), inWorkspace(oddName));
+  copyFileSync(path.join(repository, "examples/sair-matmul.mlir"), inWorkspace("matmul.mlir"));
   const squiggle = (code: Workbench) => code.source.root.locator(".squiggly-error").first();
 
   step("nothing runs until the workspace is trusted", async (code) => {
@@ -60,8 +63,15 @@ void describe("running programs in VS Code", () => {
 
   step("output streams, and the run can be stopped", async (code) => {
     await code.open("endless.mlir");
-    await code.click(code.source.link("▷ Run"), printed(code, "waiting"));
+    await code.click(code.source.link("▷ Run"), printed(code, /Running.endless/));
+    await printed(code, "waiting").waitFor();
     await code.page.locator(".statusbar-item", { hasText: "Stop endless.mlir" }).click();
     await printed(code, /was.stopped/).waitFor();
+  });
+
+  step("a function is timed", async (code) => {
+    await code.open("matmul.mlir");
+    await code.click(code.source.link("Time this function"), printed(code, /Running.matmul/));
+    await printed(code, "@scaled_product:").waitFor();
   });
 });

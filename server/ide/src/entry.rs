@@ -1,10 +1,14 @@
-//! The function that a run of the file calls.
+//! The functions that a run of the file can start at.
+
+use std::collections::HashSet;
 
 use ir::Op;
 use ir::views::FunctionLike;
 use itertools::Itertools;
 use rules::Dialects;
 use syntax::{Item, Name, Namespace, Tree};
+
+use crate::timing;
 
 /// How many ops are searched for one that needs ranks.
 const MAX_SEARCHED_OPS: usize = 20_000;
@@ -46,6 +50,21 @@ pub fn has_ranks(entry: &Op) -> bool {
         }
         false
     })
+}
+
+/// Those that can be timed. A run finds one by its name, so later ones of that name are left out.
+pub fn timeable(tree: &Tree) -> Vec<Op> {
+    let (mut found, mut names) = (Vec::new(), HashSet::new());
+    for piece in tree.pieces().filter(|piece| !piece.is_dump()) {
+        Op::of(&piece).walk_ops(&mut |op| {
+            let name = FunctionLike::read(op).filter(|it| it.has_body()).and_then(FunctionLike::name);
+            if name.is_some_and(|name| names.insert(name.to_owned())) && timing::is_timeable(op) {
+                found.push(op.clone());
+            }
+            op.holds_symbols()
+        });
+    }
+    found
 }
 
 #[cfg(test)]

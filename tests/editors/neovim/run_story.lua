@@ -88,3 +88,12 @@ step("output streams, and the run can be stopped", function()
     return vim.fn.jobwait({ job }, 0)[1] ~= -1
   end)
 end)
+
+step("a function is timed", function()
+  open(vim.env.EXAMPLES .. "/sair-matmul.mlir")
+  click("Time this function")
+  expect(printed, "@scaled_product: ")
+  open("endless.mlir")
+  vim.cmd.MlirRun("time")
+  expect(support.told, "put the cursor in a function")
+end)

@@ -1,12 +1,13 @@
-//! The lenses that run a program, and the command line behind them. The editor starts it, since it has the terminal.
+//! The lenses that run a program or time a function, and the command line behind them. The editor starts it, since it has the terminal.
 
 use std::env;
 use std::num::NonZeroU32;
 
 use ide::entry;
+use ir::Op;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::{CodeLens, Command, TextDocumentIdentifier};
+use tower_lsp_server::ls_types::{CodeLens, Command, Position, TextDocumentIdentifier};
 
 use super::snapshot::{Snapshot, path_of};
 
@@ -24,6 +25,9 @@ pub struct Params {
     ask_for_ranks: bool,
     #[serde(default)]
     unchecked: bool,
+    /// A place in the function to time. Without it, the program is run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_at: Option<Position>,
 }
 
 /// None for a client that does not say that it has the command.
@@ -37,8 +41,9 @@ pub fn lenses(document: &Snapshot) -> Vec<CodeLens> {
         ranks: None,
         ask_for_ranks: false,
         unchecked: false,
+        time_at: None,
     };
-    let lens = |op: &ir::Op, title: &str, params: Params| CodeLens {
+    let lens = |op: &Op, title: &str, params: Params| CodeLens {
         range: document.lines.range(op.name_range()),
         command: Some(Command::new(title.into(), COMMAND.into(), Some(vec![json!(params)]))),
         data: None,
@@ -49,24 +54,44 @@ pub fn lenses(document: &Snapshot) -> Vec<CodeLens> {
         let asking = Params { ask_for_ranks: true, ..params() };
         lenses.extend(entry::has_ranks(&main).then(|| lens(&main, "Run on ranks…", asking)));
     }
+    for function in entry::timeable(&document.tree) {
+        let time_at = Some(document.lines.position(function.name_range().start()));
+        lenses.push(lens(&function, "Time this function", Params { time_at, ..params() }));
+    }
     lenses
 }
 
 /// The error says why there is nothing to run.
 pub fn command(document: &Snapshot, params: &Params) -> Result<Value, String> {
-    let function = entry::find(&document.tree)
-        .ok_or("a run needs a function `@main` that takes nothing, and returns nothing or an `i32`")?;
+    let (function, flags) = match params.time_at {
+        Some(position) => timing(document, position)?,
+        None => running(document, params)?,
+    };
     let program = env::current_exe().map_err(|error| format!("the server cannot find its own program: {error}"))?;
     // Linux says so of a program that has been installed anew since it started.
     let program = program.to_string_lossy().trim_end_matches(" (deleted)").to_owned();
     let file = path_of(&document.uri).map_or("untitled.mlir".into(), |path| path.to_string_lossy().into_owned());
 
-    let mut words = vec![program, "run".into(), file, format!("--settings={}", settings(document))];
-    words.extend(params.ranks.map(|ranks| format!("--ranks={ranks}")));
-    if params.unchecked {
-        words.extend(["--unchecked".into(), "--time".into()]);
-    }
+    let words = [vec![program, "run".into(), file, format!("--settings={}", settings(document))], flags].concat();
     Ok(json!({"command": words, "range": document.lines.range(function.name_range())}))
+}
+
+fn running(document: &Snapshot, params: &Params) -> Result<(Op, Vec<String>), &'static str> {
+    let main = entry::find(&document.tree)
+        .ok_or("a run needs a function `@main` that takes nothing, and returns nothing or an `i32`")?;
+    let mut flags = Vec::from_iter(params.ranks.map(|ranks| format!("--ranks={ranks}")));
+    if params.unchecked {
+        flags.extend(["--unchecked".into(), "--time".into()]);
+    }
+    Ok((main, flags))
+}
+
+fn timing(document: &Snapshot, position: Position) -> Result<(Op, Vec<String>), &'static str> {
+    let offset = document.lines.offset(position);
+    let function = (entry::timeable(&document.tree).into_iter().find(|it| it.full_range().contains_inclusive(offset)))
+        .ok_or("put the cursor in a function with a schedule to tune, whose arguments have static sizes")?;
+    let flags = Vec::from_iter(function.symbol().map(|(name, _)| format!("--time-function={}", name.text)));
+    Ok((function, flags))
 }
 
 /// Flags would beat the file's own attributes, which settings don't.

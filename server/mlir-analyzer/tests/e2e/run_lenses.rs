@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::client::Client;
-use crate::command::{Output, run_command};
+use crate::client::{Client, position};
+use crate::command::{Output, in_repository, run_command};
 use crate::run::with_drivers;
 
 const RANKS: &str = "func.func @main() {
@@ -55,4 +55,14 @@ fn a_choice_beats_the_file_which_beats_the_editors_setting() {
         let output = run(&mut client, text, params);
         assert_eq!((output.status, output.stdout.lines().count()), (0, ranks), "{}", output.stderr);
     }
+}
+
+#[test]
+fn a_function_is_timed_from_its_lens() {
+    let text = fs::read_to_string(in_repository("examples/sair-matmul.mlir")).unwrap();
+    // A run would take the first of the two.
+    assert_eq!(run_lenses(plugin(), &format!("{text}// -----\n{text}")), ["Time this function"]);
+    let line = text.lines().position(|line| line.contains("sair.program")).unwrap();
+    let output = run(&mut plugin(), &text, json!({"timeAt": position(line as u32, 0)}));
+    assert!(output.status == 0 && output.stdout.contains("the best of"), "{}", output.stderr);
 }
