@@ -1,23 +1,10 @@
 //! The rules that only MLIR or a whole document can decide.
 
 pub use rules::common::definition::{INVALID_OP, TYPE_MISMATCH};
+pub use rules::common::unknown::UNKNOWN_TYPE_OR_ATTRIBUTE;
 use rules::{Rule, rule};
 
 pub use crate::lit_lints::UNKNOWN_PASS;
-
-rule! {
-    /// A type or attribute that MLIR 22's version of its dialect lacks. It is a warning because the file may be for
-    /// another MLIR.
-    ///
-    /// ```mlir,bad
-    /// func.func private @wait(!async.tokne)
-    /// ```
-    ///
-    /// ```mlir,good
-    /// func.func private @wait(!async.token)
-    /// ```
-    pub static UNKNOWN_TYPE_OR_ATTRIBUTE = Warning "unknown-type-or-attribute";
-}
 
 rule! {
     /// Many ops of one kind that MLIR 22's parser rejects at the same word, in text that a compiler has printed. It is

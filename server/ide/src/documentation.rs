@@ -59,7 +59,9 @@ fn keywords(cases: &[(String, i64)]) -> String {
 pub(crate) fn record(written: &str, record: &Documented) -> Markup {
     let cases = if (1..=MAX_LISTED_CASES).contains(&record.cases.len()) { keywords(&record.cases) } else { "".into() };
     let summary = Markup::default().code(written).markdown(prose(&record.summary)).markdown(cases);
-    summary.section(Markup::default().markdown(prose(&record.description)))
+    let parameters = record.parameters.iter().map(|name| format!("`{name}`")).join(", ");
+    let parameters = if parameters.is_empty() { parameters } else { format!("Parameters: {parameters}") };
+    summary.markdown(parameters).section(Markup::default().markdown(prose(&record.description)))
 }
 
 /// The record of a builtin type such as `i32` or `memref`.

@@ -18,6 +18,8 @@ pub struct Language {
     behaviour: &'static (dyn Any + Send + Sync),
     /// Bare names that start an op although no `%result =` comes before them, with whether they are terminators.
     bare_names: std::sync::OnceLock<rustc_hash::FxHashMap<String, bool>>,
+    /// The dialects that the project's ops make the default in their regions.
+    projects_default_dialects: std::sync::OnceLock<Vec<String>>,
 }
 
 impl Language {
@@ -32,7 +34,8 @@ impl Language {
     }
 
     fn leaked(table: Table, behaviour: &'static (dyn Any + Send + Sync)) -> &'static Self {
-        Box::leak(Box::new(Self { table, behaviour, bare_names: std::sync::OnceLock::new() }))
+        let (bare_names, projects_default_dialects) = Default::default();
+        Box::leak(Box::new(Self { table, behaviour, bare_names, projects_default_dialects }))
     }
 
     pub fn of(tree: &Tree) -> &'static Self {
@@ -75,9 +78,25 @@ impl Language {
         self.bare_names.get_or_init(all).get(name).copied()
     }
 
+    /// The project's ops that a bare name may stand for.
+    fn projects_bare_ops(&self, word: &str) -> impl Iterator<Item = &OpDef> {
+        let ops = &self.table.ops;
+        let dialects = self.projects_default_dialects.get_or_init(|| {
+            let own = ops.names().filter(|name| !ops.is_upstream(name)).filter_map(|name| ops.get(name));
+            let named = own.filter(|def| def.is_project()).filter_map(|def| def.default_dialect.clone());
+            named.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        });
+        let defs = dialects.iter().filter_map(move |dialect| ops.get(&format!("{dialect}.{word}")));
+        defs.filter(|def| def.is_project())
+    }
+
     fn has(&self, name: &str, property: Trait) -> bool {
         self.table.ops.get(name).is_some_and(|op: &OpDef| op.has(property))
     }
+}
+
+fn spells(elements: &[Element], word: &str) -> bool {
+    any_element(elements, &|element| matches!(element, Element::Literal(text) if text == word))
 }
 
 /// Whether the word can be a part of the op only as a literal of its format.
@@ -121,12 +140,21 @@ impl Vocabulary for Language {
             return Some(true);
         }
         let elements = def.elements()?;
-        let has_keyword = any_element(elements, &|element| matches!(element, Element::Literal(text) if text == word));
+        let has_keyword = spells(elements, word);
         (has_keyword || !has_custom_part(elements)).then_some(has_keyword)
     }
 
     fn knows_braces(&self, op: &str) -> bool {
         self.table.ops.get(op).map_or_else(|| self.is_op(op), |def| !self.is_projects_own(def))
+    }
+
+    fn is_projects_bare_op(&self, word: &str) -> bool {
+        self.projects_bare_ops(word).next().is_some()
+    }
+
+    fn has_literal(&self, op: &str, word: &str) -> bool {
+        let mut defs = self.table.ops.get(op).into_iter().chain(self.projects_bare_ops(op));
+        defs.any(|def| def.elements().is_some_and(|elements| spells(elements, word)))
     }
 
     fn is_function(&self, name: &str) -> bool {

@@ -250,6 +250,15 @@ pub struct Documented {
     /// Whether a project's dialect may have ops that we could not read.
     #[serde(skip_serializing_if = "is_default")]
     pub is_partial: bool,
+    /// Whether a project's dialect parses only the types that its records define.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lists_types: bool,
+    /// Likewise for attributes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lists_attributes: bool,
+    /// The names of the parameters of a project's type or attribute.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parameters: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub place: Option<Place>,
 }

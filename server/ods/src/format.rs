@@ -46,15 +46,25 @@ pub enum Variable {
 const MAX_DEPTH: u32 = 32;
 
 pub(crate) fn parse(format: &str, op: &OpDef) -> Option<Vec<Element>> {
-    let mut parser = Parser { rest: format.trim_start(), op, depth: 0 };
+    let mut parser = Parser { rest: format.trim_start(), op, depth: 0, undeclared: None };
     let elements = parser.sequence()?;
     parser.rest.is_empty().then_some(elements)
+}
+
+impl OpDef {
+    /// The first `$name` in the format that the op does not declare.
+    pub fn undeclared_variable(&self) -> Option<&str> {
+        let mut parser = Parser { rest: self.format.as_deref()?.trim_start(), op: self, depth: 0, undeclared: None };
+        parser.sequence();
+        parser.undeclared
+    }
 }
 
 struct Parser<'a> {
     rest: &'a str,
     op: &'a OpDef,
     depth: u32,
+    undeclared: Option<&'a str>,
 }
 
 impl<'a> Parser<'a> {
@@ -117,7 +127,9 @@ impl<'a> Parser<'a> {
         }
         if self.eat("$") {
             let name = self.word();
-            return self.variable(name).map(|variable| Some(Element::Variable(variable)));
+            let variable = self.variable(name);
+            self.undeclared = variable.is_none().then_some(name);
+            return variable.map(|variable| Some(Element::Variable(variable)));
         }
         Some(Some(match self.word() {
             "attr-dict" => Element::Attributes { keyword: false },

@@ -4,7 +4,7 @@ use ir::Op;
 use itertools::Itertools;
 use rewrite::Excerpt;
 use rules::common::definition::{INVALID_OP, TYPE_MISMATCH};
-use rules::common::unknown::{UNKNOWN_DIALECT, UNKNOWN_OP};
+use rules::common::unknown::{UNKNOWN_DIALECT, UNKNOWN_OP, UNKNOWN_TYPE_OR_ATTRIBUTE};
 use rules::common::{blocks, symbols, values};
 use rules::{Finding, Severity};
 use rustc_hash::FxHashSet;
@@ -23,6 +23,8 @@ pub struct ToolReport {
     pub verdicts: Vec<Verdict>,
     /// The pieces without a verdict because a tool has failed, and how.
     pub failures: Vec<(TextRange, String)>,
+    /// Whether there is a piece that no tool has the dialects for.
+    pub has_unserved_piece: bool,
     pub commands: Vec<ToolCommand>,
     /// Whether the RUN lines do no more than the tool has done, so that no other diagnostic can meet an annotation.
     pub is_whole_test: bool,
@@ -68,7 +70,8 @@ struct Judged {
 fn is_inferred(finding: &Finding) -> bool {
     let is_common =
         || rules::common::rules().contains(&finding.rule) || [&INVALID_OP, &TYPE_MISMATCH].contains(&finding.rule);
-    [&UNKNOWN_OP, &UNKNOWN_DIALECT].contains(&finding.rule) || finding.severity == Severity::Error && is_common()
+    [&UNKNOWN_OP, &UNKNOWN_DIALECT, &UNKNOWN_TYPE_OR_ATTRIBUTE].contains(&finding.rule)
+        || finding.severity == Severity::Error && is_common()
 }
 
 /// MLIR reports most of these only after all else, so an error further down does not disprove them.

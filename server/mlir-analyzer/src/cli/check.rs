@@ -48,7 +48,16 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     progress.finish_and_clear();
     definitions::troubles_so_far().iter().for_each(|trouble| eprintln!("note: {trouble}"));
 
-    let (checked, failures): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
+    let unserved = paths.iter().zip(&results).filter(|(_, result)| matches!(result, Ok((_, true)))).collect_vec();
+    if let [(first, _), others @ ..] = &unserved[..] {
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        eprintln!(
+            "note: no `--tool` has all the dialects of {}{more}, so none has verified all of it",
+            first.display()
+        );
+    }
+
+    let (checked, failures): (Vec<_>, Vec<_>) = results.into_iter().map_ok(|(file, _)| file).partition_result();
     // All the files below unusable settings fail alike.
     let troubles = troubles.iter().chain(&failures).map(|error| format!("{error:#}")).unique().collect_vec();
     troubles.iter().for_each(|trouble| eprintln!("error: {trouble}"));
@@ -71,20 +80,24 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(outcome.max(if fails { Outcome::Errors } else { Outcome::Fine }))
 }
 
-fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &Tools) -> Result<Rendered> {
+/// Also tells whether the tools have passed over a piece.
+fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &Tools) -> Result<(Rendered, bool)> {
     let project = Project::of_file(path)?;
     let mut config = project.settings.config();
     config.settings.ranks = arguments.ranks.map_or(config.settings.ranks, |ranks| Given::Flag(ranks.get()));
     config.settings.mpi = arguments.mpi.map_or(config.settings.mpi, |library| Given::Flag(library.into()));
     let input = Input::read(path, children)?;
+    let mut has_unserved_piece = false;
     let diagnostics = match &input.unreadable {
         Some(cause) => vec![cause.clone()],
         None => {
             let mut analysis = Analysis::new(project.parse(&input.text), config);
             analysis.finish(children);
-            analysis.accept_tool_report(Verifier::default().report(analysis.tree(), tools, &Cancel::default()));
+            let report = Verifier::default().report(analysis.tree(), tools, &Cancel::default());
+            has_unserved_piece = report.has_unserved_piece;
+            analysis.accept_tool_report(report);
             analysis.diagnostics()
         }
     };
-    Ok(arguments.format.render(&Report { path, input: &input, diagnostics: &diagnostics }))
+    Ok((arguments.format.render(&Report { path, input: &input, diagnostics: &diagnostics }), has_unserved_piece))
 }

@@ -62,6 +62,7 @@ impl Verifier {
             }
         }
         failures.retain(|(range, _)| open.iter().any(|piece| piece.range == *range));
+        report.has_unserved_piece = open.iter().any(|piece| failures.iter().all(|(range, _)| piece.range != *range));
         report.failures = failures;
         if report.failures.is_empty() {
             report.commands = commands.iter().filter_map(|command| with_known_flags(command, tools, cancel)).collect();

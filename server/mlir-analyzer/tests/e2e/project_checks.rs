@@ -70,3 +70,40 @@ fn index_ops_on_vectors_are_left_to_a_later_mlir() {
     assert!(check(text, &[]).is_empty());
     assert!(!check(&text.replace("vector<2xindex>", "f32"), &[]).is_empty());
 }
+
+#[test]
+fn a_bare_op_is_no_part_of_the_unknown_syntax_above_it() {
+    let project = kitchen();
+    let text = "func.func @f(%w: !kitchen.weight<4>) {
+  kitchen.menu {
+    kitchen.weigh %w : <4>
+    weigh %w : <4>
+    weigh %w : <4>
+    mix %w and %w : tensor<f32>
+  }
+  return
+}";
+    project.write("more.mlir", text);
+    assert_eq!(findings(&project, "more.mlir"), []);
+    let default = "let extraClassDeclaration = [{ static StringRef getDefaultDialect() { return \"kitchen\"; } }];";
+    project.replace("Kitchen.td", "Kitchen_Op<\"menu\"> {", &format!("Kitchen_Op<\"menu\"> {{ {default}"));
+    assert_eq!(findings(&project, "more.mlir"), [(6, "syntax-error: expected `with`, but found `and`".into())]);
+}
+
+#[test]
+fn a_type_that_cpp_may_parse_is_reported_only_for_a_slip() {
+    let project = kitchen();
+    let text = "!a = !kitchen.wieght<4>\nfunc.func private @f(!kitchen.pot, !kitchen.kettle) attributes {\n\
+                a = #kitchen.heatt<low>, b = #kitchen<heat low>, c = #kitchen.smell}";
+    project.write("more.mlir", text);
+    let unknown = |line, what| (line, format!("unknown-type-or-attribute: the `kitchen` dialect has no {what}"));
+    let weight = unknown(1, "type `!kitchen.wieght`; did you mean `!kitchen.weight`?");
+    let heat = unknown(3, "attribute `#kitchen.heatt`; did you mean `#kitchen.heat`?");
+    assert_eq!(findings(&project, "more.mlir"), [weight.clone(), heat.clone()]);
+    project.replace(
+        "Kitchen.td",
+        "let name = \"kitchen\";",
+        "let name = \"kitchen\"; let useDefaultTypePrinterParser = 1;",
+    );
+    assert_eq!(findings(&project, "more.mlir"), [weight, unknown(2, "type `!kitchen.kettle`"), heat]);
+}

@@ -28,7 +28,7 @@ fn each_kind_of_record_has_a_hover_and_a_definition() {
     let mut client = project.open(DOCUMENT);
     for (word, summary, definition) in [
         ("audio.tone", "Makes a steady tone", "AudioOps.td: def Audio_ToneOp "),
-        ("!audio.stream", "stream of samples", "AudioDialect.td: def Audio_Stream "),
+        ("!audio.stream", "stream of samples\n\nParameters: `channels`", "AudioDialect.td: def Audio_Stream "),
         ("#audio.rate", "samples in a second", "AudioDialect.td: def Audio_RateAttr "),
         ("sine", "shape of one period", "AudioDialect.td: def Audio_Wave "),
         ("--audio-resample", "Plays every stream", "AudioPasses.td: def AudioResample "),

@@ -192,3 +192,14 @@ fn the_cache_is_used_and_its_loss_costs_only_time() {
     project.write("../cache", "no folder");
     is_loaded();
 }
+
+#[test]
+fn a_wrong_variable_in_a_format_and_a_missing_folder_get_a_note() {
+    let project = Project::example();
+    project.replace("AudioOps.td", "`,` $voice", "`,` $vioce");
+    project.write("mlir-analyzer.toml", "tablegen-folders = ['../gone']");
+    let output = project.check(DOCUMENT);
+    assert_eq!((output.status, output.stdout.as_str()), (0, ""));
+    assert!(output.stderr.contains("`audio.duck` declares no `$vioce`"), "{}", output.stderr);
+    assert!(output.stderr.contains("gone:1: `tablegen-folders` names this folder"), "{}", output.stderr);
+}

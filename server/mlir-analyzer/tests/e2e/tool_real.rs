@@ -127,3 +127,12 @@ fn in_the_editor_it_previews_each_stage_and_completes_its_passes() {
     let preview = client.ask("mlir-analyzer/preview", json!({"position": position(0, 10)}));
     assert!(preview["refusal"]["message"].as_str().unwrap().contains("may name a file"), "{preview}");
 }
+
+#[test]
+fn a_file_that_it_passes_over_gets_a_note() {
+    let notes = |text: &str| {
+        let output = with_tool(&["check", "-"], &format!("// RUN: acme-opt %s\n{text}"));
+        (output.status, output.stderr.contains("no `--tool` has all the dialects"))
+    };
+    assert_eq!(["acme.start\n", SECRET].map(notes), [(0, true), (0, false)]);
+}

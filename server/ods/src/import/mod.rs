@@ -56,13 +56,19 @@ fn may_resemble_builtin(ty: Record<'_>) -> bool {
 }
 
 fn documented(record: Record<'_>, name: &str) -> (String, Documented) {
+    let is_projects = record.place().is_some();
+    let has_generated_parser = |field| is_projects && record.number(field) != 0 && record.number("isExtensible") == 0;
+    let parameters = record.dag("parameters").filter(|_| is_projects && record.child("enum").is_none());
     let documented = Documented {
         name: name.into(),
         summary: record.prose("summary"),
         description: record.prose("description"),
         has_parameters: record.dag("parameters").next().is_some(),
         cases: record.cases(),
-        is_opaque: record.is("TypeDef") && record.place().is_some() && !may_resemble_builtin(record),
+        is_opaque: record.is("TypeDef") && is_projects && !may_resemble_builtin(record),
+        lists_types: has_generated_parser("useDefaultTypePrinterParser"),
+        lists_attributes: has_generated_parser("useDefaultAttributePrinterParser"),
+        parameters: parameters.map(|(_, name)| name.into()).collect(),
         place: record.place(),
         ..Documented::default()
     };

@@ -45,13 +45,16 @@ impl Dialect for Common {
 crate::test_with!();
 
 fn check(cx: &mut crate::check::Context<'_>, op: &ir::Op) {
-    use syntax::ItemKind::{Label, Op};
-    if syntax_error::check(cx, op) || !matches!(op.kind(), Op | Label) {
+    use syntax::ItemKind::{Alias, Label, Op};
+    if syntax_error::check(cx, op) || !matches!(op.kind(), Op | Label | Alias) {
         return;
     }
-    values::check(cx, op);
-    blocks::check(cx, op);
-    symbols::check(cx, op);
-    unknown::check(cx, op);
-    definition::check(cx, op);
+    if op.kind() != Alias {
+        values::check(cx, op);
+        blocks::check(cx, op);
+        symbols::check(cx, op);
+        unknown::check(cx, op);
+        definition::check(cx, op);
+    }
+    unknown::check_types_and_attributes(cx, op);
 }

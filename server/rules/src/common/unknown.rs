@@ -1,5 +1,5 @@
 use ir::{Op, Prefix, nearest};
-use syntax::TextRange;
+use syntax::{TextRange, TokenKind};
 
 use crate::check::Context;
 use crate::rule::Severity;
@@ -31,6 +31,20 @@ crate::rule! {
     /// %one = arith.constant 1 : i32
     /// ```
     pub static UNKNOWN_OP = Warning "unknown-op";
+}
+
+crate::rule! {
+    /// A type or attribute that MLIR 22's version of its dialect lacks, or your project's `.td` files. It is a warning
+    /// because the file may be for another MLIR, or the type be written in C++.
+    ///
+    /// ```mlir,bad
+    /// func.func private @wait(!async.tokne)
+    /// ```
+    ///
+    /// ```mlir,good
+    /// func.func private @wait(!async.token)
+    /// ```
+    pub static UNKNOWN_TYPE_OR_ATTRIBUTE = Warning "unknown-type-or-attribute";
 }
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
@@ -95,6 +109,37 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
                 .suggest(qualified);
         }
         (None, Prefix::Unknown) => {}
+    }
+}
+
+/// The types and attributes of a project's dialects. MLIR judges those of its own.
+pub(super) fn check_types_and_attributes(cx: &mut Context<'_>, op: &Op) {
+    let language = op.language();
+    if !language.dialects.has_additions() || cx.has_error() {
+        return;
+    }
+    for token in op.body_tokens() {
+        let (catalog, noun) = match token.kind {
+            TokenKind::Type => (&language.types, "type"),
+            TokenKind::Attribute => (&language.attributes, "attribute"),
+            _ => continue,
+        };
+        let (sigil, name) = token.text.split_at(1);
+        let dialect = ods::dialect_of(name).filter(|it| !catalog.contains(name) && !language.dialects.is_upstream(it));
+        let Some(dialect) = dialect.and_then(|it| language.dialects.get(it)).filter(|it| it.place.is_some()) else {
+            continue;
+        };
+        let mnemonic = |full: &'static str| full.strip_prefix(&dialect.name)?.strip_prefix('.');
+        let typed = &name[dialect.name.len() + 1..];
+        let meant = nearest(typed, catalog.names().filter_map(mnemonic));
+        let lists_all = if token.kind == TokenKind::Type { dialect.lists_types } else { dialect.lists_attributes };
+        // A root that is not read may have held them all.
+        let is_certain = lists_all && !dialect.is_partial && catalog.names().any(|known| mnemonic(known).is_some());
+        if is_certain || meant.is_some_and(|meant| is_slip(typed, meant)) {
+            let message = format!("the `{}` dialect has no {noun} `{}`", dialect.name, token.text);
+            let meant = meant.map(|meant| format!("{sigil}{}.{meant}", dialect.name));
+            cx.report(&UNKNOWN_TYPE_OR_ATTRIBUTE, token.range, message).suggest(meant.as_deref());
+        }
     }
 }
 

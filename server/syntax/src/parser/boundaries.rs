@@ -93,7 +93,10 @@ fn starts_item_on_line(at: &Scanner<'_>, item: &Position<'_>, indent: u16, vocab
         Ident => {
             let is_op = vocabulary.is_op(at.current()) && !is_keyword_use(at);
             is_op && (outdented || !expects_more && starts_indented_op(at, item, vocabulary))
-                || item.allows_any_op && !expects_more && starts_unknown_bare_op(at, item, outdented, vocabulary)
+                || item.allows_any_op
+                    && !expects_more
+                    && (outdented && starts_projects_bare_op(at, item, vocabulary)
+                        || starts_unknown_bare_op(at, item, outdented, vocabulary))
         }
         // `llvm.call_intrinsic "llvm.trap"()` may have a line break too.
         String => at_generic_name(at) && (outdented || item.after_colon || item.after_region || !item.after_name),
@@ -138,6 +141,17 @@ const CONNECTIVES: [&str; 16] = [
     "to",
     "with",
 ];
+
+/// At a word that starts a line of its own. A project's bare op ends the item even if C++ parses that.
+fn starts_projects_bare_op(at: &Scanner<'_>, item: &Position<'_>, vocabulary: &dyn Vocabulary) -> bool {
+    let (word, follower) = (at.current(), at.after_next().next.kind);
+    // `body {` may introduce a further region.
+    let may_continue = CONNECTIVES.contains(&word)
+        || is_keyword_use(at)
+        || matches!(follower, Comma | Colon)
+        || follower == LBrace && (item.after_region || !item.after_colon);
+    !may_continue && vocabulary.is_projects_bare_op(word) && !vocabulary.has_literal(item.name, word)
+}
 
 /// At a word in a region where any word may be an op. Only an op whose syntax we know can be seen to end there.
 /// An unknown one takes the word in, since it may use or define the names that follow either way.

@@ -34,6 +34,14 @@ pub trait Vocabulary: std::any::Any + Sync {
     fn knows_braces(&self, op: &str) -> bool {
         self.is_op(op)
     }
+    /// Whether the word names an op of a dialect that some op of a project makes the default in its regions.
+    fn is_projects_bare_op(&self, _word: &str) -> bool {
+        false
+    }
+    /// Whether the op's format spells out this word.
+    fn has_literal(&self, _op: &str, _word: &str) -> bool {
+        false
+    }
 }
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use mlir::tablegen::Error;
-use ods::Definitions;
+use ods::{Definitions, OpDef, Place};
 use serde::{Deserialize, Serialize};
 
 use super::repair::{Repairer, Repairs, Supplied, Supply};
@@ -57,10 +57,24 @@ pub fn evaluate(request: &Request<'_>) -> Evaluation {
     });
     Evaluation {
         definitions: serde_json::to_string(&definitions).expect("all names are UTF-8"),
-        repairs: missing_files.iter().map(|name| request.missing_include(name)).chain(supplied).collect(),
+        repairs: missing_files
+            .iter()
+            .map(|name| request.missing_include(name))
+            .chain(supplied)
+            .chain(definitions.ops.values().filter_map(faulty_format))
+            .collect(),
         has_stubs,
         error: error.map(|error| request.problem(error)),
     }
+}
+
+/// TableGen takes any string as a format, and only a build would complain.
+fn faulty_format(op: &OpDef) -> Option<Problem> {
+    let name = op.undeclared_variable().filter(|_| !op.verifier.has_stub)?;
+    let Place { file, line } = op.place.clone()?;
+    let message =
+        format!("`{}` declares no `${name}` for its `assemblyFormat`, so its custom form is not checked", op.name);
+    Some(Problem { file, line, message })
 }
 
 /// Only the project's files give places.

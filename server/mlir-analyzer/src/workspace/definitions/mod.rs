@@ -36,7 +36,7 @@ pub struct Loaded {
     partial_dialects: BTreeSet<String>,
     /// The `.td` files and the folders above them.
     stamps: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
-    search_problem: Option<Problem>,
+    search_problems: Vec<Problem>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,21 +63,27 @@ impl Loaded {
             let above = file.ancestors().skip(2).take_while(|folder| folder.starts_with(&scope.root));
             file.parent().into_iter().chain(above)
         });
-        let folders = folders.chain([scope.root.as_path()]);
+        let folders = folders.chain([scope.root.as_path()]).chain(scope.more_folders.iter().map(PathBuf::as_path));
         let mut stamps = stamped(found.files.iter().map(PathBuf::as_path).chain(folders).collect());
         let sources = Sources::read(&found.files, scope);
         stamps.extend(stamped(
             sources.paths().filter(|it| found.files.binary_search(it).is_err()).map(AsRef::as_ref).collect(),
         ));
         let roots = Loader::new(scope, &sources, &found.mlir_copies, &before.roots).load_all();
-        let search_problem = found.is_cut_short.then(|| Problem {
+        let cut_short = found.is_cut_short.then(|| Problem {
             file: scope.root.clone(),
             line: 1,
             message:
                 "this folder is too large to search for all `.td` files; list what is not needed in a `.gitignore`"
                     .into(),
         });
-        Self { rivals: rivals(&roots), partial_dialects: partial_dialects(&roots), roots, stamps, search_problem }
+        let missing = scope.more_folders.iter().filter(|folder| !folder.is_dir()).map(|folder| Problem {
+            file: folder.clone(),
+            line: 1,
+            message: "`tablegen-folders` names this folder, but it is not there".into(),
+        });
+        let search_problems = cut_short.into_iter().chain(missing).collect();
+        Self { rivals: rivals(&roots), partial_dialects: partial_dialects(&roots), roots, stamps, search_problems }
     }
 
     /// Whether a `.td` file, or a folder that holds one, has changed since.
@@ -102,7 +108,7 @@ impl Loaded {
             Extent::Broken(_) => Some(trouble(Consequence::LostDefinitions, root.error.as_ref()?)),
             _ => Some(trouble(Consequence::KeptLastGood, root.error.as_ref()?)),
         });
-        let others = self.roots.iter().flat_map(|root| &root.repairs).chain(&self.search_problem);
+        let others = self.roots.iter().flat_map(|root| &root.repairs).chain(&self.search_problems);
         errors.chain(others.map(|problem| trouble(Consequence::Other, problem))).collect()
     }
 }
