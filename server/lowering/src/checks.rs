@@ -1,7 +1,9 @@
 //! What must hold for an op to be safe, as code. The host and kernels each report a failure in their own way.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
-use mlir::{Op, Value};
+use mlir::{Attribute, Op, Value};
 
 use crate::printed;
 use crate::splice::Snippet;
@@ -46,6 +48,8 @@ impl<'m> Checks<'m> {
             "memref.copy" => checks.copy(),
             "memref.expand_shape" => checks.expansion(),
             "memref.alloc" | "memref.alloca" => checks.allocation(),
+            "linalg.generic" | "linalg.map" => checks.loop_sizes(),
+            "gpu.shuffle" => checks.shuffle(),
             "cf.assert" => {
                 let (holds, message) = (checks.code.input(operands[0]), op.attribute("msg")?.string()?);
                 checks.require(holds, format!("assertion failed: {message}"), &[])
@@ -241,6 +245,54 @@ impl<'m> Checks<'m> {
             );
         }
         Some(())
+    }
+
+    /// The dimensions that one loop runs along have one size. The loop would take that of the first.
+    fn loop_sizes(&mut self) -> Option<()> {
+        let (operands, maps) = (self.op.operands(), self.op.attribute("indexing_maps").map(Attribute::elements));
+        let mut firsts = HashMap::new();
+        for (number, &operand) in operands.iter().enumerate().filter(|(_, operand)| operand.ty().is_memref()) {
+            let shape = operand.ty().shape()?;
+            let loops = match &maps {
+                Some(maps) => printed::plain_dimensions(maps[number])?,
+                None => (0..shape.len()).map(Some).collect(),
+            };
+            for (dimension, along) in loops.into_iter().enumerate().filter_map(|(at, along)| Some((at, along?))) {
+                let own = (number, dimension, shape[dimension]);
+                let first @ (other, across, fixed) = *firsts.entry(along).or_insert(own);
+                if first == own || fixed.is_some() && fixed == shape[dimension] {
+                    continue;
+                }
+                let (size, expected) = (self.size(operand, dimension)?, self.size(operands[other], across)?);
+                let holds = self.apply("cmpi eq,", &size, &expected);
+                let message = format!(
+                    "dimension {dimension} of operand {number} has the size {{}}, but must match dimension {across} of \
+                     operand {other}, whose size is {{}}"
+                );
+                self.require(holds, message, &[&size, &expected]);
+            }
+        }
+        Some(())
+    }
+
+    /// A constant width is required of the device. A block's last subgroup may be short, and nothing lies beyond it.
+    fn shuffle(&mut self) -> Option<()> {
+        let width = self.op.operand(2);
+        if width.definition().is_some_and(|op| op.name() == "arith.constant") {
+            return None;
+        }
+        let (width, one) = (self.code.input(width), self.code.index(1));
+        let width = self.code.value(format!("arith.index_cast {width} : i32 to index"));
+        let [lanes, own, count] =
+            ["subgroup_size", "subgroup_id", "num_subgroups"].map(|op| self.code.value(format!("gpu.{op} : index")));
+        let next = self.apply("addi", &own, &one);
+        let (fits, is_last) = (self.apply("cmpi sle,", &width, &lanes), self.apply("cmpi eq,", &next, &count));
+        let holds = self.both("ori", &fits, &is_last);
+        self.require(
+            holds,
+            "the shuffle spans {} lanes, but a subgroup has {} on this device".into(),
+            &[&width, &lanes],
+        )
     }
 
     fn allocation(&mut self) -> Option<()> {

@@ -40,6 +40,17 @@ pub(crate) fn bytes_on_host(ty: Type<'_>) -> Option<i64> {
     Some(shape.iter().product::<i64>() * row * i64::from(bits / 8))
 }
 
+/// The dimension that each result of a map is, or `None` for any other expression.
+pub(crate) fn plain_dimensions(map: Attribute<'_>) -> Option<Vec<Option<usize>>> {
+    let attr = parse(map);
+    let map = attr.affine_map()?;
+    let dimension = |result: &AffineExpr| match *result {
+        AffineExpr::Input(position) if position < map.dimensions => Some(position),
+        _ => None,
+    };
+    Some(map.results.iter().map(dimension).collect())
+}
+
 /// The dimension that each result of a map is, or `None` for the 0 of a broadcast.
 pub(crate) fn permutation(map: Attribute<'_>) -> Option<Vec<Option<usize>>> {
     let attr = parse(map);

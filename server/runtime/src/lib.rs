@@ -9,6 +9,7 @@ mod calls;
 pub mod description;
 mod device;
 mod fault;
+mod fill;
 mod launch;
 mod log;
 mod memory;
@@ -44,5 +45,5 @@ use export;
 
 /// Every function that a program may call, by its name.
 pub fn symbols() -> Vec<(&'static str, *const c_void)> {
-    [calls::symbols(), print::symbols(), print::memref::symbols()].concat()
+    [calls::symbols(), fill::symbols(), print::symbols(), print::memref::symbols()].concat()
 }

@@ -26,13 +26,13 @@ macro_rules! stand_ins {
 }
 
 fn reduction(watch: &Watch, name: &'static str, count: Word, datatype: Word, op: Word) -> Result<Plan<'static>, Error> {
-    Ok(Plan { name, reduction: watch.library.name_of(op), root: None, bytes: watch.bytes(count, datatype)? })
+    Ok(Plan { reduction: watch.library.name_of(op), ..watch.plan(name, count, datatype)? })
 }
 
 /// The first five arguments after the send buffer are a count, a datatype, the receive buffer, a count and a datatype.
 fn gathering(watch: &Watch, name: &'static str, arguments: &[Word]) -> Result<Plan<'static>, Error> {
     let first = if arguments[0] == watch.library.abi.in_place as Word { 4 } else { 1 };
-    Ok(Plan { name, bytes: watch.bytes(arguments[first], arguments[first + 1])?, ..Plan::default() })
+    watch.plan(name, arguments[first], arguments[first + 1])
 }
 
 stand_ins! {
@@ -73,19 +73,20 @@ stand_ins! {
     }
     MPI_Barrier(comm) { watch.collective(&Plan { name: "barrier", ..Plan::default() }, "MPI_Ibarrier", &[comm]) }
     MPI_Bcast(buffer, count, ty, root, comm) {
-        let plan = Plan { name: "bcast", reduction: None, root: Some(root as i32), bytes: watch.bytes(count, ty)? };
+        let plan = Plan { root: Some(root as i32), ..watch.plan("bcast", count, ty)? };
         watch.collective(&plan, "MPI_Ibcast", &[buffer, count, ty, root, comm])
     }
     MPI_Reduce(from, to, count, ty, op, root, comm) {
         let plan = Plan { root: Some(root as i32), ..reduction(watch, "reduce", count, ty, op)? };
-        watch.collective(&plan, "MPI_Ireduce", &[from, to, count, ty, op, root, comm])
+        watch.reduce(&plan, ["MPI_Reduce", "MPI_Ireduce"], &[from, to, count, ty, op, root, comm])
     }
     MPI_Allreduce(from, to, count, ty, op, comm) {
-        watch.collective(&reduction(watch, "allreduce", count, ty, op)?, "MPI_Iallreduce", &[from, to, count, ty, op, comm])
+        let plan = reduction(watch, "allreduce", count, ty, op)?;
+        watch.reduce(&plan, ["MPI_Allreduce", "MPI_Iallreduce"], &[from, to, count, ty, op, comm])
     }
     MPI_Reduce_scatter_block(from, to, count, ty, op, comm) {
         let plan = reduction(watch, "reduce_scatter_block", count, ty, op)?;
-        watch.collective(&plan, "MPI_Ireduce_scatter_block", &[from, to, count, ty, op, comm])
+        watch.reduce(&plan, ["MPI_Reduce_scatter_block", "MPI_Ireduce_scatter_block"], &[from, to, count, ty, op, comm])
     }
     MPI_Gather(from, count, ty, to, each, each_ty, root, comm) {
         let arguments = [from, count, ty, to, each, each_ty, root, comm];

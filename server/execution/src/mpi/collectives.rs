@@ -11,10 +11,10 @@ use super::waiting::stand_by;
 use super::watch::{Communicator, Watch, key};
 use crate::{Fault, Place};
 
-const PLAN_BYTES: usize = 96;
+const PLAN_BYTES: usize = 128;
 
 /// What all members must agree on.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Plan<'a> {
     /// Of the op, without `mpi.`.
     pub(super) name: &'a str,
@@ -22,18 +22,31 @@ pub(super) struct Plan<'a> {
     pub(super) root: Option<i32>,
     /// Of the whole buffer, or of one rank's block.
     pub(super) bytes: Option<i64>,
+    /// Unless the datatype is derived, or mere bytes.
+    pub(super) element: Option<&'a str>,
 }
 
 impl Plan<'_> {
+    fn agrees_with(self, other: Self) -> bool {
+        self.differs_only_in_element(other) && self.element.zip(other.element).is_none_or(|(own, other)| own == other)
+    }
+
+    fn differs_only_in_element(self, other: Self) -> bool {
+        Self { element: other.element, ..self } == other
+    }
+
     fn label(&self) -> String {
         let reduction = self.reduction.map(|name| format!(" {name}")).unwrap_or_default();
         format!("{}{reduction}{}", self.name, self.root.map(|root| format!(", root {root}")).unwrap_or_default())
     }
 
-    fn in_words(&self) -> String {
+    /// With the element only where nothing else tells it from the other.
+    fn in_words(self, other: Self) -> String {
+        let element = self.element.filter(|_| self.differs_only_in_element(other));
         let reduction = self.reduction.map(|name| format!(" with `{name}`"));
         let parts = [
             self.bytes.map(|bytes| format!(" of {bytes} bytes")),
+            element.map(|name| format!(" as `{name}`")),
             reduction,
             self.root.map(|root| format!(" and the root {root}")),
         ];
@@ -42,9 +55,11 @@ impl Plan<'_> {
 }
 
 impl Watch {
-    pub(super) fn bytes(&self, count: Word, datatype: Word) -> Result<Option<i64>, Error> {
+    pub(super) fn plan(&self, name: &'static str, count: Word, datatype: Word) -> Result<Plan<'static>, Error> {
         // SAFETY: The datatype is the program's.
-        Ok(Some(i64::from(count as i32) * unsafe { self.library.get("MPI_Type_size", &[datatype]) }? as i64))
+        let bytes = i64::from(count as i32) * unsafe { self.library.get("MPI_Type_size", &[datatype]) }? as i64;
+        let element = self.library.name_of(datatype).filter(|name| *name != "MPI_BYTE" && bytes != 0);
+        Ok(Plan { name, bytes: Some(bytes), element, ..Plan::default() })
     }
 
     /// Gives a key for this one collective.
@@ -64,14 +79,14 @@ impl Watch {
 
         let read = |bytes| postcard::from_bytes::<(Plan<'_>, Option<Place>)>(bytes).unwrap_or_default();
         let plans: Vec<_> = members.iter().zip(received.chunks(PLAN_BYTES).map(read)).collect();
-        let Some(odd) = plans.iter().find(|(_, (plan, _))| *plan != plans[0].1.0) else { return Ok(key) };
+        let Some(odd) = plans.iter().find(|(_, (plan, _))| !plan.agrees_with(plans[0].1.0)) else { return Ok(key) };
         // The call that is left over is to blame, rather than the end of the program.
         let [(rank, (own, place)), (other_rank, (other, other_place))] =
             if odd.1.0.name == "finalize" { [&plans[0], odd] } else { [odd, &plans[0]] };
         if **rank != self.rank {
             stand_by();
         }
-        let message = format!("{} meets {} of rank {other_rank}", own.in_words(), other.in_words());
+        let message = format!("{} meets {} of rank {other_rank}", own.in_words(*other), other.in_words(*own));
         crate::fail(
             *place,
             &message,
@@ -92,6 +107,26 @@ impl Watch {
         self.meet(plan, arguments[arguments.len() - 1])?;
         // SAFETY: The caller vouches for the arguments.
         self.complete(unsafe { self.library.get(function, arguments) }?)
+    }
+
+    /// A library's blocking form may combine the ranks in another order than its nonblocking one, so floats get the form
+    /// that the program calls. It cannot hang, since all members have met.
+    ///
+    /// # Safety
+    /// The arguments must be those of the program's call.
+    pub(super) unsafe fn reduce(
+        &mut self,
+        plan: &Plan<'_>,
+        [blocking, nonblocking]: [&'static str; 2],
+        arguments: &[Word],
+    ) -> Result<(), Error> {
+        if !plan.element.is_some_and(|name| name.contains("FLOAT") || name.contains("DOUBLE")) {
+            // SAFETY: The caller vouches for the arguments.
+            return unsafe { self.collective(plan, nonblocking, arguments) };
+        }
+        self.meet(plan, arguments[arguments.len() - 1])?;
+        // SAFETY: As above.
+        unsafe { self.library.call(blocking, arguments) }
     }
 
     /// # Safety

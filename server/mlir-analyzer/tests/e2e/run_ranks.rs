@@ -56,6 +56,34 @@ fn checks_change_no_result_on_any_library() {
     }
 }
 
+/// The sums depend on the order, which differs between Open MPI's blocking and nonblocking forms.
+#[test]
+fn checks_change_no_sum_of_floats() {
+    let text = program(
+        "%sums = memref.alloca() : memref<4096xf32>
+         affine.for %at = 0 to 4096 {
+           %place = arith.index_cast %at : index to i32
+           %product = arith.muli %place, %rank : i32
+           %angle = arith.sitofp %product : i32 to f32
+           %sine = math.sin %angle : f32
+           affine.store %sine, %sums[%at] : memref<4096xf32>
+         }
+         mpi.allreduce(%sums, %sums, MPI_SUM, %world) : memref<4096xf32>, memref<4096xf32>
+         scf.if %is_first {
+           affine.for %at = 0 to 4096 {
+             %sum = affine.load %sums[%at] : memref<4096xf32>
+             %bits = arith.bitcast %sum : f32 to i32
+             vector.print %bits : i32
+           }
+         }
+         mpi.finalize
+         return %zero : i32",
+    );
+    let [checked, unchecked] = ["", "--unchecked"].map(|flag| run(&text, &format!("--mpi openmpi --ranks 5 {flag}")));
+    assert_eq!((checked.status, unchecked.status), (0, 0), "{}{}", checked.stderr, unchecked.stderr);
+    assert_eq!((checked.stdout.lines().count(), &checked.stdout), (4096, &unchecked.stdout));
+}
+
 #[test]
 fn a_slow_rank_is_no_hang() {
     let text = program(

@@ -139,10 +139,14 @@ impl Device for OpenCl {
         let threads: [usize; 3] = std::array::from_fn(|axis| block[axis] * dispatch.grid[axis] as usize);
         let start = Instant::now();
         // SAFETY: Both arrays have three sizes, and all parameters are set.
-        unsafe {
+        let launched = unsafe {
             self.queue.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), threads.as_ptr(), block.as_ptr(), &[])
-        }?
-        .wait()?;
+        };
+        if let Err(error) = launched.and_then(|event| event.wait()) {
+            let (bytes, most) = (kernel.get_local_mem_size(self.device.id())?, self.device.local_mem_size()?);
+            ensure!(bytes <= most, "it needs {bytes} bytes of workgroup memory, and the device has {most}");
+            return Err(error.into());
+        }
         Ok(start.elapsed())
     }
 }

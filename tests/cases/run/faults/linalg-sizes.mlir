@@ -1,5 +1,5 @@
 // what: The output of a structured op is shorter than its input.
-// SAYS: index 1 is out of bounds for the size 1
+// SAYS: dimension 0 of operand 1 has the size 1, but must match dimension 0 of operand 0, whose size is 5
 memref.global "private" @numbers : memref<index> = dense<5>
 func.func @main() {
   %c0 = arith.constant 0 : index

@@ -3,7 +3,6 @@
 use anyhow::{Result, bail, ensure};
 use ash::{Instance, ext, vk};
 
-use crate::description::Kernel;
 use crate::device::Dispatch;
 
 pub(super) struct Abilities {
@@ -13,6 +12,8 @@ pub(super) struct Abilities {
     subgroup_size: u32,
     /// The least and the greatest size that a pipeline may ask for, if it may.
     subgroup_sizes: Option<(u32, u32)>,
+    /// In a block of a pipeline that asks for a size.
+    most_subgroups: u32,
 }
 
 /// Opens the device with all that it has of what kernels use.
@@ -60,6 +61,7 @@ pub(super) fn open(instance: &Instance, physical: vk::PhysicalDevice, family: u3
             lacking: capabilities.into_iter().filter(|(_, has)| *has == vk::FALSE).map(|(name, _)| name).collect(),
             subgroup_size: groups.subgroup_size,
             subgroup_sizes: can_choose.then_some((sizes.min_subgroup_size, sizes.max_subgroup_size)),
+            most_subgroups: sizes.max_compute_workgroup_subgroups,
         };
 
         let wanted = vk::PhysicalDeviceFeatures {
@@ -121,13 +123,19 @@ impl Abilities {
     }
 
     /// The subgroup size to ask for. Unasked, some drivers run fewer lanes than they say.
-    pub(super) fn subgroup_size_for(&self, kernel: &Kernel) -> Result<Option<u32>> {
+    pub(super) fn subgroup_size_for(&self, Dispatch { kernel, block, .. }: &Dispatch<'_>) -> Result<Option<u32>> {
         let (least, most) = self.subgroup_sizes.unwrap_or((self.subgroup_size, self.subgroup_size));
         let size = kernel.subgroup_size.unwrap_or(kernel.min_subgroup_size.next_power_of_two().max(self.subgroup_size));
         let offered = if least == most { least.to_string() } else { format!("{least} to {most}") };
         ensure!((least..=most).contains(&size), "it needs subgroups of {size} lanes, and the device's have {offered}");
         let cares =
             kernel.subgroup_size.is_some() || kernel.capabilities.iter().any(|it| it.starts_with("GroupNonUniform"));
-        Ok((cares && self.subgroup_sizes.is_some()).then_some(size))
+        let asks = cares && self.subgroup_sizes.is_some();
+        let (count, most) = (block.iter().product::<u32>().div_ceil(size), self.most_subgroups);
+        ensure!(
+            !asks || count <= most,
+            "its block has {count} subgroups of {size} lanes, and the device's at most {most}"
+        );
+        Ok(asks.then_some(size))
     }
 }

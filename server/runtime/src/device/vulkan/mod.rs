@@ -2,6 +2,7 @@
 
 mod abilities;
 mod pipeline;
+mod spirv;
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -231,7 +232,7 @@ impl Device for Vulkan {
         self.abilities.admit(dispatch)?;
         let key = (dispatch.code.as_ptr().addr(), dispatch.kernel.name.clone(), dispatch.block);
         if !self.pipelines.contains_key(&key) {
-            let pipeline = Pipeline::new(&self.device, dispatch, self.abilities.subgroup_size_for(dispatch.kernel)?)?;
+            let pipeline = Pipeline::new(&self.device, dispatch, &self.abilities)?;
             self.pipelines.insert(key.clone(), pipeline);
         }
         let (pipeline, (places, values), device) = (&self.pipelines[&key], self.places(dispatch)?, &self.device);

@@ -3,15 +3,12 @@
 use std::ffi::CString;
 use std::io::Cursor;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ash::vk;
 
+use super::abilities::Abilities;
+use super::spirv;
 use crate::device::Dispatch;
-
-const HEADER_WORDS: usize = 5;
-/// The first word of an `OpExecutionMode` with three operands, and the mode `LocalSize`.
-const EXECUTION_MODE: u32 = 6 << 16 | 16;
-const LOCAL_SIZE: u32 = 17;
 
 pub(super) struct Pipeline {
     pub(super) handle: vk::Pipeline,
@@ -19,23 +16,16 @@ pub(super) struct Pipeline {
     pub(super) sets: Vec<vk::DescriptorSet>,
 }
 
-/// `LocalSizeId` would need Vulkan 1.3.
-fn set_local_sizes(code: &mut [u32], block: [u32; 3]) {
-    let mut at = HEADER_WORDS;
-    while let Some(&first) = code.get(at) {
-        if first == EXECUTION_MODE && code[at + 2] == LOCAL_SIZE {
-            code[at + 3..at + 6].copy_from_slice(&block);
-        }
-        at += (first as usize >> 16).max(1);
-    }
-}
-
 impl Pipeline {
     /// What it makes lasts as long as the process.
-    pub(super) fn new(device: &ash::Device, dispatch: &Dispatch<'_>, subgroup_size: Option<u32>) -> Result<Self> {
+    pub(super) fn new(device: &ash::Device, dispatch: &Dispatch<'_>, abilities: &Abilities) -> Result<Self> {
         let (parameters, storage) = (&dispatch.kernel.parameters, vk::DescriptorType::STORAGE_BUFFER);
         let mut code = ash::util::read_spv(&mut Cursor::new(dispatch.code))?;
-        set_local_sizes(&mut code, dispatch.block);
+        spirv::set_local_sizes(&mut code, dispatch.block);
+        let subgroup_size = abilities.subgroup_size_for(dispatch)?;
+        let bytes = spirv::workgroup_bytes(&mut code, &dispatch.kernel.name);
+        let most = abilities.limits.max_compute_shared_memory_size;
+        ensure!(bytes <= most.into(), "it needs {bytes} bytes of workgroup memory, and the device has {most}");
         let set_layout = |set: u32| {
             let slot = vk::DescriptorSetLayoutBinding::default().descriptor_type(storage).descriptor_count(1);
             let own = parameters.iter().filter(|parameter| parameter.set == set);
