@@ -48,6 +48,13 @@ impl Check {
         self.parts().into_iter().flat_map(|part| part.names())
     }
 
+    /// Whether it captures the name of an alias, for other checks to use.
+    pub fn defines_alias(&self) -> bool {
+        let first = self.parts().into_iter().find(|part| !matches!(part.text, "#" | "!"));
+        let is_named = first.is_some_and(|part| matches!(part.kind, PartKind::Definition { .. }));
+        is_named && (self.pattern.starts_with(['#', '!']) || self.pattern.contains("]] = affine_"))
+    }
+
     /// Whether it asks for something to be in a function.
     pub fn is_positive(&self) -> bool {
         !matches!(self.kind, CheckKind::Not | CheckKind::Label)

@@ -18,7 +18,10 @@ use crate::version::Version;
 pub struct Test {
     /// The pass that it runs, if one is known.
     pub pass: Option<String>,
+    /// Its one CHECK line only shows that the pass has run.
     pub text: String,
+    /// The same without that line.
+    pub unchecked: String,
 }
 
 impl Dump {
@@ -60,8 +63,8 @@ impl Dump {
         ];
         notes.into_iter().flatten().for_each(|note: String| _ = writeln!(text, "// {note}"));
         let check = cut.label(target).map_or("CHECK: module".into(), |symbol| format!("CHECK-LABEL: {symbol}"));
-        _ = write!(text, "\n// {check}\n{}", cut.print());
-        Some(Test { pass: header.map(|header| header.pass().into()), text })
+        let (pass, code) = (header.map(|header| header.pass().into()), cut.print());
+        Some(Test { pass, text: format!("{text}\n// {check}\n{code}"), unchecked: format!("{text}\n{code}") })
     }
 
     /// A project starts the flags of its passes with its name, as it does the name of its tool.

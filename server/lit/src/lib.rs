@@ -25,7 +25,7 @@ pub use command::{Command, Flag, Redirection, is_opt_tool, plain_tool_name};
 pub use condition::{Condition, ConditionKind, conditions};
 pub use directive::Directive;
 pub use file_check::{Capture, CheckFailure, CheckMatch, CheckResult, FailureKind, FileCheckCall, FileCheckOptions};
-pub use pattern::{Part, PartKind, PartName, name_length, parts};
+pub use pattern::{Part, PartKind, PartName, has_stray_brackets, name_length, parts};
 pub use pipeline::{NO_PASS, PassPosition, Step, piped_commands, steps, steps_if_any};
 pub use posix::translate as translate_posix;
 pub use run_line::{RunLine, may_change_run_lines, run_lines, script};

@@ -71,6 +71,16 @@ fn block(text: &str) -> Option<(PartKind<'_>, usize)> {
     Some((kind, inner.len() + 4))
 }
 
+/// Whether a `[[` that is no variable is followed by a lone `]`, as in `dense<[[1], [2]]>`. FileCheck exits at that.
+pub fn has_stray_brackets(pattern: &str) -> bool {
+    let is_stray = |at: usize| {
+        let rest = pattern[at..].strip_prefix("[[").filter(|rest| !rest.starts_with('['));
+        rest.is_some_and(|rest| block_end(rest).is_none() && rest.contains(']'))
+    };
+    let texts = parts(pattern).into_iter().filter(|part| part.kind == PartKind::Text);
+    texts.flat_map(|part| part.text.match_indices('[').map(move |(at, _)| part.start + at)).any(is_stray)
+}
+
 /// Where the `]]` is that no bracket of a regular expression accounts for.
 fn block_end(text: &str) -> Option<usize> {
     let (mut bytes, mut depth) = (text.bytes().enumerate(), 0_usize);

@@ -175,11 +175,25 @@ impl<'a> Shape<'a> {
             at = from;
         }
         steps.reverse();
-        // Wildcards and punctuation fit almost anywhere, so they do not make up for an op's name.
-        let of_name = || steps.iter().filter(|it| it.0 != Step::Insert && self.atoms[it.1].2 == OP_NAME);
-        let likeness =
-            if 2 * of_name().filter(|it| it.0 == Step::Drop).count() > of_name().count() { 0.0 } else { likeness };
-        Alignment { likeness: likeness.max(0.0), steps, line_end: range.end }
+        let likeness = if self.is_for_something_else(line, &steps) { 0.0 } else { likeness.max(0.0) };
+        Alignment { likeness, steps, line_end: range.end }
+    }
+
+    /// Wildcards and punctuation fit almost anywhere, so they do not make up for what tells a line's kind.
+    fn is_for_something_else(&self, line: &str, steps: &[(Step, usize, Range<usize>)]) -> bool {
+        let fates = || steps.iter().filter(|it| it.0 != Step::Insert).map(|it| (it.0, &self.atoms[it.1]));
+        let of_name = || fates().filter(|it| it.1.2 == OP_NAME).map(|it| it.0);
+        let definitions = || fates().filter(|it| matches!(it.1.0, Atom::Wildcard { name: Some(_), .. })).map(|it| it.0);
+        let [first, last] = [self.atoms.first(), self.atoms.last()].map(|atom| atom.map_or("", |atom| atom.1));
+        let has_lost_name = 2 * of_name().filter(|step| *step == Step::Drop).count() > of_name().count();
+        let has_lost_label = first == "^" && last == ":" && !line.starts_with('^');
+        let has_lost_brace = first == "}" && !line.contains('}');
+        // What is left of a region's arguments would capture the other op's operands, and so accept any.
+        let has_lost_region = last == "{"
+            && !line.ends_with('{')
+            && of_name().any(|step| step != Step::Keep)
+            && definitions().skip(1).any(|step| step != Step::Drop);
+        has_lost_name || has_lost_label || has_lost_brace || has_lost_region
     }
 
     /// Calls `reach` with each way of using an atom at `at`, where it ends, and what it costs.
@@ -194,7 +208,9 @@ impl<'a> Shape<'a> {
             Atom::Space if token.starts_with(char::is_whitespace) => reach(Step::Keep, at + token.len(), 0.0),
             Atom::Space => {}
             Atom::Text => {
-                if rest.starts_with(text) {
+                // FileCheck would find `cf.if` in `scf.if`.
+                let follows_block = number > 0 && !matches!(self.atoms[number - 1].0, Atom::Text | Atom::Space);
+                if rest.starts_with(text) && (*weight != OP_NAME || follows_block || !splits_word(line, at)) {
                     reach(Step::Keep, at + text.len(), 0.0);
                 }
                 let is_in_op_name = at == 0 || line[..at].ends_with('.') || rest[token.len()..].starts_with('.');

@@ -29,6 +29,8 @@ pub(super) struct Mended {
 /// Fails only if FileCheck cannot be run. The inner error says why the block is left to its author.
 pub(super) fn mend(block: &Block<'_>, checks: Vec<Check>) -> Result<Result<Mended, String>, String> {
     let (positive, mut tries) = (checks.iter().filter(|it| it.is_positive()).count(), TRIES_PER_CHECK * checks.len());
+    // An alias goes with its last user, whose own block answers for the loss.
+    let is_for_aliases = checks.iter().filter(|it| it.is_positive()).all(Check::defines_alias);
     // Each repair comes with the total cost, and with how far from the end its failure was.
     let mut repairs = vec![Some((Repair::none(checks), usize::MAX))];
     let mut queue = BinaryHeap::from([Reverse((0, 0))]);
@@ -43,7 +45,11 @@ pub(super) fn mend(block: &Block<'_>, checks: Vec<Check>) -> Result<Result<Mende
         }
         let trace = block.probe(&repair.checks)?;
         let Some((failed, kind)) = trace.failure else {
-            return finish(block, Mended { checks: repair.checks, trace }, 2 * repair.lost > positive);
+            return finish(
+                block,
+                Mended { checks: repair.checks, trace },
+                2 * repair.lost > positive && !is_for_aliases,
+            );
         };
         let check = &repair.checks[failed];
         let is_partly_met = matches!(check.kind, CheckKind::Count(_)) && !trace.matches[failed].is_empty();

@@ -16,6 +16,8 @@ use super::{Outcome, diff};
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::preview::{self, Query};
+use crate::testing::Runner;
+use crate::tools::{self, Cancel, Tool, Tools};
 use crate::workspace::Project;
 
 #[derive(clap::Args)]
@@ -38,7 +40,7 @@ pub struct Arguments {
     /// Print the IR at this line as a lit test of the next pass
     #[arg(long, value_name = "LINE")]
     extract: Option<NonZeroU32>,
-    /// The program for the test's RUN line [default: the first of the setting `tools`, or a guess]
+    /// The program for the test's RUN line [default: --tool, the first of the setting `tools`, or a guess]
     #[arg(long, value_name = "NAME", requires = "extract")]
     run_with: Option<String>,
     /// FILE is no dump, but the input for these passes
@@ -46,6 +48,8 @@ pub struct Arguments {
     pipeline: Option<String>,
     #[arg(long, value_enum, default_value_t, conflicts_with_all = ["diff", "extract"])]
     format: Format,
+    #[command(flatten)]
+    tool: tools::Flag,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -61,9 +65,12 @@ type Answer = std::result::Result<String, String>;
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let project = Project::of_file(&arguments.file)?;
+    let tools = arguments.tool.tools()?;
+    let runs_passes = arguments.pipeline.is_some() || arguments.extract.is_some();
+    anyhow::ensure!(runs_passes || tools.is_empty(), "--tool needs --pipeline or --extract");
     let answer = match (&arguments.pipeline, arguments.history) {
-        (Some(pipeline), Some(line)) => history_in_pipeline(arguments, &project, pipeline, line)?,
-        _ => read_dump(arguments, &project)?,
+        (Some(pipeline), Some(line)) => history_in_pipeline(arguments, &project, tools, pipeline, line)?,
+        _ => read_dump(arguments, &project, &tools)?,
     };
     match answer {
         Ok(text) => {
@@ -79,7 +86,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     }
 }
 
-fn read_dump(arguments: &Arguments, project: &Project) -> Result<Answer> {
+fn read_dump(arguments: &Arguments, project: &Project, tools: &Tools) -> Result<Answer> {
     let (name, bytes) = (files::display_name(&arguments.file), files::read_bytes(&arguments.file)?);
     if bytes.len() > MAX_DOCUMENT_BYTES {
         return Ok(Err(format!("{name} is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20)));
@@ -104,8 +111,11 @@ fn read_dump(arguments: &Arguments, project: &Project) -> Result<Answer> {
         let history = dump.history(offset).ok_or_else(|| format!("there is no op on line {line}"));
         history.map(|it| show_history(&it, &dump, arguments.format, |offset| (None, Some(line_of(&lines, offset)))))
     } else if arguments.extract.is_some() {
-        let test = dump.extract(pass, arguments.run_with.as_deref().or(project.settings.tool_name()));
-        test.map(|test| test.text).ok_or_else(|| "there is no IR under this header".into())
+        let given = arguments.run_with.as_deref().or(tools.preferred().map(Tool::name));
+        let test = dump.extract(pass, given.or(project.settings.tool_name()));
+        let (children, cancel) = (Children::new(1), Cancel::default());
+        let runner = Runner { children: &children, tools, language: project.language, cancel: &cancel };
+        test.map(|test| runner.with_check_lines(test)).ok_or_else(|| "there is no IR under this header".into())
     } else {
         show_diff(&dump, pass)
     })
@@ -204,7 +214,13 @@ fn show_history(
     [format!("{}\n", history.title())].into_iter().chain(rows).collect()
 }
 
-fn history_in_pipeline(arguments: &Arguments, project: &Project, passes: &str, line: NonZeroU32) -> Result<Answer> {
+fn history_in_pipeline(
+    arguments: &Arguments,
+    project: &Project,
+    tools: Tools,
+    passes: &str,
+    line: NonZeroU32,
+) -> Result<Answer> {
     let children = Children::new(1);
     let input = Input::read(&arguments.file, &children)?;
     if let Some(cause) = &input.unreadable {
@@ -214,7 +230,7 @@ fn history_in_pipeline(arguments: &Arguments, project: &Project, passes: &str, l
     let range = lines.line(line.get() - 1).with_context(|| format!("{} has no line {line}", input.name))?;
     let offset = range.end() - TextSize::of(input.text[range].trim_start());
     let (preview, pipeline) = (&ide::previews::PIPELINE, Some(passes.into()));
-    let (chosen, tools, cancel) = Default::default();
+    let (chosen, cancel) = Default::default();
     let query = Query { preview, offset, scope: Scope::File, chosen, pipeline, tools, cancel };
     let no_op = || format!("there is no op on line {line}");
     let Some(rendering) = preview::render(&tree, &query, &project.settings, &children) else { return Ok(Err(no_op())) };

@@ -12,6 +12,9 @@ use super::{CheckRun, Outcome, Problem, Runner, Stop, Verdict, mismatch};
 use crate::child::opt::{self, Ending};
 use crate::tools::{Cause, Output, Tool};
 
+const STRAY_BRACKETS: &str = "FileCheck reads `[[` as the start of a variable, and this one has no `]]`; \
+    for plain brackets, write `{{\\[\\[}}` or put `{LITERAL}` before the colon";
+
 pub struct Execution<'a> {
     runner: &'a Runner<'a>,
     text: &'a str,
@@ -232,26 +235,35 @@ impl<'a> Execution<'a> {
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         let input = text(call.input_file.as_ref().map_or(Ok(stdin), |file| self.read(file))?);
         let checks = text(self.read(&call.check_file)?);
-        let mut result =
-            self.runner.children.file_check(&checks, &input, &call.options).map_err(|why| self.fail(&why))?;
-        let mut ended = Ended::built_in(step, (!result.passed()).then(|| result.log.clone()));
         // A tool may have written over a section.
         let origin = self.folder.origin(&call.check_file).filter(|origin| {
             checks.get(origin.padding..).is_some_and(|own| self.text[origin.start.into()..].starts_with(own))
         });
         let in_test = |offset: TextSize| origin.map(|origin| origin.start + offset - size(origin.padding));
-        for failure in &result.failures {
-            let message = mismatch::describe(failure, &result, &checks, &input);
-            let directive = failure.pattern.map(|pattern| mismatch::directive_at(&checks, pattern));
-            ended.mismatches.push(match directive.map(|range| (range, in_test(range.start()))) {
+        let problem_at = |pattern: Option<TextSize>, message: String| {
+            let directive = pattern.map(|pattern| mismatch::directive_at(&checks, pattern));
+            match directive.map(|range| (range, in_test(range.start()))) {
                 Some((range, Some(start))) => Problem::new(message, TextRange::at(start, range.len())),
                 Some((range, None)) => {
                     let line = checks[..range.start().into()].matches('\n').count() + 1;
                     Problem::new(format!("{}:{line}: {message}", self.folder.reword(&call.check_file)), self.range)
                 }
                 None => Problem::new(message, self.range),
-            });
-        }
+            }
+        };
+        let mut result = match self.runner.children.file_check(&checks, &input, &call.options) {
+            Ok(result) => result,
+            Err(why) => {
+                let lines = call.options.check_lines(&checks);
+                let stray = lines.iter().find(|line| !line.is_literal && lit::has_stray_brackets(line.pattern));
+                let stray = stray.ok_or_else(|| self.fail(&why))?;
+                let problem = problem_at(Some(stray.pattern_range.start()), STRAY_BRACKETS.into());
+                return Err(Stop { verdict: Verdict::Fail, problem, unallowed_tool: None });
+            }
+        };
+        let mut ended = Ended::built_in(step, (!result.passed()).then(|| result.log.clone()));
+        let describe = |failure| mismatch::describe(failure, &result, &checks, &input);
+        ended.mismatches = result.failures.iter().map(|it| problem_at(it.pattern, describe(it))).collect();
         if !step.command.is_negated {
             result.move_patterns(|offset| in_test(offset).unwrap_or(offset));
             let (command, options, is_in_test) = (step.command.clone(), call.options.clone(), origin.is_some());

@@ -62,6 +62,12 @@ fn is_linked(command: &Command) -> bool {
     matches!(command.tool.as_ref().and_then(|word| word.text.rsplit('/').next()), Some("mlir-opt" | "mlir-opt-22"))
 }
 
+/// The built-in tool that is one slip away. A skip would hide that the test can never run.
+fn misspelt_tool(name: &str) -> Option<&'static str> {
+    let is_near = |known: &&str| strsim::osa_distance(&name.to_ascii_lowercase(), &known.to_ascii_lowercase()) <= 1;
+    ["FileCheck", "mlir-opt", "split-file"].into_iter().find(is_near)
+}
+
 /// Whether it can run only by a tool of the project's.
 pub fn needs_consent(command: &Command) -> bool {
     command.is_opt() && !is_linked(command)
@@ -77,6 +83,10 @@ impl Planner<'_> {
     pub fn steps<'a>(&self, line: &'a RunLine, tools: &'a Tools) -> Result<Vec<Step<'a>>, Stop> {
         if line.has_open_quote {
             return Err(Stop::fail("the RUN line has a quote that is not closed", self.range));
+        }
+        // `|&` reads as an empty command and a `&`.
+        if line.commands.iter().any(|command| command.has_parenthesis || command.joint == Some(Joint::Background)) {
+            return self.skip("subshells and `&` need a shell, and RUN lines never go to one");
         }
         let is_empty = |command: &Command| command.tool.is_none() && command.arguments.is_empty();
         // A line may be empty, or end in `;`.
@@ -95,9 +105,6 @@ impl Planner<'_> {
     }
 
     fn step<'a>(&self, command: &'a Command, tools: &'a Tools) -> Result<Step<'a>, Stop> {
-        if command.has_parenthesis || command.joint == Some(Joint::Background) {
-            return self.skip("subshells and `&` need a shell, and RUN lines never go to one");
-        }
         if command.sets_variables {
             return self.skip("the RUN line sets an environment variable, which is left to lit");
         }
@@ -107,6 +114,9 @@ impl Planner<'_> {
         let allowed = tools.named(&word.text);
         if allowed.is_none() && !is_linked(command) && !command.is_file_check() && name != "split-file" {
             self.substitute(word.text.rsplit('/').next().unwrap_or_default())?;
+            if let Some(meant) = misspelt_tool(name).filter(|_| !command.is_opt()) {
+                return Err(Stop::fail(format!("there is no tool `{name}`; did you mean `{meant}`?"), word.range));
+            }
             return match command.is_opt() {
                 true => {
                     let message = format!("`{}` runs only once it is allowed, as by `--tool PATH`", word.text);

@@ -8,6 +8,9 @@ use syntax::TextSize;
 
 use super::{CheckRun, Runner, Verdict};
 
+/// Nobody would review a CHECK line for each line of a larger test.
+const MAX_EXTRACTED_BYTES: usize = 64 << 10;
+
 struct Tools<'a> {
     runner: &'a Runner<'a>,
     path: &'a Path,
@@ -19,6 +22,13 @@ impl Runner<'_> {
         let (file_name, tools) =
             (path.file_name().unwrap_or(path.as_ref()).to_string_lossy(), Tools { runner: self, path });
         check_writer::update(&Test { file_name: &file_name, text, language: self.language, tools: &tools }, functions)
+    }
+
+    /// The text of a test from a dump, with CHECK lines for its output if it can be run.
+    pub fn with_check_lines(&self, test: dump::Test) -> String {
+        let is_small = test.unchecked.len() <= MAX_EXTRACTED_BYTES;
+        let update = is_small.then(|| self.update(Path::new("extracted.mlir"), &test.unchecked, &[]));
+        update.and_then(Result::ok).filter(|update| update.left.is_empty()).map_or(test.text, |update| update.text)
     }
 }
 

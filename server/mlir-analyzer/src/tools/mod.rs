@@ -70,6 +70,10 @@ impl Tools {
         self.tools.is_empty()
     }
 
+    pub fn preferred(&self) -> Option<&Tool> {
+        self.tools.first()
+    }
+
     /// The tool that a word of a RUN line means.
     pub fn named(&self, word: &str) -> Option<&Tool> {
         let file = word.rsplit('/').next()?;

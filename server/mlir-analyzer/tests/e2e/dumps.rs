@@ -100,9 +100,16 @@ fn the_real_tools_pass_every_extracted_test() {
             let script = format!("mlir-opt-22{}", run.replace("FileCheck", "FileCheck-22").replace("%s", "\"$0\""));
             let output = Command::new("bash").args(["-o", "pipefail", "-c", &script]).arg(&path).output().unwrap();
             assert!(output.status.success(), "{test}\n{}", String::from_utf8_lossy(&output.stderr));
-            assert!(run.contains("--pass-pipeline"), "{test}");
+            assert!(run.contains("--pass-pipeline") && test.contains("// CHECK-NEXT:"), "{test}");
         }
     }
+}
+
+#[test]
+fn an_extracted_test_that_cannot_be_run_keeps_a_label() {
+    let text = real_dump("print-ir-after-all disable-threading");
+    let test = dump(&["--extract", "1", "--run-with", "acme-opt"], &text).stdout;
+    assert!(test.starts_with("// RUN: acme-opt") && test.matches("// CHECK").count() == 1, "{test}");
 }
 
 #[test]

@@ -95,6 +95,8 @@ fn a_mismatch_says_what_the_output_has() {
         (&test("// CHECK-SAME: i64"), "fail 3: `CHECK-SAME` has no match: the output goes on with `0 : i32` there"),
         (&test("// CHECK-NOT: muli"), "fail 3: `CHECK-NOT` forbids what line 5 of the output has: `%1 = arith.muli"),
         (&test("// CHECK: [[NONE]]"), "fail 3: undefined variable: NONE"),
+        (&test("// CHECK: dense<[[1, 2], [3, 4]]>"), "fail 3: FileCheck reads `[[` as the start of a variable"),
+        (&test("// CHECK{LITERAL}: [[1], 2]\n// CHECK: %m[[[C]]]\n// CHECK: %[[C]"), "fail 5: FileCheck reads `[[`"),
         (&test("// CHECK: {{a(}}"), "fail 3: invalid regex"),
         (
             "// RUN: mlir-opt %s | FileCheck %s --check-prefix=X\n@SUM",
@@ -152,6 +154,9 @@ fn what_the_linked_mlir_lacks_is_skipped_unless_it_is_a_slip() {
         ("// RUN: mlir-opt %s -p 'builtin.module(csee)'", "fail 1: `mlir-opt` has no pass or flag `csee`"),
         ("// RUN: not mlir-opt %s -csee 2>&1 | FileCheck %s\n// CHECK: Unknown command", "pass"),
         ("// RUN: mlir-opt %s\nsair.program {\n  sair.exit\n}", "skip 1: the linked MLIR 22 has no dialect `sair`"),
+        ("// RUN: mlir-opt %s | Filecheck %s", "fail 1: there is no tool `Filecheck`; did you mean `FileCheck`?"),
+        ("// RUN: mlir-otp %s", "fail 1: there is no tool `mlir-otp`"),
+        ("// RUN: hlir-opt %s", "skip 1: `hlir-opt` runs only once"),
         ("// RUN: mlir-opt %s\n%0 = arth.constant 0 : i32", "fail 2"),
     ]);
     let row = &run(&["test", "--format", "json", "-"], "// RUN: mlir-opt %s\n%0 = mpi.comm.size : i32\n").rows()[0];
@@ -166,6 +171,7 @@ fn nothing_else_runs_and_nothing_is_written_elsewhere() {
         ("// RUN: acme-opt %s", "skip 1: `acme-opt` runs only once it is allowed"),
         ("// RUN: mlir-opt %s $(touch %S/made)", "skip 1"),
         ("// RUN: (mlir-opt %s) | FileCheck %s", "skip 1: subshells"),
+        ("// RUN: mlir-opt %s |& FileCheck %s", "skip 1: subshells and `&`"),
         ("// RUN: env A=1 mlir-opt %s", "skip 1"),
         ("// RUN: mlir-opt %s %flags", "skip 1: only the project's lit configuration knows what `%flags`"),
         ("// RUN: mlir-opt %s > %S/made", "skip 1: the test would write"),

@@ -44,6 +44,15 @@ fn its_verdict_replaces_that_of_the_linked_mlir() {
 }
 
 #[test]
+fn it_runs_the_passes_of_a_history_and_of_an_extracted_test() {
+    let history = with_tool(&["dump", "-", "--pipeline=--wrap-generic", "--history=4"], SECRET);
+    assert!(history.stdout.contains("secret.generic"), "{}{}", history.stdout, history.stderr);
+    let dump = format!("// -----// IR Dump Before WrapGeneric (wrap-generic) //----- //\nmodule {{\n{SECRET}}}\n");
+    let test = with_tool(&["dump", "-", "--extract=1"], &dump).stdout;
+    assert!(test.starts_with("// RUN: heir-opt") && test.contains("= secret.generic("), "{test}");
+}
+
+#[test]
 fn the_errors_that_follow_from_one_in_a_type_are_its_notes() {
     assert_eq!(places("func.func private @f(!mod_arith.int<300 : i8>)"), [(1, 37)]);
 }

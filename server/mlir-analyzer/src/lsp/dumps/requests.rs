@@ -1,6 +1,6 @@
 //! The requests about dumps, which `docs/protocol.md` describes, and the command that serves clients without them.
 
-use dump::{Diff, Dump, Event, History, Pass, Stages, Test};
+use dump::{Diff, Dump, Event, History, Pass, Stages};
 use ir::Language;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,11 @@ use serde_json::{Value, json};
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentIdentifier};
 
 use super::{Opened, open};
+use crate::child::Children;
 use crate::lsp::snapshot::Snapshot;
+use crate::lsp::tools;
+use crate::testing::Runner;
+use crate::tools::Cancel;
 
 pub const COMMAND: &str = "mlir-analyzer.dump";
 
@@ -101,14 +105,18 @@ pub fn diff(document: &Snapshot, position: Position) -> Answer<Value> {
     Ok(json!({"title": title, "before": before, "after": after}))
 }
 
-fn extract(document: &Snapshot, position: Position) -> Answer<Test> {
-    at_pass(document, position, |opened, pass| {
+/// The pass that the test runs, and its text.
+fn extract(document: &Snapshot, position: Position, children: &Children) -> Answer<(Option<String>, String)> {
+    let test = at_pass(document, position, |opened, pass| {
         Ok(opened.dump.extract(pass, document.settings.tool_name()).ok_or("there is no IR under this header")?)
-    })
+    })?;
+    let (tools, language) = (tools::allowed(document), Language::of(&document.tree));
+    let runner = Runner { children, tools: &tools, language, cancel: &Cancel::default() };
+    Ok((test.pass.clone(), runner.with_check_lines(test)))
 }
 
-pub fn test(document: &Snapshot, position: Position) -> Answer<Value> {
-    extract(document, position).map(|test| json!({"pass": test.pass, "text": test.text}))
+pub fn test(document: &Snapshot, position: Position, children: &Children) -> Answer<Value> {
+    extract(document, position, children).map(|(pass, text)| json!({"pass": pass, "text": text}))
 }
 
 /// `place` adds where an event is.
@@ -154,7 +162,11 @@ fn history_in_stages(document: &Snapshot, stages: &[Stage], stage: usize, line: 
 }
 
 /// What the command shows, as a title, the extension of a file, and its text.
-pub fn as_file(document: &Snapshot, params: &CommandParams) -> Answer<(String, &'static str, String)> {
+pub fn as_file(
+    document: &Snapshot,
+    params: &CommandParams,
+    children: &Children,
+) -> Answer<(String, &'static str, String)> {
     match params.show {
         View::Diff => {
             let (title, diff) = sides(document, params.position)?;
@@ -162,7 +174,8 @@ pub fn as_file(document: &Snapshot, params: &CommandParams) -> Answer<(String, &
             let text = if changes.is_empty() { format!("{title} changed no op\n") } else { changes };
             Ok((title, "diff", text))
         }
-        View::Test => extract(document, params.position).map(|it| (it.pass.unwrap_or("test".into()), "mlir", it.text)),
+        View::Test => extract(document, params.position, children)
+            .map(|(pass, text)| (pass.unwrap_or("test".into()), "mlir", text)),
         View::History => at_pass(document, params.position, |opened, _| {
             let history = opened.dump.history(opened.offset(params.position)).ok_or(NO_OP)?;
             let line = |event: &Event| opened.range(event.range).start.line + 1;

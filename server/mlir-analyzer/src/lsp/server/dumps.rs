@@ -27,7 +27,8 @@ impl Server {
     }
 
     pub async fn dump_test(&self, at: TextDocumentPositionParams) -> Result<Value> {
-        self.answer_or_say_why(&at.text_document.uri, move |document| dumps::test(document, at.position)).await
+        let children = self.children.clone();
+        self.answer_or_say_why(&at.text_document.uri, move |it| dumps::test(it, at.position, &children)).await
     }
 
     pub async fn history(&self, params: HistoryParams) -> Result<Value> {
@@ -37,8 +38,8 @@ impl Server {
     pub(super) async fn show_from_dump(&self, argument: Option<Value>) -> Result<()> {
         let params: CommandParams = (argument.and_then(|argument| serde_json::from_value(argument).ok()))
             .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", dumps::COMMAND)))?;
-        let uri = params.text_document.uri.clone();
-        let as_file = move |document: &Snapshot| Ok((document.clone(), dumps::as_file(document, &params)?));
+        let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
+        let as_file = move |document: &Snapshot| Ok((document.clone(), dumps::as_file(document, &params, &children)?));
         let (document, (title, extension, text)) = self.answer_or_say_why(&uri, as_file).await?;
         self.preview_folder.show_text(&document, &title, extension, &text, 0).await
     }
