@@ -5,6 +5,7 @@ use ide::previews;
 use ir::{Language, Op};
 use lowering::{Request, Target};
 use rewrite::Excerpt;
+use rules::common::unknown::with_dialect_mended;
 use rules::preview::{Refusal, function_of};
 use syntax::{Item, Tree};
 
@@ -44,14 +45,21 @@ fn is_half_typed(op: &Op) -> bool {
     }
     let (language, name) = (op.language(), op.name());
     match name.split_once('.') {
+        Some(_) if is_typed_in_front(language, name) => true,
         Some((dialect, _)) if language.knows_dialect(dialect) => {
             let siblings = || language.ops.names().filter(|known| known.split('.').next() == Some(dialect));
             siblings().any(|known| known.starts_with(name)) || ir::nearest(name, siblings()).is_some()
         }
-        Some(_) => false,
+        Some(_) => with_dialect_mended(op).is_some(),
         // Only an op that we don't know can give a bare name a meaning that we don't know.
         None => op.enclosing().all(|outer| !outer.is_external()),
     }
+}
+
+/// Whether it is the start of one op's name, run together with the op that stood at the cursor.
+fn is_typed_in_front(language: &Language, name: &str) -> bool {
+    let mut cuts = name.char_indices().skip(1).map(|(at, _)| name.split_at(at));
+    cuts.any(|(typed, old)| language.ops.contains(old) && language.ops.names().any(|known| known.starts_with(typed)))
 }
 
 /// Where no preview applies, the cause may be a half-typed op: the one at the cursor, or one around it.

@@ -150,9 +150,29 @@ fn convert(tree: &Tree, excerpt: &Excerpt, stage: &lowering::Stage, only: Option
 }
 
 /// The first line, which says what was assumed, and those that come from one op, without their common indentation.
+/// The declarations that it needs are outside its function, and lose their own, lest they seem to hold the rest.
 fn lines_of_op<'a>(lines: &[Line<'a>], op: TextRange) -> Vec<Line<'a>> {
-    let own = || lines.iter().skip(1).filter(|line| line.1.is_some_and(|origin| op.contains(origin)));
-    let indent = own().filter_map(|line| line.0.find(|first| first != ' ')).min().unwrap_or(0);
-    let unindented = own().map(|line| (line.0.get(indent..).unwrap_or_default(), line.1));
+    let body: Vec<_> = lines.iter().skip(1).filter(|line| !line.0.trim().is_empty()).copied().collect();
+    let is_own = |index: usize| body.get(index).and_then(|line| line.1).is_some_and(|origin| op.contains(origin));
+    let (mut groups, mut group, mut least) = (Vec::new(), Vec::new(), None::<usize>);
+    for (index, line) in body.iter().enumerate() {
+        let indent = line.0.find(|first| first != ' ');
+        if is_own(index) || (is_label(line.0) && index > 0 && is_own(index - 1) && is_own(index + 1)) {
+            group.push(*line);
+            least = least.into_iter().chain(indent).min();
+        } else if (line.0.ends_with('{') || line.0.trim() == "}") && indent <= least {
+            groups.push((std::mem::take(&mut group), least.take()));
+        }
+    }
+    groups.push((group, least));
+    let unindented = groups.into_iter().flat_map(|(group, indent)| {
+        group.into_iter().map(move |line| (line.0.get(indent.unwrap_or(0)..).unwrap_or_default(), line.1))
+    });
     lines.first().copied().into_iter().chain(unindented).collect()
+}
+
+/// Whether the line starts a block in MLIR, LLVM IR or SPIR-V. No op is its origin.
+fn is_label(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    first.starts_with('^') || first.ends_with(':') || line.ends_with("OpLabel")
 }

@@ -83,6 +83,20 @@ fn a_half_typed_op_is_broken_and_not_absent() {
 }
 
 #[test]
+fn a_slip_in_a_dialects_name_is_broken_and_another_dialect_is_not() {
+    let mut client = Client::start();
+    let mut ask = |name: &str, target: &str| {
+        ask_at(&mut client, &WITH_HELPERS.replace("mpi.finalize", name), "mpi.init", json!({"target": target}))
+    };
+    for target in ["mpi", "mpi-timeline"] {
+        for name in ["mmpi.finalize", "pi.finalize", "mip.finalize", "mpimpi.finalize", "mpi.barrmpi.finalize"] {
+            assert_broken(&ask(name, target));
+        }
+    }
+    assert!(ask("acme.finalize", "mpi-timeline")["timeline"].is_object());
+}
+
+#[test]
 fn the_timeline_has_a_choice_of_ranks_and_lists_the_stuck_ops() {
     let (mut client, text) = (Client::start(), example("deadlock"));
     assert_eq!(ask_at(&mut client, &text, "mpi.init", json!({"target": "mpi-timeline"}))["ranks"], "auto");

@@ -68,3 +68,22 @@ fn any_client_can_have_a_button_for_each_op() {
     let hint = buttons("hint").1;
     assert_eq!((&hint["position"], &hint["label"][0]["command"]["arguments"]), (&position(1, 10), arguments));
 }
+
+#[test]
+fn an_op_keeps_its_labels_and_is_not_indented_under_a_declaration() {
+    let text = "gpu.module @m {
+  gpu.func @k(%b: memref<64xf32>, %x: f32, %c: i1) kernel {
+    scf.if %c {
+      %i = gpu.thread_id x
+      memref.store %x, %b[%i] : memref<64xf32>
+    }
+    gpu.return
+  }
+}
+";
+    let shown = ask_at(&mut Client::start(), text, "scf.if", json!({"target": "gpu", "scope": "op"}));
+    for start in ["spirv.GlobalVariable", "spirv.mlir.selection {", "^bb1:", "  spirv.Store", "^bb2:", "}"] {
+        assert!(first_shown(&shown).contains(&format!("\n{start}")), "{start}: {}", first_shown(&shown));
+    }
+    assert!(shown["stages"][2]["text"].as_str().unwrap().contains("OpLabel"), "{shown}");
+}

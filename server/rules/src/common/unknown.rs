@@ -80,7 +80,7 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         (Some(dialect), _) => {
             let message =
                 format!("the `{dialect}` dialect is unknown, so only the brackets and names of its ops are checked");
-            cx.report(&UNKNOWN_DIALECT, range, message);
+            cx.report(&UNKNOWN_DIALECT, range, message).suggest(with_dialect_mended(op));
         }
         (None, _) if op.is_generic() => {}
         (None, Prefix::Dialect(dialect))
@@ -143,6 +143,13 @@ pub(super) fn check_types_and_attributes(cx: &mut Context<'_>, op: &Op) {
     }
 }
 
+/// The known op that this one is but for a slip in its dialect's name. Tests make up dialects for ops in generic form.
+pub fn with_dialect_mended(op: &Op) -> Option<String> {
+    let (language, (dialect, rest)) = (op.language(), op.name().split_once('.').filter(|_| !op.is_generic())?);
+    let near = language.dialects.names().filter(|known| is_slip(dialect, known));
+    near.map(|known| format!("{known}.{rest}")).filter(|name| language.ops.contains(name)).min()
+}
+
 /// Whether one letter is added, dropped or swapped with the next. Ops often differ in one letter or digit by design.
 fn is_slip(typed: &str, meant: &str) -> bool {
     let (typed, meant) = (typed.as_bytes(), meant.as_bytes());
@@ -163,5 +170,6 @@ mod tests {
         check_fix("%a = arith.constnat 1 : i32", "%a = arith.constant 1 : i32");
         check_fix("\"func.retrun\"() : () -> ()", "\"func.return\"() : () -> ()");
         check_fix("scf.execute_region {\n  yield\n}", "scf.execute_region {\n  scf.yield\n}");
+        check_fix("%a = artih.constant 1 : i32", "%a = arith.constant 1 : i32");
     }
 }
