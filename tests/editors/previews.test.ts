@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import { describe } from "node:test";
+import type { Locator } from "playwright-core";
 
 import { repository } from "./vscode/code-server";
 import { story } from "./vscode/story";
@@ -28,6 +29,7 @@ describe("previews in VS Code", () => {
     copyFileSync(path.join(repository, "examples", name), inWorkspace(name));
   }
   writeFileSync(inWorkspace("two.mlir"), barrierIn("alpha") + barrierIn("beta"));
+  writeFileSync(inWorkspace("many.mlir"), barrierIn("many").replace(/.*barrier.*\n/, "$&".repeat(100)));
 
   step("one click shows an op under it, whole, coloured and read-only, and opens no panel", async (code) => {
     await code.open("ring.mlir");
@@ -47,17 +49,32 @@ describe("previews in VS Code", () => {
     assert.ok(!(await code.page.locator(".part.panel").isVisible()));
   });
 
+  step("an open preview takes the colours of a new theme", async (code) => {
+    const colourIn = (place: Locator): Promise<string> =>
+      place
+        .locator("[class^=mtk]", { hasText: "//" })
+        .first()
+        .evaluate((token) => getComputedStyle(token).color);
+    const before = await colourIn(code.inline());
+    await code.command("Preferences: Toggle between Light/Dark Themes");
+    await eventually(async () => {
+      const comment = await colourIn(code.source.root.locator(".view-lines"));
+      assert.notEqual(comment, before);
+      assert.equal(await colourIn(code.inline()), comment);
+    });
+  });
+
   step("one click switches the library, or to MLIR's own passes", async (code) => {
     await code.click(code.inline().getByText("Open MPI", { exact: true }), code.inline("ompi_"));
     await code.click(code.inline().getByText("Upstream", { exact: true }), code.inline("UPSTREAM"));
-    await code.click(code.inline().getByText("Ours", { exact: true }), code.inline("1/3 MPI calls"));
+    await code.click(code.inline().getByText("Ours", { exact: true }), code.inline("Stage 1/3: MPI calls"));
   });
 
   step("another lowering opens beside to compare, and the inline one wraps in what room is left", async (code) => {
     await code.click(code.inline().getByLabel("Compare Preview with Another"), code.choice("Upstream"));
     await code.pick("Upstream");
     await code.beside.line("UPSTREAM").waitFor();
-    await code.inline("1/3 MPI calls").waitFor();
+    await code.inline("Stage 1/3: MPI calls").waitFor();
     await assertNothingIsCutOff(code);
     await code.command("View: Close Editors in Other Groups");
   });
@@ -68,7 +85,7 @@ describe("previews in VS Code", () => {
     await code.page.keyboard.press("End");
     for (const keys of ["\nmpi.", "bar", "rier("]) {
       await code.type(keys);
-      await code.inline(/Stale · 2\/3.*MPI_Send/s).waitFor();
+      await code.inline(/Stale · Stage 2\/3.*MPI_Send/s).waitFor();
     }
     await code.type("%world)");
     await code.inline("Stale").waitFor({ state: "detached" });
@@ -81,7 +98,7 @@ describe("previews in VS Code", () => {
   step("beside, the stage, its choices and Stale stay in sight, and Save warns of a stale result", async (code) => {
     await code.goTo("mpi.finalize");
     await code.command("MLIR: Preview Lowering Beside");
-    await code.beside.sticky("1/3 MPI calls").waitFor();
+    await code.beside.sticky("Stage 1/3: MPI calls").waitFor();
     await code.beside.sticky("MPICH · Ours").waitFor();
     await code.command("MLIR: Next Stage of Preview");
     await code.beside.sticky("2/3").waitFor();
@@ -147,6 +164,17 @@ describe("previews in VS Code", () => {
     await code.goTo("func.func");
     await code.command("MLIR: Preview Every Op");
     await code.inline().waitFor({ state: "detached" });
+  });
+
+  step("closing all previews also stops those that are still to open", async (code) => {
+    await code.open("many.mlir");
+    await code.click(code.source.link("every op"), code.inline("MPI_Barrier"));
+    await code.command("MLIR: Close All Inline Previews");
+    await code.page.locator(".statusbar-item", { hasText: "Lowering" }).waitFor({ state: "hidden" });
+    await eventually(async () => {
+      assert.equal(await code.page.locator(".review-widget", { hasText: "MPI to LLVM" }).count(), 0);
+    });
+    await code.open("deadlock.mlir");
   });
 
   step("the timeline lists the stuck ops first, and is stale while a call is broken", async (code) => {

@@ -51,7 +51,7 @@ step("an op's preview wraps, names its choices, and can show MLIR's own passes",
   open_example("ring.mlir")
   go_to("mpi.send")
   vim.cmd.MlirPreview()
-  expect(inline, "1/3 MPI calls · MPICH · Ours")
+  expect(inline, "stage 1/3: MPI calls · MPICH · Ours")
   expect(inline, "-> i32")
   for row in inline():gmatch("│[^\n]*") do
     assert(vim.fn.strdisplaywidth(vim.trim(row)) + 4 <= vim.o.columns, row)

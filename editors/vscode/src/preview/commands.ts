@@ -19,6 +19,8 @@ const mostOpenedAtOnce = 100;
 export function registerPreviews(server: Server, extension: vscode.Uri): vscode.Disposable[] {
   const tabs = new PreviewTabs();
   const inline = new InlinePreviews(server);
+  /** Where previews that are being opened under every op are still wanted. */
+  const filling = new WeakSet<vscode.TextDocument>();
 
   async function sayWherePreviewsAre(): Promise<void> {
     const places = new Set((await server.previewKinds()).map((kind) => kind.place));
@@ -95,6 +97,7 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
         anchor.follow(source, contentChanges);
       }
     });
+    filling.add(source);
     await lowering(async () => {
       for (const { op, anchor } of opening) {
         const place = { source, position: anchor.position, options: { target: op.target, scope: "op" } };
@@ -103,6 +106,10 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
           preview.dispose();
         } else if (preview) {
           await inline.show(preview);
+        }
+        if (!filling.has(source)) {
+          inline.close(...inline.of(source).filter((open) => open === preview));
+          return;
         }
       }
     }).finally(() => {
@@ -131,7 +138,11 @@ export function registerPreviews(server: Server, extension: vscode.Uri): vscode.
     previewBeside: (argument) => open("beside", argument),
     previewEveryOp: toggleEveryOp,
     closeInlinePreviews: () => {
-      inline.close(...inline.of(vscode.window.activeTextEditor?.document));
+      const source = vscode.window.activeTextEditor?.document;
+      if (source) {
+        filling.delete(source);
+        inline.close(...inline.of(source));
+      }
     },
     previewTimeline: async (argument) => {
       const timeline = (await server.previewKinds()).find(({ view }) => view === "timeline");

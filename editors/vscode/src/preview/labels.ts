@@ -15,7 +15,7 @@ export function commentMark({ language }: Stage): string {
 }
 
 export function stageLabel({ stages, index, stage, stale }: Preview): string {
-  const number = stages.length > 1 ? `${index + 1}/${stages.length} ` : "";
+  const number = stages.length > 1 ? `Stage ${index + 1}/${stages.length}: ` : "";
   return `${stale === undefined ? "" : "⚠ Stale · "}${number}${stage.name}`;
 }
 

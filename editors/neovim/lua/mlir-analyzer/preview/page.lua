@@ -83,7 +83,7 @@ function M.of(preview)
     note(result.refusal.upstream and "refused by MLIR's passes" or "refused", "MlirPreviewRefusal")
     page.lines = M.lines(M.reason(result.refusal))
   else
-    local number = #result.stages > 1 and ("%d/%d "):format(preview.stage, #result.stages) or ""
+    local number = M.count(result) > 1 and ("stage %d/%d: "):format(preview.stage, M.count(result)) or ""
     note(number .. (preview.diff and "changes by " or "") .. stage.name, "MlirPreviewTitle")
     if preview.diff then
       note(preview.view.kind == "split" and "d goes back" or "`diff` goes back", "MlirPreviewHint")

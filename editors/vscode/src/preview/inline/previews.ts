@@ -62,6 +62,13 @@ export class InlinePreviews {
       vscode.window.onDidChangeVisibleTextEditors(updateShown),
       vscode.window.onDidChangeTextEditorVisibleRanges(updateShown),
       vscode.workspace.onDidChangeTextDocument(updateShown),
+      // A code block keeps the numbers of its colours, which mean others in another theme.
+      vscode.window.onDidChangeActiveColorTheme(() => {
+        for (const block of this.blocks) {
+          delete block.drawn;
+          draw(block);
+        }
+      }),
       vscode.workspace.onDidCloseTextDocument((document) => {
         this.close(...this.of(document));
       }),
