@@ -102,8 +102,9 @@ fn a_write_that_fails_midway_leaves_the_file_whole() {
 fn every_rules_examples_hold() {
     let folder = tempfile::tempdir().unwrap();
     let mut examples = Vec::new();
-    // No example in a text can show a file that is not text.
-    for rule in analysis::rules::all(dialects::built_in()).filter(|rule| rule.code != "unreadable-file") {
+    // No example in a text can show a file that is not text, or bring a tool along.
+    let needs_more = ["unreadable-file", "tool-diagnostic"];
+    for rule in analysis::rules::all(dialects::built_in()).filter(|rule| !needs_more.contains(&rule.code)) {
         let kinds: Vec<_> = rule.examples().iter().map(|example| example.is_bad).collect();
         assert!(kinds.contains(&true) && kinds.contains(&false), "{} lacks an example", rule.code);
         for (index, example) in rule.examples().into_iter().enumerate() {
