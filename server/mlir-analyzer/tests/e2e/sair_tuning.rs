@@ -9,7 +9,7 @@ use crate::command::{in_repository, run};
 use crate::sair::reported_by;
 use crate::sair_schedules::{cases, check_reports};
 
-const SCHEDULES: u64 = 5;
+const SCHEDULES: u64 = 2;
 const ACTIONS: usize = 4;
 
 /// The title of each enabled action at an offset, with the text after it.

@@ -66,8 +66,8 @@ fn effects(analysis: &Analysis<'_>, nodes: &[NodeId]) -> Vec<Walk> {
 
 /// A loop over tiles directly around that over their points makes no difference, nor does a tile of whole tiles.
 fn walk<'e>(iterators: impl Iterator<Item = &'e Expr>) -> Walk {
-    let finest =
-        iterators.map(tiling).coalesce(|outer, inner| if outer.0 == inner.0 { Ok(inner) } else { Err((outer, inner)) });
+    let inside_out = iterators.map(tiling).collect_vec().into_iter().rev();
+    let finest = inside_out.dedup_by(|inner, outer| inner.0 == outer.0);
     let borders = |factors: Factors| -> Factors {
         let kept = factors.into_iter().rev().coalesce(|fine, coarse| match coarse % fine {
             0 => Ok(fine),
