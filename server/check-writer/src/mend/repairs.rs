@@ -278,30 +278,51 @@ impl<'a> Site<'a> {
             there.write_for(&mut names, |there| added.push((place, self.fresh(kind, definition, place, there))));
             cost += 10;
         }
+        let mut checks = self.checks.to_vec();
+        for (maker, results) in trial.unseen.iter().filter_map(|name| self.refitted_maker(name, number, line)).unique()
+        {
+            self.names(maker, results.start).write_for(&mut names, |there| {
+                checks[maker].pattern = format!("{} {}", there.pattern(results), self.checks[maker].pattern);
+            });
+        }
         let pattern = shape.rewrite(&target.alignment, self.output.text, &mut names);
         cost += if names.unseen.is_empty() { 0 } else { LOOSENING / 2 };
         let says_something = |pattern: &str| pattern.replace("{{.*}}", "").contains(char::is_alphanumeric);
         if pattern.is_empty() || says_something(&old.pattern) && !says_something(&pattern) {
             return None;
         }
-        let mut checks = self.checks.to_vec();
         checks[number] = Check { kind, pattern, ..old.clone() };
         added.into_iter().sorted_by_key(|it| it.0).rev().for_each(|(place, check)| checks.insert(place, check));
         Some(Repair { lost: usize::from(target.alignment.likeness < ALIKE), ..Repair::new(checks, cost) })
     }
 
-    /// The line that defines a value which `user` has on `line`, and the check before which one for it would go.
-    fn place_to_define(&self, name: &str, user: usize, line: usize) -> Option<(usize, usize)> {
+    /// The line of the op that makes a value which is used on `line`.
+    fn definition(&self, name: &str, line: usize) -> Option<usize> {
         let defines = |line: &usize| {
             let results = self.output.line(*line).split_once(" = ").map_or("", |split| split.0);
             results.starts_with('%') && results.split([',', ':', ' ']).any(|result| result == name)
         };
-        let definition = (self.output.line_of(self.block.range.start)..line).rev().find(defines)?;
+        (self.output.line_of(self.block.range.start)..line).rev().find(defines)
+    }
+
+    /// The line that defines a value which `user` has on `line`, and the check before which one for it would go.
+    fn place_to_define(&self, name: &str, user: usize, line: usize) -> Option<(usize, usize)> {
+        let definition = self.definition(name, line)?;
         let is_later =
             |number: &usize| self.trace.range(*number).is_some_and(|it| self.output.line_of(it.start) > definition);
         let place = (0..user).find(is_later).unwrap_or(user);
         let is_free = matches!(self.checks[place].kind, CheckKind::Plain | CheckKind::Dag | CheckKind::Count(_));
         (is_free && !self.is_guarded(place) && !self.is_claimed(definition, user)).then_some((place, definition))
+    }
+
+    /// The check that has been fitted to the op which makes a value, and where that op's results stand before its match.
+    fn refitted_maker(&self, name: &str, user: usize, line: usize) -> Option<(usize, Range<usize>)> {
+        let whole = self.output.range(self.definition(name, line)?);
+        let results = whole.start..whole.start + self.output.text[whole].find(" = ")? + " = ".len();
+        let maker = (0..user).find(|it| self.trace.range(*it).is_some_and(|it| it.start == results.end))?;
+        let check = &self.checks[maker];
+        let is_changed = check.pattern != self.block.context.directives[check.model].pattern;
+        (is_changed && !check.is_literal && !matches!(check.kind, CheckKind::Count(_))).then_some((maker, results))
     }
 
     fn recounted(&self, number: usize) -> Option<Repair> {
