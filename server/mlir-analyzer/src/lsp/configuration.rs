@@ -98,6 +98,14 @@ impl Configuration {
         self.reload(documents).await;
     }
 
+    /// A settings file is checked when it is saved, also if no document that it governs is open.
+    pub fn file_changed(&self, uri: &Uri) {
+        let path = path_of(uri).filter(|path| path.ends_with(FILE_NAME) && path.is_file());
+        if let Some(file) = path.and_then(|path| Project::despite_mistakes(&path).1) {
+            self.mistakes.in_file(&file);
+        }
+    }
+
     pub async fn reload(&self, documents: &Documents) {
         self.mistakes.forget_deleted_files();
         if documents.configure(|uri| self.project_of(uri)) {

@@ -194,7 +194,8 @@ impl LanguageServer for Server {
         self.definitions.look(Look::AtKnownFiles);
     }
 
-    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        params.changes.iter().for_each(|change| self.configuration.file_changed(&change.uri));
         self.definitions.look(Look::ForNewFiles);
         self.configuration.reload(&self.documents).await;
     }

@@ -53,6 +53,20 @@ fn a_wrong_entry_is_underlined_each_time_and_the_others_hold() {
 }
 
 #[test]
+fn a_saved_file_is_checked_while_no_document_is_open() {
+    let (folder, mut client) = (tempfile::tempdir().unwrap(), Client::start());
+    let file = folder.path().join("mlir-analyzer.toml");
+    let uri = format!("file://{}", file.display());
+    for (text, count) in [("mpi = 'open-mpi'\nrank = 4", 2), ("mpi = 'openmpi'\nranks = 4", 0)] {
+        fs::write(&file, text).unwrap();
+        client.forget_received();
+        client.notify("workspace/didChangeWatchedFiles", json!({"changes": [{"uri": uri, "type": 2}]}));
+        let published = client.wait_from(0, |it| it["params"]["uri"] == uri);
+        assert_eq!(published["params"]["diagnostics"].as_array().unwrap().len(), count, "{published}");
+    }
+}
+
+#[test]
 fn the_editor_beats_the_file_and_another_servers_settings_change_nothing() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("mlir-analyzer.toml"), "[rules]\ninvalid-op = 'hint'").unwrap();
