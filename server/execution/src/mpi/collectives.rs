@@ -28,10 +28,10 @@ pub(super) struct Plan<'a> {
 
 impl Plan<'_> {
     fn agrees_with(self, other: Self) -> bool {
-        self.differs_only_in_element(other) && self.element.zip(other.element).is_none_or(|(own, other)| own == other)
+        self.agrees_apart_from_element(other) && self.element.zip(other.element).is_none_or(|(own, other)| own == other)
     }
 
-    fn differs_only_in_element(self, other: Self) -> bool {
+    fn agrees_apart_from_element(self, other: Self) -> bool {
         Self { element: other.element, ..self } == other
     }
 
@@ -42,7 +42,7 @@ impl Plan<'_> {
 
     /// With the element only where nothing else tells it from the other.
     fn in_words(self, other: Self) -> String {
-        let element = self.element.filter(|_| self.differs_only_in_element(other));
+        let element = self.element.filter(|_| self.agrees_apart_from_element(other));
         let reduction = self.reduction.map(|name| format!(" with `{name}`"));
         let parts = [
             self.bytes.map(|bytes| format!(" of {bytes} bytes")),

@@ -15,8 +15,8 @@ const CHECKED: &str = "mlir_analyzer.checked";
 
 pub(super) fn insert(source: &Source, module: &mut Module) -> Result<(), Refusal> {
     let (places, mut messages) = (source.places(), HashMap::new());
-    // The accesses of `linalg` come second, since their pass also erases a load whose value is not used.
-    for passes in ["linalg-generalize-named-ops,lower-affine", "convert-linalg-to-loops,lower-affine"] {
+    // The ops of `linalg` come last, since their passes also erase a load or a view whose value is not used.
+    for passes in ["lower-affine", "linalg-generalize-named-ops", "convert-linalg-to-loops,lower-affine"] {
         module.run(passes).map_err(|error| source.failure("lowering to loops", &error))?;
         let root = module.root();
         for op in root.walk().into_iter().filter(|op| op.attribute(CHECKED).is_none()) {

@@ -25,7 +25,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(5);
 /// For the other ranks to print what they were about to, when one has failed.
 const GRACE: Duration = Duration::from_millis(100);
 
-/// For the launcher to tidy up.
+/// For the launcher to tidy up, and for news that is on its way.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Gives the ending of each rank, or the first one that has ended the run.
@@ -54,7 +54,9 @@ pub fn run(
 
     let (mut endings, mut has_exited) = (Vec::new(), false);
     while endings.len() < ranks as usize {
-        match news.recv_timeout(if has_exited { GRACE } else { LOOK_EVERY }) {
+        // On a busy machine the launcher can be gone before the ranks' last words are read.
+        let last_wait = if sockets.lock().is_empty() { GRACE } else { PATIENCE };
+        match news.recv_timeout(if has_exited { last_wait } else { LOOK_EVERY }) {
             Ok(News::Device(name)) => on_device(&name),
             Ok(News::Ended(ending @ Ending::Returned { .. })) => endings.push(ending),
             Ok(News::Ended(ending)) => {
