@@ -94,10 +94,11 @@ fn a_bare_op_is_no_part_of_the_unknown_syntax_above_it() {
 fn a_type_that_cpp_may_parse_is_reported_only_for_a_slip() {
     let project = kitchen();
     let text = "!a = !kitchen.wieght<4>\nfunc.func private @f(!kitchen.pot, !kitchen.kettle) attributes {\n\
-                a = #kitchen.heatt<low>, b = #kitchen<heat low>, c = #kitchen.smell}";
+                a = #kitchen.heatt<low>, b = #kitchen<heat low>, c = #kitchen.smell, d = !kitchen.pots}";
     project.write("more.mlir", text);
     let unknown = |line, what| (line, format!("unknown-type-or-attribute: the `kitchen` dialect has no {what}"));
     let weight = unknown(1, "type `!kitchen.wieght`; did you mean `!kitchen.weight`?");
+    let pot = unknown(3, "type `!kitchen.pots`; did you mean `!kitchen.pot`?");
     let heat = unknown(3, "attribute `#kitchen.heatt`; did you mean `#kitchen.heat`?");
     assert_eq!(findings(&project, "more.mlir"), [weight.clone(), heat.clone()]);
     project.replace(
@@ -105,5 +106,5 @@ fn a_type_that_cpp_may_parse_is_reported_only_for_a_slip() {
         "let name = \"kitchen\";",
         "let name = \"kitchen\"; let useDefaultTypePrinterParser = 1;",
     );
-    assert_eq!(findings(&project, "more.mlir"), [weight, unknown(2, "type `!kitchen.kettle`"), heat]);
+    assert_eq!(findings(&project, "more.mlir"), [weight, unknown(2, "type `!kitchen.kettle`"), heat, pot]);
 }

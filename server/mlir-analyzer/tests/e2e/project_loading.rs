@@ -125,7 +125,7 @@ fn a_name_that_has_moved_is_found_and_a_statement_that_fails_is_left_out() {
     project.write("Gaps.td", &dialect("gaps", ops));
     project.write("Patterns.td", "include \"Old.td\"\ninclude \"far/Ops.td\"\ndef : Pat<(Far_Op $x), (A $x)>;");
     assert_eq!(homes(&project, "a.mlir", &["old.a", "gaps.b", "gaps.c"]), ["Old.td", "-", "Gaps.td"]);
-    project.write("a.mlir", "\"gaps.b\"() : () -> ()\n\"old.b\"() : () -> ()");
+    project.write("a.mlir", "gaps.b\nold.b");
     let output = project.check("a.mlir");
     assert_eq!(output.rows().iter().map(|row| row["line"].clone()).collect::<Vec<_>>(), [2]);
     let notes: Vec<_> = output.stderr.lines().collect();

@@ -112,6 +112,9 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     }
 }
 
+/// Shorter mnemonics are a letter apart by design, as `in`, `int` and `uint` are.
+const MIN_SLIP_LETTERS: usize = 5;
+
 /// The types and attributes of a project's dialects. MLIR judges those of its own.
 pub(super) fn check_types_and_attributes(cx: &mut Context<'_>, op: &Op) {
     let language = op.language();
@@ -135,7 +138,7 @@ pub(super) fn check_types_and_attributes(cx: &mut Context<'_>, op: &Op) {
         let lists_all = if token.kind == TokenKind::Type { dialect.lists_types } else { dialect.lists_attributes };
         // A root that is not read may have held them all.
         let is_certain = lists_all && !dialect.is_partial && catalog.names().any(|known| mnemonic(known).is_some());
-        if is_certain || meant.is_some_and(|meant| is_slip(typed, meant)) {
+        if is_certain || typed.len() >= MIN_SLIP_LETTERS && meant.is_some_and(|meant| is_slip(typed, meant)) {
             let message = format!("the `{}` dialect has no {noun} `{}`", dialect.name, token.text);
             let meant = meant.map(|meant| format!("{sigil}{}.{meant}", dialect.name));
             cx.report(&UNKNOWN_TYPE_OR_ATTRIBUTE, token.range, message).suggest(meant.as_deref());
