@@ -135,6 +135,10 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
         if asked.is_some_and(|ranks| ranks > 1) {
             reporter.note("the program has no MPI op, so it runs once");
         }
+        if arguments.report.is_some() {
+            // An editor reads from a pipe, for which C would hold the output back.
+            runtime::buffer_by_lines();
+        }
         execution::run(&program, Box::new(reporter))
     };
     let installation = installation::find(Some(kind));
