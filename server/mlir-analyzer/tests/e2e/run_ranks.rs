@@ -7,7 +7,7 @@ use std::process::Stdio;
 use serde_json::Value;
 
 use crate::command::{PROGRAM, in_repository, run_command};
-use crate::gpu_driver::cases_in;
+use crate::gpu_driver::{Case, cases_in};
 use crate::run::{printing_reports, run, with_drivers};
 
 /// The body starts on line 10.
@@ -37,9 +37,9 @@ fn sorted_words(text: &str) -> Vec<&str> {
 #[test]
 fn checks_change_no_result_on_any_library() {
     let standard = format!("{}/bin:{}", std::env::var("MPICH5_PREFIX").unwrap(), std::env::var("PATH").unwrap());
-    for (number, case) in
-        cases_in("tests/cases/run/mpi").iter().filter(|case| case.fields("REFUSAL").is_empty()).enumerate()
-    {
+    // A checked run reports every error of MPI's, even to a program whose C code asks for them back.
+    let is_correct = |case: &&Case| case.fields("REFUSAL").is_empty() && !case.text.contains("@return_errors");
+    for (number, case) in cases_in("tests/cases/run/mpi").iter().filter(is_correct).enumerate() {
         let library = ["mpich", "openmpi", "standard"][number % 3];
         let text = printing_reports(case);
         let mut command = with_drivers(PROGRAM);
