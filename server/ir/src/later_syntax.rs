@@ -39,7 +39,9 @@ impl Op {
 
     /// An enum attribute in the op's own text whose case MLIR 22 lacks, or a type that its version of the op rejects.
     pub fn later_case(&self) -> Option<TextRange> {
-        if let Some((_, container)) = LATER_TYPES.iter().find(|row| row.0 == self.name()) {
+        // Such a type is also an ordinary mistake, so it passes only in a project, which brings an MLIR of its own.
+        let is_in_project = || self.language().dialects.has_additions();
+        if let Some((_, container)) = LATER_TYPES.iter().find(|row| row.0 == self.name() && is_in_project()) {
             let mut ranges = self.read().result_type_ranges.into_iter().flatten();
             return ranges.find(|range| self.type_at(*range).is_some_and(|ty| ty.parameters_of(container).is_some()));
         }

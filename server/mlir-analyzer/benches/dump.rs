@@ -70,11 +70,10 @@ fn main() {
 
     // The server verifies the dump all the while, as it does for a user.
     let mut client = Client::start();
-    let (list, time) = timed(|| {
-        client.open(&text);
-        client.ask("mlir-analyzer/dumpPasses", json!({}))
-    });
-    row("opening, to the list of passes", vec![time]);
+    client.open(&text);
+    let opened = client.last_sent;
+    let list = client.ask("mlir-analyzer/dumpPasses", json!({}));
+    row("opening, to the list of passes", vec![opened.elapsed().as_secs_f64() * 1e3]);
     let mut ask = |method: &str, params: Value| {
         client.forget_received();
         timed(|| client.ask(method, params)).1

@@ -161,10 +161,7 @@ fn one_of_several_modules_is_picked_by_name() {
     assert_has(&refusal(&text, "--to llvm-spv --module other"), &["no module `other`"]);
     assert_has(&lowered(&text, "--to llvm-spv --module m"), &["kernel @k"]);
     assert_has(&lowered(&text, "--to llvm-spv --module host_kernel_0"), &["kernel @host_kernel"]);
-    assert_has(
-        &refusal(text.split_once("// -----").unwrap().1, "--to llvm-ir"),
-        &["`gpu.launch` cannot be lowered as host code"],
-    );
+    assert_has(&lowered(text.split_once("// -----").unwrap().1, "--to llvm-ir"), &["@mlir_analyzer.spirv.1 ="]);
 }
 
 #[test]

@@ -61,14 +61,18 @@ fn an_op_with_a_missing_constraint_is_not_judged_by_a_guess() {
 }
 
 #[test]
-fn index_ops_on_vectors_are_left_to_a_later_mlir() {
+fn index_ops_on_vectors_are_left_to_a_later_mlir_only_in_a_project() {
     let text = "func.func @f(%v: vector<2xindex>) {
   %0 = affine.linearize_index [%v, %v] by (4, 8) : vector<2xindex>
   %1:2 = affine.delinearize_index %0 into (4, 8) : vector<2xindex>, vector<2xindex>
   return
 }";
-    assert!(check(text, &[]).is_empty());
-    assert!(!check(&text.replace("vector<2xindex>", "f32"), &[]).is_empty());
+    let project = kitchen();
+    project.write("more.mlir", text);
+    assert_eq!(findings(&project, "more.mlir"), []);
+    assert!(!check(text, &[]).is_empty());
+    project.write("more.mlir", &text.replace("vector<2xindex>", "f32"));
+    assert_ne!(findings(&project, "more.mlir"), []);
 }
 
 #[test]
