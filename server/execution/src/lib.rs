@@ -9,7 +9,7 @@ mod mpi;
 use std::ffi::c_int;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 pub use ::mpi::protocol::timeline::text as timeline_text;
@@ -67,6 +67,8 @@ static RUN: OnceLock<Run> = OnceLock::new();
 /// A checked program writes it. See [`mlir::PLACE_SYMBOL`].
 static PLACE: AtomicU64 = AtomicU64::new(0);
 
+static HAS_RETURNED: AtomicBool = AtomicBool::new(false);
+
 fn current() -> &'static Run {
     RUN.get().expect("a program runs")
 }
@@ -98,7 +100,17 @@ extern "C" fn exit(status: c_int) -> ! {
     if has_left_mpi_open {
         mpi::finalize();
     }
+    HAS_RETURNED.store(true, Ordering::Relaxed);
     end(Ending::Returned { status, took, kernels: runtime::kernel_times(), has_left_mpi_open })
+}
+
+/// Ends the process, once its ending has been told. Exit handlers run only for MPI's sake: MPICH 5 takes leave of its launcher
+/// in one, and a launcher that has missed that kills the other ranks.
+pub fn leave(status: u8) -> ! {
+    if HAS_RETURNED.swap(false, Ordering::Relaxed) && mpi::rank().is_some() {
+        std::process::exit(status.into());
+    }
+    mlir::exit_at_once(status.into())
 }
 
 fn fail(place: Option<Place>, message: &str, related: Option<Fault>) -> ! {

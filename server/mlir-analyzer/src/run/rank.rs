@@ -37,7 +37,7 @@ impl Observer for Parent {
         let has_returned = matches!(ending, Ending::Returned { .. });
         self.tell(&News::Ended(ending));
         if has_returned {
-            mlir::exit_at_once(0);
+            execution::leave(0);
         }
         loop {
             thread::park();

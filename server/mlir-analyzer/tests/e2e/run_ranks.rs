@@ -27,6 +27,10 @@ fn program(body: &str) -> String {
     )
 }
 
+fn path_with_mpich_5() -> String {
+    format!("{}/bin:{}", std::env::var("MPICH5_PREFIX").unwrap(), std::env::var("PATH").unwrap())
+}
+
 fn sorted_words(text: &str) -> Vec<&str> {
     let mut words: Vec<_> = text.split_whitespace().collect();
     words.sort_unstable();
@@ -36,7 +40,7 @@ fn sorted_words(text: &str) -> Vec<&str> {
 /// The cases take turns, so that each library sees every kind of call.
 #[test]
 fn checks_change_no_result_on_any_library() {
-    let standard = format!("{}/bin:{}", std::env::var("MPICH5_PREFIX").unwrap(), std::env::var("PATH").unwrap());
+    let standard = path_with_mpich_5();
     // A checked run reports every error of MPI's, even to a program whose C code asks for them back.
     let is_correct = |case: &&Case| case.fields("REFUSAL").is_empty() && !case.text.contains("@return_errors");
     for (number, case) in cases_in("tests/cases/run/mpi").iter().filter(is_correct).enumerate() {
@@ -147,9 +151,14 @@ fn a_rank_that_gives_up_ends_the_run_with_its_status() {
 
 #[test]
 fn under_the_users_launcher_each_process_is_a_rank() {
-    let mut launcher = with_drivers("mpiexec.mpich");
-    let output = run_command(launcher.args(["-n", "3", PROGRAM, "run"]).arg(in_repository("examples/pi.mlir")), "");
-    assert_eq!((output.status, output.stdout.as_str()), (0, "3.14159\n"), "{}", output.stderr);
+    for (launcher, library, path) in
+        [("mpiexec.mpich", "mpich", None), ("mpiexec", "standard", Some(path_with_mpich_5()))]
+    {
+        let mut command = with_drivers(launcher);
+        command.args(["-n", "3", PROGRAM, "run", "--mpi", library]).arg(in_repository("examples/pi.mlir"));
+        let output = run_command(command.envs(path.map(|path| ("PATH", path))), "");
+        assert_eq!((output.status, output.stdout.as_str()), (0, "3.14159\n"), "{library}: {}", output.stderr);
+    }
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Observer for Reporter {
     }
 
     fn end(&self, ending: Ending) -> ! {
-        mlir::exit_at_once(self.endings(vec![ending]).unwrap_or_else(|error| crate::cli::complain(&error) as u8).into())
+        execution::leave(self.endings(vec![ending]).unwrap_or_else(|error| crate::cli::complain(&error) as u8))
     }
 }
 
