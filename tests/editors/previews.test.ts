@@ -52,15 +52,15 @@ describe("previews in VS Code", () => {
   step("an open preview takes the colours of a new theme", async (code) => {
     const colourIn = (place: Locator): Promise<string> =>
       place
-        .locator("[class^=mtk]", { hasText: "//" })
+        .locator("[class^=mtk]", { hasText: /^\s*1\s*$/ })
         .first()
         .evaluate((token) => getComputedStyle(token).color);
     const before = await colourIn(code.inline());
     await code.command("Preferences: Toggle between Light/Dark Themes");
     await eventually(async () => {
-      const comment = await colourIn(code.source.root.locator(".view-lines"));
-      assert.notEqual(comment, before);
-      assert.equal(await colourIn(code.inline()), comment);
+      const number = await colourIn(code.source.root.locator(".view-lines"));
+      assert.notEqual(number, before);
+      assert.equal(await colourIn(code.inline()), number);
     });
   });
 
