@@ -46,6 +46,8 @@ async function main(): Promise<void> {
     await code.page.setViewportSize({ width: 1440, height: 520 });
     await take(code, "test");
 
+    await code.page.setViewportSize({ width: 1440, height: 900 });
+    await code.command("View: Toggle Primary Side Bar Visibility");
     await code.command("View: Revert and Close Editor");
     await code.command("View: Close All Editors");
     cpSync(
