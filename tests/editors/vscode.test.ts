@@ -94,8 +94,9 @@ describe("the packaged extension in VS Code", () => {
     await code.command("MLIR: Choose Stage of Preview...");
     await code.pick(/^1\. /);
     await code.beside.line("gpu.func").waitFor();
-    await code.click(code.beside.root.getByTitle("Next stage", { exact: true }), code.beside.line(/^\/\/\s[2-9]\/\d/));
-    const pass = (await code.beside.line(/^\/\/\s[2-9]\/\d/).innerText()).replace(/^\S+\s\S+\s/, "");
+    const heading = code.beside.line(/^\/\/\sStage\s[2-9]\/\d/);
+    await code.click(code.beside.root.getByTitle("Next stage", { exact: true }), heading);
+    const pass = (await heading.innerText()).replace(/^[^:]+:\s/, "");
     await code.click(code.beside.link("Diff"), code.beside.tab(`Changes by ${pass}`));
     await code.beside.root.locator(".monaco-diff-editor .view-overlays .line-insert").first().waitFor();
     await code.click(code.beside.link("Back to the preview"), code.beside.link("Diff"));
