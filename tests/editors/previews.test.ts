@@ -66,7 +66,7 @@ describe("previews in VS Code", () => {
 
   step("one click switches the library, or to MLIR's own passes", async (code) => {
     await code.click(code.inline().getByText("Open MPI", { exact: true }), code.inline("ompi_"));
-    await code.click(code.inline().getByText("Upstream", { exact: true }), code.inline("UPSTREAM"));
+    await code.click(code.inline().getByText("Upstream", { exact: true }), code.inline("unchecked"));
     await code.click(code.inline().getByText("Ours", { exact: true }), code.inline("Stage 1/3: MPI calls"));
   });
 
