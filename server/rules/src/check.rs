@@ -9,6 +9,7 @@ use crate::dialect::Dialects;
 use crate::reach::{self, Reach};
 use crate::rule::{Finding, Rule};
 use crate::settings::Settings;
+use crate::verdict::Verdict;
 
 pub struct Check {
     /// The items that it runs on: an op's full name, a `dialect.` with its dot, `""` for every item, or
@@ -34,12 +35,13 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     cancelled: &'a dyn Fn() -> bool,
     findings: Vec<Finding>,
+    verdicts: Vec<Verdict>,
     widened: Cell<Option<TextRange>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(settings: &'a Settings, cancelled: &'a dyn Fn() -> bool) -> Self {
-        Self { settings, cancelled, findings: Vec::new(), widened: Cell::new(None) }
+        Self { settings, cancelled, findings: Vec::new(), verdicts: Vec::new(), widened: Cell::new(None) }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -54,6 +56,15 @@ impl<'a> Context<'a> {
     pub fn add(&mut self, finding: Finding) -> &mut Finding {
         self.findings.push(finding);
         self.findings.last_mut().expect("it was just pushed")
+    }
+
+    /// For checks of a whole piece, once for each program or kernel.
+    pub fn conclude(&mut self, verdict: Verdict) {
+        self.verdicts.push(verdict);
+    }
+
+    pub fn take_verdicts(&mut self) -> Vec<Verdict> {
+        std::mem::take(&mut self.verdicts)
     }
 
     /// Lets the check read all of `scope`, an item around its op. After any change there, the op is checked again when

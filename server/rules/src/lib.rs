@@ -11,8 +11,10 @@ pub mod reach;
 mod rule;
 pub mod settings;
 pub mod testing;
+mod verdict;
 
 pub use check::{Check, Context};
 pub use dialect::{Dialect, Dialects};
 pub use reach::Reach;
 pub use rule::{Example, Finding, Fix, Rule, Safety, Severity};
+pub use verdict::{Stop, Verdict};
