@@ -18,6 +18,7 @@ pub mod spirv;
 mod threads;
 
 use ir::Op;
+use itertools::Itertools;
 use rules::editing::OpHints;
 use rules::preview::Preview;
 use rules::{Check, Context, Dialect, Reach, Rule};
@@ -79,16 +80,23 @@ fn check_piece(cx: &mut Context<'_>, piece: &Op) {
     let (kernels, launches) = launch::kernels_and_launches(piece);
     host_op::check(cx, &launches);
     recursion::check(cx, &kernels);
-    for kernel in &kernels {
-        let launches: Vec<_> = launches.iter().filter(|launch| launch.kernel.as_ref() == Some(kernel)).collect();
-        sizes::check_upper_bounds(cx, kernel, &launches);
-        for fault in threads::faults(cx, kernel, &launches) {
-            match fault {
-                threads::Fault::Divergence(fault) => divergence::report(cx, &fault),
-                threads::Fault::Race(fault) => race::report(cx, &fault),
-                threads::Fault::OutOfBounds(fault) => out_of_bounds::report(cx, &fault),
-                threads::Fault::InvalidLane(fault) => invalid_lane::report(cx, &fault),
-            }
+    let launched = launches.into_iter().filter_map(|launch| Some((launch.kernel.as_ref()?.item().clone(), launch)));
+    let mut launches_of = launched.into_group_map();
+    for kernel in kernels {
+        let launches = launches_of.remove(kernel.item()).unwrap_or_default();
+        let sites = launches.iter().map(|launch| launch.op.clone()).collect_vec();
+        cx.analyze(&kernel.clone(), sites, move |cx| check_threads(cx, &kernel, &launches.iter().collect_vec()));
+    }
+}
+
+fn check_threads(cx: &mut Context<'_>, kernel: &Op, launches: &[&launch::Launch]) {
+    sizes::check_upper_bounds(cx, kernel, launches);
+    for fault in threads::faults(cx, kernel, launches) {
+        match fault {
+            threads::Fault::Divergence(fault) => divergence::report(cx, &fault),
+            threads::Fault::Race(fault) => race::report(cx, &fault),
+            threads::Fault::OutOfBounds(fault) => out_of_bounds::report(cx, &fault),
+            threads::Fault::InvalidLane(fault) => invalid_lane::report(cx, &fault),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Checks find where rules are broken. What a check may look at decides when it runs again.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use ir::Op;
 use syntax::{Item, TextRange, reads};
@@ -9,6 +10,7 @@ use crate::dialect::Dialects;
 use crate::reach::{self, Reach};
 use crate::rule::{Finding, Rule};
 use crate::settings::Settings;
+use crate::subject::Subject;
 use crate::verdict::Verdict;
 
 pub struct Check {
@@ -36,12 +38,14 @@ pub struct Context<'a> {
     cancelled: &'a dyn Fn() -> bool,
     findings: Vec<Finding>,
     verdicts: Vec<Verdict>,
+    subjects: Vec<Subject>,
     widened: Cell<Option<TextRange>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(settings: &'a Settings, cancelled: &'a dyn Fn() -> bool) -> Self {
-        Self { settings, cancelled, findings: Vec::new(), verdicts: Vec::new(), widened: Cell::new(None) }
+        let (findings, verdicts, subjects, widened) = Default::default();
+        Self { settings, cancelled, findings, verdicts, subjects, widened }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -58,7 +62,20 @@ impl<'a> Context<'a> {
         self.findings.last_mut().expect("it was just pushed")
     }
 
-    /// For checks of a whole piece, once for each program or kernel.
+    /// For checks of a whole piece: has `run` analyse one program, kernel or function, perhaps on another thread.
+    ///
+    /// It runs again only when its [inputs](crate::subject::Links::inputs) change. So `run` may read nothing else, and
+    /// all that it captures must follow from them. `others` are ops that bear on `subject`, such as a kernel's launches.
+    pub fn analyze(
+        &mut self,
+        subject: &Op,
+        others: impl IntoIterator<Item = Op>,
+        run: impl FnOnce(&mut Context<'_>) + Send + 'static,
+    ) {
+        self.subjects.push(Subject::new(subject.clone(), others.into_iter().collect(), run));
+    }
+
+    /// Once for each program or kernel.
     pub fn conclude(&mut self, verdict: Verdict) {
         self.verdicts.push(verdict);
     }
@@ -105,8 +122,19 @@ impl<'a> Context<'a> {
         self.take_findings()
     }
 
-    /// Runs the whole-program checks for one piece.
+    /// Runs the whole-program checks for one piece, and then the analyses of their subjects.
     pub fn check_piece(&mut self, piece: &Op) -> Vec<Finding> {
+        let subjects = self.list_subjects(piece);
+        let mut found = vec![self.take_findings()];
+        for subject in subjects {
+            subject.run(self);
+            found.push(self.take_findings());
+        }
+        said_once(found.iter().map(Vec::as_slice)).cloned().collect()
+    }
+
+    /// Runs the whole-program checks for one piece, and gives the analyses that they ask for, in text order.
+    pub fn list_subjects(&mut self, piece: &Op) -> Vec<Subject> {
         let mut waiting: Vec<_> =
             Dialects::of(piece.language()).checks().filter(|check| check.reach == Reach::Piece).collect();
         let mut due = Vec::new();
@@ -115,6 +143,18 @@ impl<'a> Context<'a> {
             !waiting.is_empty() && !self.is_cancelled()
         });
         due.into_iter().for_each(|check| (check.run)(self, piece));
-        self.take_findings()
+        self.subjects.sort_by_key(|subject| subject.op.name_range().start());
+        std::mem::take(&mut self.subjects)
     }
+}
+
+/// The findings of several subjects. Of those that report one mistake in a callee that they share, the first is heard.
+pub fn said_once<'a>(by_subject: impl Iterator<Item = &'a [Finding]>) -> impl Iterator<Item = &'a Finding> {
+    let key = |finding: &Finding| (finding.rule.code, finding.severity, finding.range);
+    let mut said = HashSet::new();
+    by_subject.flat_map(move |findings| {
+        let new: Vec<_> = findings.iter().filter(|finding| !said.contains(&key(finding))).collect();
+        said.extend(findings.iter().map(key));
+        new
+    })
 }

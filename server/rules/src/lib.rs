@@ -10,10 +10,11 @@ pub mod preview;
 pub mod reach;
 mod rule;
 pub mod settings;
+pub mod subject;
 pub mod testing;
 mod verdict;
 
-pub use check::{Check, Context};
+pub use check::{Check, Context, said_once};
 pub use dialect::{Dialect, Dialects};
 pub use reach::Reach;
 pub use rule::{Example, Finding, Fix, Rule, Safety, Severity};

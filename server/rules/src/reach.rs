@@ -20,7 +20,8 @@ pub enum Reach {
     /// Also everything inside the op's regions. Runs whenever any of that changes.
     Contents,
     /// Anything in the piece. Runs once for each piece that has an op of [`crate::Check::on`], and is given the piece,
-    /// when typing pauses. It keeps to a budget of steps and stops when [`crate::Context::is_cancelled`].
+    /// when typing pauses. It leaves long work to [`crate::Context::analyze`], where it keeps to a budget of steps and
+    /// stops when [`crate::Context::is_cancelled`].
     Piece,
 }
 

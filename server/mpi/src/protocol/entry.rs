@@ -41,7 +41,12 @@ impl Program {
         let mut listed = Vec::new();
         list_functions(piece, piece.range().len() <= MAX_LISTED_BYTES.into(), MAX_MODULE_DEPTH, &mut listed);
         listed.sort_by_key(|function| !is_main(function));
-        let Compiled { functions, roots, constants } = compile(&listed, settings);
+        Self::of(&listed, settings)
+    }
+
+    /// These functions and what they call.
+    pub fn of(listed: &[Op], settings: &Settings) -> Self {
+        let Compiled { functions, roots, constants } = compile(listed, settings);
         let mut called = BTreeSet::new();
         functions.iter().for_each(|function| add_callees(&function.body, &mut called));
         let entries =

@@ -29,31 +29,49 @@ use program::Budget;
 const STEPS: usize = 3_000_000;
 
 pub(super) fn check(cx: &mut Context<'_>, piece: &Op) {
-    for finding in findings(piece, cx.settings, &|| cx.is_cancelled()) {
-        let reported = cx.report(finding.rule, finding.range, "");
-        *reported = finding;
+    let program = Program::new(piece, cx.settings);
+    // A function that only calls itself belongs to no entry.
+    unnamed(&program, Vec::new(), cx.settings).into_iter().for_each(|finding| _ = cx.add(finding));
+    for entry in &program.entries {
+        let root = program.functions[entry.function].op.clone();
+        cx.analyze(&root.clone(), [], move |cx| check_entry(cx, root));
+    }
+}
+
+fn check_entry(cx: &mut Context<'_>, root: Op) {
+    let program = Program::of(&[root], cx.settings);
+    for finding in findings_of(&program, cx.settings, &|| cx.is_cancelled()) {
+        cx.add(finding);
     }
 }
 
 /// Only a number whose meaning depends on an unnamed library is an error. All other findings are warnings.
 pub fn findings(piece: &Op, settings: &Settings, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding> {
-    let (program, budget) = (Program::new(piece, settings), Budget::new(STEPS, is_cancelled));
+    findings_of(&Program::new(piece, settings), settings, is_cancelled)
+}
+
+fn findings_of(program: &Program, settings: &Settings, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding> {
+    let budget = Budget::new(STEPS, is_cancelled);
     let (mut findings, mut sentinels) = (Vec::new(), Vec::new());
     for entry in &program.entries {
         if !entry.is_whole_program {
-            for outcome in run::fragment_outcomes(&program, entry, &budget) {
+            for outcome in run::fragment_outcomes(program, entry, &budget) {
                 findings.extend(outcome.findings);
                 sentinels.extend(outcome.sentinels);
             }
-        } else if let Some(run) = run::most_informative_run(&program, entry, &budget) {
+        } else if let Some(run) = run::most_informative_run(program, entry, &budget) {
             findings.extend(run.findings);
             sentinels.extend(run.sentinels);
         }
     }
+    run::distinct(findings.into_iter().chain(unnamed(program, sentinels, settings)))
+}
+
+fn unnamed(program: &Program, sentinels: Vec<(Op, Finding)>, settings: &Settings) -> Vec<Finding> {
     let chosen = program.functions.iter().flat_map(|function| unnamed_library::in_choices(&function.op, settings));
     let unnamed = (chosen.chain(sentinels).unique_by(|(op, _)| op.name_range()))
         .filter(|(op, _)| unnamed_library::is_unnamed(op, settings) && !unnamed_library::has_constant(op, settings));
-    run::distinct(findings.into_iter().chain(unnamed.map(|(_, finding)| finding)))
+    unnamed.map(|(_, finding)| finding).collect()
 }
 
 /// The names of the receives that a send's messages go to, or of the sends that a receive's come from.
