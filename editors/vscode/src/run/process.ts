@@ -33,7 +33,7 @@ export async function execute({ command: [program, ...words], text, folder, prin
     await writeFile(textFile, text);
     signal.throwIfAborted();
     // The ranks end with this process.
-    const child = spawn(program, [...words, `--text=${textFile}`, `--report=${reportFile}`], {
+    const child = spawn(program, [...words, "--one-stream", `--text=${textFile}`, `--report=${reportFile}`], {
       cwd: folder,
       env: { CLICOLOR_FORCE: "1", ...process.env },
       stdio: ["ignore", "pipe", "pipe"],

@@ -46,6 +46,12 @@ pub fn process_exists(id: u32) -> bool {
     process.is_some_and(|process| rustix::process::test_kill_process(process) != Err(Errno::SRCH))
 }
 
+// A run.
+
+pub fn join_stderr_to_stdout() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(io::stdout())?)
+}
+
 // A child, as its parent sees it.
 
 pub type Socket = std::os::unix::net::UnixStream;

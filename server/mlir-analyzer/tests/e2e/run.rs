@@ -42,6 +42,15 @@ fn main_with(body: &str) -> String {
     format!("func.func @main() {{\n{body}\n  return\n}}\n")
 }
 
+#[test]
+fn one_stream_has_the_fault_after_the_output() {
+    let body =
+        "%n = arith.constant 41 : i32  %no = arith.constant false  vector.print %n : i32  cf.assert %no, \"broken\"";
+    let output = run(&main_with(body), "--one-stream");
+    assert_eq!((output.status, output.stderr.as_str()), (1, ""));
+    assert!(output.stdout.starts_with("41\nerror") && output.stdout.contains("broken"), "{}", output.stdout);
+}
+
 fn whole_programs_print_their_results(flags: &str) {
     for case in cases_in("tests/cases/run/whole") {
         let output = run_case(&case, flags);

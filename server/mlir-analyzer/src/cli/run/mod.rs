@@ -55,6 +55,9 @@ pub struct Arguments {
     /// For editors: a file with the unsaved text, to run in place of the saved one
     #[arg(long, value_name = "FILE")]
     text: Option<PathBuf>,
+    /// For editors: write all to standard output, since two pipes lose the order of their lines
+    #[arg(long)]
+    one_stream: bool,
     /// For editors: their settings, which beat `mlir-analyzer.toml` but not the file's attributes
     #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Settings>(text))]
     settings: Option<Settings>,
@@ -93,6 +96,9 @@ impl Arguments {
 
 /// Gives the exit status.
 pub fn run(mut arguments: Arguments) -> Result<u8> {
+    if arguments.one_stream {
+        crate::os::join_stderr_to_stdout()?;
+    }
     let (project, children) = (arguments.project()?, Children::new(1));
     let mut input = arguments.input(&children)?;
     arguments.add_driver(&project, &mut input)?;
