@@ -36,6 +36,14 @@ describe("the archive, unpacked outside the checkout", () => {
     }
   });
 
+  it("is installed by the commands of its README", () => {
+    const readme = readFileSync(path.join(folder, "README.md"), "utf8");
+    const commands = [...readme.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join("");
+    const home = path.join(folder, "new home");
+    const env = { HOME: home, PATH: `${home}/.local/bin:/usr/bin:/bin` };
+    assert.match(execFileSync("sh", ["-ec", commands], { cwd: folder, env, encoding: "utf8" }), /@MPI_Init/);
+  });
+
   it("has examples that are all formatted", () => {
     const { status, stdout } = run("fmt", "--check", "examples");
     assert.deepEqual({ status, stdout }, { status: 0, stdout: "" });
