@@ -6,6 +6,15 @@
 set -euo pipefail
 
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
+# Conda's launchers and compiler wrappers split their own path at spaces.
+if [[ $tools == *[[:space:]]* ]]; then
+  if [ ! -e "$tools" ]; then
+    elsewhere="${XDG_CACHE_HOME:-$HOME/.cache}/mlir-analyzer-tools/$(cksum <<<"$tools" | cut -d' ' -f1)"
+    mkdir -p "$elsewhere"
+    ln -sfn "$elsewhere" "$tools"
+  fi
+  tools=$(realpath "$tools")
+fi
 export PATH="$tools/bin:$PATH"
 mkdir -p "$tools/bin"
 
@@ -122,6 +131,8 @@ iree() {
   fi
   ln -sf "$tools/python/bin/iree-compile" "$tools/bin"
 }
+
+[[ $tools != *[[:space:]]* ]] || stop "the tools cannot live in '$tools'. Remove .tools, and set XDG_CACHE_HOME to a path without spaces."
 
 for tool in "$@"; do
   case $tool in
