@@ -12,8 +12,11 @@ mod memory;
 #[cfg(test)]
 mod tests;
 mod translator;
+mod view;
 
 pub use budget::Budget;
 pub use compiler::Compiler;
 pub use instruction::{Action, Block, Counter, DialectOp, Edge, Function, Instruction, Region, Slot};
-pub use memory::{Access, MemoryOp, MemrefType, ViewShape};
+pub use ir::views::{Initial, Table};
+pub use memory::{Access, BulkKind, MemoryOp, MemrefType};
+pub use view::ViewShape;

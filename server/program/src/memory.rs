@@ -1,11 +1,12 @@
-//! The ops that make, view, touch and free memrefs.
+//! The ops that make, touch and free memrefs.
 
 use ir::Type;
-use ir::views::{AccessKind, BulkAccess, Coverage, IndexedAccess, Layout, Subview};
+use ir::views::{AccessKind, BulkAccess, Coverage, Global, IndexedAccess, Initial, Layout};
 use syntax::TextRange;
 
 use crate::instruction::{Action, DialectOp};
 use crate::translator::Translator;
+use crate::view::ViewShape;
 
 pub enum MemoryOp {
     /// The first operands are the dynamic sizes.
@@ -16,6 +17,8 @@ pub enum MemoryOp {
     Global {
         name: String,
         result: MemrefType,
+        is_constant: bool,
+        initial: Initial,
     },
     /// A memref that shares cells with the first operand. Equal fingerprints and operands mean equal views.
     View {
@@ -29,8 +32,18 @@ pub enum MemoryOp {
     /// Reads all of each operand before this position, and writes all of the others.
     Bulk {
         first_written: usize,
+        kind: BulkKind,
     },
     Free,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BulkKind {
+    /// Each cell of the second operand gets the value of the same cell of the first.
+    Copy,
+    /// Each cell of the second operand gets the first.
+    Fill,
+    Other,
 }
 
 pub struct MemrefType {
@@ -39,13 +52,12 @@ pub struct MemrefType {
     pub layout: Option<Layout>,
 }
 
-pub enum ViewShape {
-    /// The offsets, the sizes and the strides follow the source. This tells whether the result has each dimension.
-    Part { kept: Vec<bool> },
-    /// The same elements in the same order.
-    Reshaped(MemrefType),
-    /// Cells of the same allocation that we don't follow.
-    Reinterpreted(MemrefType),
+impl MemrefType {
+    /// `None` is a dynamic one.
+    pub fn sizes(&self) -> Vec<Option<i64>> {
+        let sizes = self.ty.shaped().and_then(|shaped| shaped.sizes).unwrap_or_default();
+        sizes.into_iter().map(|size| size?.try_into().ok()).collect()
+    }
 }
 
 pub struct Access {
@@ -61,54 +73,47 @@ pub struct Access {
 
 impl<D: DialectOp> Translator<'_, D> {
     pub(crate) fn memory(&mut self) -> Option<Action<D>> {
-        let op = self.op;
-        let result = || {
-            let ty = op.read().result_types.into_iter().next()??;
-            Some(MemrefType { layout: Layout::of(&ty), ty })
-        };
-        let operation = match (op.name(), self.operands.len()) {
-            ("memref.alloc", _) => MemoryOp::Allocate { result: result()?, is_on_stack: false },
-            ("memref.alloca", _) => MemoryOp::Allocate { result: result()?, is_on_stack: true },
-            ("memref.get_global", _) => MemoryOp::Global {
-                name: op.symbol_references().first()?.path[0].name()?.text.into(),
-                result: result()?,
-            },
+        let operation = match (self.op.name(), self.operands.len()) {
+            ("memref.alloc", _) => MemoryOp::Allocate { result: self.result_type()?, is_on_stack: false },
+            ("memref.alloca", _) => MemoryOp::Allocate { result: self.result_type()?, is_on_stack: true },
+            ("memref.get_global", _) => self.global()?,
             (_, 0) => return None,
-            ("memref.cast" | "memref.memory_space_cast" | "memref.assume_alignment", 1) => return Some(Action::Copy),
-            ("memref.subview", _) => self.subview()?,
-            ("memref.collapse_shape" | "memref.expand_shape", _) => self.view(ViewShape::Reshaped(result()?)),
-            ("memref.reinterpret_cast" | "memref.view" | "memref.reshape", _) => {
-                self.view(ViewShape::Reinterpreted(result()?))
-            }
-            ("memref.dim", 2) => {
-                let Some(size) = self.static_size() else { return Some(Action::Memory(MemoryOp::Dimension)) };
-                self.operands = vec![self.slots.number(size)];
-                return Some(Action::Copy);
-            }
             ("memref.dealloc", _) => MemoryOp::Free,
-            _ => match BulkAccess::read(op) {
-                Some(bulk) => MemoryOp::Bulk { first_written: bulk.inputs.len() },
-                None => MemoryOp::Access(self.access()?),
+            _ => match BulkAccess::read(self.op) {
+                Some(bulk) => MemoryOp::Bulk { first_written: bulk.inputs.len(), kind: self.bulk_kind(&bulk) },
+                None => return self.access().map(MemoryOp::Access).map(Action::Memory).or_else(|| self.view()),
             },
         };
         Some(Action::Memory(operation))
     }
 
-    fn view(&self, shape: ViewShape) -> MemoryOp {
-        MemoryOp::View { shape, fingerprint: self.fingerprint() }
+    pub(crate) fn result_type(&self) -> Option<MemrefType> {
+        let ty = self.op.read().result_types.into_iter().next()??;
+        Some(MemrefType { layout: Layout::of(&ty), ty })
     }
 
-    fn subview(&mut self) -> Option<MemoryOp> {
-        let Subview { source, offsets, sizes, strides, kept } = Subview::read(self.op)?;
-        self.operands = [vec![self.slot(source)?], self.formulas(&[offsets, sizes, strides].concat())?].concat();
-        Some(self.view(ViewShape::Part { kept }))
+    fn global(&self) -> Option<MemoryOp> {
+        let (name, result) = (self.op.symbol_references().first()?.path[0].name()?.text.into(), self.result_type()?);
+        let global = self.op.callee().and_then(|definition| Global::read(&definition, &result.ty));
+        let Global { is_constant, initial } =
+            global.unwrap_or(Global { is_constant: false, initial: Initial::Unknown });
+        Some(MemoryOp::Global { name, result, is_constant, initial })
     }
 
-    /// The result of a `memref.dim`, if the type tells it.
-    fn static_size(&self) -> Option<i64> {
-        let reading = self.op.read();
-        let dimension = usize::try_from(self.op.value(reading.operand("index")?.token)?.constant()?.value).ok()?;
-        (*reading.operand("source")?.ty.as_ref()?.shaped()?.sizes?.get(dimension)?)?.try_into().ok()
+    fn bulk_kind(&self, bulk: &BulkAccess<'_>) -> BulkKind {
+        // `linalg` converts what has another type.
+        let keeps_values = || {
+            let (&[input], &[output]) = (&bulk.inputs[..], &bulk.outputs[..]) else { return None };
+            let (input, output) = (self.op.value(input)?.ty()?, self.op.value(output)?.ty()?);
+            let element = output.shaped().filter(|_| output.is_memref())?.element;
+            element.same(&input.shaped().map(|shaped| shaped.element).unwrap_or_else(|| input.clone()))
+        };
+        match self.op.name() {
+            "memref.copy" => BulkKind::Copy,
+            "linalg.copy" if keeps_values() == Some(true) => BulkKind::Copy,
+            "linalg.fill" if keeps_values() == Some(true) => BulkKind::Fill,
+            _ => BulkKind::Other,
+        }
     }
 
     fn access(&mut self) -> Option<Access> {

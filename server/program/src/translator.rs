@@ -82,16 +82,19 @@ impl<'t, D: DialectOp> Translator<'t, D> {
 
     /// Adds an instruction that comes before the op's own.
     pub fn compute(&mut self, operation: IntOp, operands: [Slot; 2], width: u32) -> Slot {
+        self.emit(Action::Integer(operation, width), operands.into())
+    }
+
+    /// Adds an instruction without effects that comes before the op's own, and gives its result.
+    pub fn emit(&mut self, action: Action<D>, operands: Vec<Slot>) -> Slot {
         let result = self.slots.fresh();
-        self.code.push(Instruction {
-            op: self.op.clone(),
-            action: Action::Integer(operation, width),
-            operands: operands.into(),
-            results: vec![result],
-            regions: Vec::new(),
-            effects: D::Effects::default(),
-        });
+        self.define(result, action, operands);
         result
+    }
+
+    pub fn define(&mut self, result: Slot, action: Action<D>, operands: Vec<Slot>) {
+        let (op, effects) = (self.op.clone(), D::Effects::default());
+        self.code.push(Instruction { op, action, operands, results: vec![result], regions: Vec::new(), effects });
     }
 
     /// A hash of the op without its operands and its location.

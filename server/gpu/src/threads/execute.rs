@@ -68,7 +68,9 @@ impl<'p> Machine<'p> {
                 Some(MemorySpace::Workgroup) if !is_on_stack => self.allocate(MemorySpace::Workgroup),
                 _ => self.allocate(MemorySpace::Private),
             },
-            MemoryOp::Global { name, result } => self.view(FxBuildHasher.hash_one(name), &[], memory_space(&result.ty)),
+            MemoryOp::Global { name, result, .. } => {
+                self.view(FxBuildHasher.hash_one(name), &[], memory_space(&result.ty))
+            }
             MemoryOp::View { fingerprint, .. } => self.view(*fingerprint, operands, None),
             MemoryOp::Dimension => self.map(operands, |terms, x| terms.apply(Operator::Size, x, |_| ())),
             MemoryOp::Access(access) if access.vector.is_none() => {

@@ -4,7 +4,7 @@ use syntax::Token;
 use syntax::TokenKind::{Attribute, Equal, LBracket, LParen, Value};
 
 use super::{Formula, seek, take_attr, written_types};
-use crate::{Attr, Container, Cursor, Op, Type};
+use crate::{AffineMap, Attr, Container, Cursor, Op, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccessKind {
@@ -18,7 +18,8 @@ pub enum AccessKind {
 pub enum Coverage {
     /// One for each element of what it loads or stores.
     Full,
-    /// That at its indices. A transfer may stop at the end of the memref, and may go along any dimension.
+    /// That at its indices. A transfer without `in_bounds` may stop at the end of the memref, and one with a map may
+    /// go along any dimension.
     FirstCell,
     /// None, since a mask may leave out any.
     Masked,
@@ -81,9 +82,24 @@ impl<'a> IndexedAccess<'a> {
         // A mask's type stands after that of a value which comes first, and before any other.
         let mut vectors = types.iter().filter(|ty| op.name().contains("vector") && is_a(ty, Container::Vector));
         let vector = if value_is_first { vectors.next() } else { vectors.next_back() }.cloned();
+        let element = memref_type.shaped()?.element;
+        let is_whole_transfer = coverage == Coverage::FirstCell && element.shaped().is_none() && stays_in_bounds(op);
+        let coverage = if is_whole_transfer { Coverage::Full } else { coverage };
+        let vector = vector.filter(|vector| coverage != Coverage::Full || vector.same(&element) != Some(true));
         let value = first_value.or(operands.next_back().filter(|_| kind == Write));
         Some(Self { kind, memref, memref_type, indices, value, vector, coverage })
     }
+}
+
+/// Whether a transfer goes along the last dimensions of its memref, and promises to end within them.
+fn stays_in_bounds(op: &Op) -> bool {
+    let is_minor_identity = |map: &AffineMap| {
+        let last = map.dimensions.saturating_sub(map.results.len())..map.dimensions;
+        map.projection() == Some(last.collect())
+    };
+    op.attr("in_bounds").and_then(|flags| flags.integers()).is_some_and(|flags| !flags.contains(&0))
+        && (op.read().attribute("permutation_map").is_none()
+            || op.attr("permutation_map").is_some_and(|map| map.affine_map().is_some_and(is_minor_identity)))
 }
 
 /// An op that reads or writes all cells of its operands: `memref.copy`, and most of `linalg`.

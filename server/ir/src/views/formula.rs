@@ -3,11 +3,12 @@
 use syntax::TokenKind::{LBracket, LParen, Value};
 use syntax::{TextRange, Token};
 
+use super::reshape::trailing_lists;
 use super::take_attr;
 use crate::{AffineExpr, AffineMap, Attr, Cursor, Op};
 
 /// In a list of static numbers, this stands for the next operand.
-const DYNAMIC: i64 = i64::MIN;
+pub(super) const DYNAMIC: i64 = i64::MIN;
 
 /// An integer that an op works out from its operands.
 #[derive(Clone, Debug)]
@@ -110,5 +111,26 @@ impl<'a> AffineValue<'a> {
             Formula::take_applied(op, &mut Cursor::new(&op.body_tokens().collect::<Vec<_>>()))?.0
         };
         (!candidates.is_empty()).then(|| Self { candidates, is_least: op.name() != "affine.max" })
+    }
+}
+
+/// `affine.linearize_index`, or its inverse `affine.delinearize_index`.
+#[derive(Clone, Debug)]
+pub struct Linearization<'a> {
+    pub is_inverse: bool,
+    /// The size of each dimension. That of the outermost may be left out.
+    pub basis: Vec<Formula<'a>>,
+    /// One for each dimension, or the linear one of the inverse.
+    pub indices: Vec<Token<'a>>,
+}
+
+impl<'a> Linearization<'a> {
+    pub fn read(op: &'a Op) -> Option<Self> {
+        let is_inverse = op.name() == "affine.delinearize_index";
+        (is_inverse || op.name() == "affine.linearize_index").then_some(())?;
+        let [basis] = trailing_lists(op, ["static_basis"], LParen)?;
+        let mut indices = op.used_values();
+        indices.truncate(indices.len().checked_sub(basis.iter().map(|size| size.inputs.len()).sum())?);
+        Some(Self { is_inverse, basis, indices })
     }
 }

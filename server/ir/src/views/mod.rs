@@ -10,18 +10,22 @@ mod function;
 mod launch;
 mod layout;
 mod loops;
+mod reshape;
+mod table;
 #[cfg(test)]
 mod tests;
 
 pub use access::{AccessKind, BulkAccess, Coverage, IndexedAccess, Subview};
 pub use arithmetic::IntegerOp;
 pub use branch::{Choice, Condition, Jump, Selector, Successor};
-pub use formula::{AffineValue, Formula};
+pub use formula::{AffineValue, Formula, Linearization};
 pub use function::{FunctionLike, Signature, Visibility};
 pub use launch::{KernelParameters, LaunchOperands, is_kernel, outlined_name};
 pub use layout::Layout;
 pub use loops::{Bounds, Loop};
+pub use reshape::Reshape;
 use syntax::{TextRange, TokenKind};
+pub use table::{Extract, Global, Initial, Table};
 
 use crate::{Attr, Cursor, Op, Type};
 

@@ -77,7 +77,7 @@ impl Rank<'_> {
                 frame.stack_allocations.extend(is_on_stack.then_some(view.allocation));
                 view
             }
-            (MemoryOp::Global { name, result: MemrefType { layout: Some(layout), .. } }, _) => {
+            (MemoryOp::Global { name, result: MemrefType { layout: Some(layout), .. }, .. }, _) => {
                 let new = self.memory.allocate(layout, layout.sizes.clone());
                 self.memory.globals.entry(name.clone()).or_insert(new).clone()
             }
@@ -91,7 +91,7 @@ impl Rank<'_> {
                 self.touch(&instruction.op, Some(&cells), access.kind != AccessKind::Read)?;
                 return Ok(Value::Unknown);
             }
-            (MemoryOp::Bulk { first_written }, _) if is_any_in_flight => {
+            (MemoryOp::Bulk { first_written, .. }, _) if is_any_in_flight => {
                 for operand in 0..instruction.operands.len() {
                     if let Value::View(view) = frame.operand(instruction, operand) {
                         self.touch(&instruction.op, Some(&view.first(None)), operand >= *first_written)?;
@@ -107,7 +107,9 @@ impl Rank<'_> {
                 ViewShape::Reshaped(MemrefType { layout: Some(layout), .. }) => {
                     View { sizes: layout.sizes.clone(), strides: layout.strides.clone(), ..View::clone(source) }
                 }
-                ViewShape::Reinterpreted(MemrefType { layout: Some(layout), .. }) => {
+                ViewShape::Strided(MemrefType { layout: Some(layout), .. })
+                | ViewShape::Bytes(MemrefType { layout: Some(layout), .. })
+                | ViewShape::Reinterpreted(MemrefType { layout: Some(layout), .. }) => {
                     let view = View::new(self.memory.id(), layout, layout.sizes.clone());
                     View { allocation: source.allocation, offset: None, ..view }
                 }
