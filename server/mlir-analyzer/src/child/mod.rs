@@ -6,6 +6,8 @@ mod process;
 pub mod protocol;
 mod worker;
 
+use std::time::{Duration, Instant};
+
 use analysis::verify::{Failure, Mlir, Question, Reply};
 use analysis::{Analysis, Diagnostic};
 use ir::Language;
@@ -22,6 +24,9 @@ use crate::workspace::definitions::evaluation::{self, Evaluation};
 
 /// The subcommand that makes this binary a child.
 pub const SUBCOMMAND: &str = "mlir-child";
+
+/// What most files need loaded. A server reads it once at its start.
+pub const COMMON_OPS: &str = include_str!("warm_up.mlir");
 
 const MAX_RESTARTS: usize = 3;
 
@@ -41,8 +46,15 @@ impl Children {
 
     /// Starts children ahead of the first question.
     pub fn start(&self, count: usize) {
-        let started: Vec<_> = (0..count).filter_map(|_| Process::start().ok()).collect();
+        let mut started: Vec<_> = (0..count).filter_map(|_| Process::start().ok()).collect();
+        started.retain_mut(|process| process.warm_up().is_ok());
         self.idle.lock().extend(started);
+    }
+
+    /// Waits until those children can answer at once, but no longer than `patience`.
+    pub fn wait_until_ready(&self, patience: Duration) {
+        let deadline = Instant::now() + patience;
+        self.idle.lock().iter().for_each(|process| process.wait_until_warm(deadline));
     }
 
     /// Ends the idle children. One that has been stopped would not notice that its parent is gone.

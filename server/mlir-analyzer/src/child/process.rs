@@ -4,9 +4,9 @@ use std::fmt;
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::{Child, Stdio};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use analysis::verify::Failure;
+use analysis::verify::{Failure, Question};
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, ChildRequest, OUT_OF_TIME};
@@ -23,6 +23,8 @@ pub struct Process {
     /// Gives the end of the child's stderr once that is closed.
     stderr: Option<JoinHandle<Vec<u8>>>,
     was_used: bool,
+    /// Whether the reply to [`Self::warm_up`] is still to be read.
+    owes_reply: bool,
 }
 
 pub struct Death {
@@ -43,16 +45,31 @@ impl Process {
         command.arg(super::SUBCOMMAND).env("RUST_BACKTRACE", "0");
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
         let stderr = child.stderr.take().map(|pipe| thread::spawn(|| tail(pipe)));
-        Ok(Self { child, socket, stderr, was_used: false })
+        Ok(Self { child, socket, stderr, was_used: false, owes_reply: false })
     }
 
     pub fn was_used(&self) -> bool {
         self.was_used
     }
 
+    /// Has it load the commonest dialects. This does not wait.
+    pub fn warm_up(&mut self) -> io::Result<()> {
+        self.owes_reply = true;
+        self.write_all(&protocol::encode(&ChildRequest::Ask(Question::Verify, super::COMMON_OPS))?)
+    }
+
+    pub fn wait_until_warm(&self, deadline: Instant) {
+        if self.owes_reply {
+            os::wait_until_readable(&self.socket, deadline.saturating_duration_since(Instant::now()));
+        }
+    }
+
     pub fn call<R: DeserializeOwned>(&mut self, message: &ChildRequest<'_>) -> Result<R, Death> {
         self.was_used = true;
         let mut exchange = || {
+            if std::mem::take(&mut self.owes_reply) {
+                protocol::receive(self)?;
+            }
             self.write_all(&protocol::encode(message)?)?;
             postcard::from_bytes(&protocol::receive(self)?).map_err(io::Error::other)
         };

@@ -43,6 +43,7 @@ fn watch() -> io::Result<()> {
         if os::cpu_time().as_millis() > DEADLINE.load(Ordering::Relaxed).into() {
             mlir::exit_at_once(OUT_OF_TIME);
         }
+        os::give_back_free_memory();
     }
 }
 

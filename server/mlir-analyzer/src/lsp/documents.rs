@@ -1,8 +1,9 @@
 //! The open documents. An edit is applied at once and in order; everything else works on snapshots.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::thread;
 
 use analysis::rules::UNREADABLE_FILE;
 use analysis::{Edit, MAX_DOCUMENT_BYTES};
@@ -19,6 +20,8 @@ use super::snapshot::{Published, Snapshot};
 use super::workers::Workers;
 use crate::lines::Lines;
 use crate::workspace::Project;
+
+const WORTH_A_THREAD_BYTES: usize = 256 << 10;
 
 fn apply(document: &mut Snapshot, range: TextRange, text: &str) -> Edit {
     document.lines.replace(range, text);
@@ -62,7 +65,12 @@ impl Documents {
     /// Of a text that need not be open. It counts as closed until it is.
     pub fn snapshot(&self, item: TextDocumentItem, project: Project) -> Snapshot {
         let text = if item.text.len() > MAX_DOCUMENT_BYTES { "" } else { &item.text };
-        let (tree, lines) = rayon::join(|| project.parse(text), || Lines::new(text, self.editor.encoding()));
+        let (parse, index) = (|| project.parse(text), || Lines::new(text, self.editor.encoding()));
+        // Not on the pool, where it would wait for the checks of other documents.
+        let (tree, lines) = thread::scope(|threads| {
+            let indexing = (text.len() > WORTH_A_THREAD_BYTES).then(|| threads.spawn(index));
+            (parse(), indexing.map_or_else(index, |it| it.join().unwrap_or_else(|panic| resume_unwind(panic))))
+        });
         Snapshot {
             uri: item.uri,
             version: item.version,

@@ -24,6 +24,7 @@ mod uris;
 mod wire;
 mod workers;
 
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -70,6 +71,7 @@ enum LogLevel {
 
 /// Serves until the client leaves, and tells whether it asked for a shutdown first.
 pub fn run(options: &Options) -> Result<bool> {
+    share_the_machine()?;
     let output = Output { pretty: options.pretty || options.lit_test };
     let framing = if options.lit_test { Framing::Delimited } else { options.input_style };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -96,6 +98,18 @@ pub fn run(options: &Options) -> Result<bool> {
     // A request that is still running has nobody left to answer.
     runtime.shutdown_background();
     was_shut_down
+}
+
+fn share_the_machine() -> Result<()> {
+    os::avoid_huge_pages();
+    thread::spawn(|| {
+        loop {
+            thread::sleep(Duration::from_secs(1));
+            os::give_back_free_memory();
+        }
+    });
+    // The pool works through whole files and folders. Requests go first, and so does MLIR, which has one thread to a unit.
+    Ok(rayon::ThreadPoolBuilder::new().start_handler(|_| os::lower_thread_priority()).build_global()?)
 }
 
 /// Never ready for a process that cannot be seen from here, as from inside a container.

@@ -3,6 +3,7 @@
 mod dumps;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ir::Language;
 use parking_lot::Mutex;
@@ -23,7 +24,11 @@ use super::snapshot::Snapshot;
 use super::wire::Output;
 use super::workers::{self, Workers};
 use super::{actions, bytecode, capabilities, features, preview, runs};
-use crate::child::Children;
+use crate::child::{self, Children};
+use crate::workspace::Project;
+
+/// They need about 10 ms. On a busy machine the editor should not wait for them.
+const MAX_WAIT_FOR_CHILDREN: Duration = Duration::from_millis(50);
 
 pub struct Server {
     editor: Arc<Editor>,
@@ -43,6 +48,7 @@ impl Server {
     pub fn new(client: Client, output: Output) -> Self {
         // One child for each worker, and one for previews and hovers.
         let (editor, children) = (Arc::new(Editor::new(client, output)), Arc::new(Children::new(workers::COUNT + 1)));
+        children.start(workers::COUNT);
         let documents = Arc::new(Documents::new(editor.clone(), Workers::start(&children)));
         let configuration = Arc::new(Configuration::new(editor.clone()));
         let workspace = Arc::<features::workspace::Workspace>::default();
@@ -147,9 +153,11 @@ impl Drop for Server {
 
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        self.children.start(workers::COUNT);
         self.workspace.start(&params);
         self.editor.initialize(params);
+        // The children take longer to start than the definitions take to load.
+        Project::default().parse(child::COMMON_OPS);
+        self.children.wait_until_ready(MAX_WAIT_FOR_CHILDREN);
         Ok(InitializeResult {
             capabilities: capabilities::of_server(&self.editor),
             server_info: Some(ServerInfo {

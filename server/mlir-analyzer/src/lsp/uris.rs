@@ -16,10 +16,13 @@ fn escaped(uri: &str) -> String {
     static ILLEGAL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(%[[:xdigit:]]{2})|[^[:alnum:]._~:/?#@!$&'()*+,;=-]").expect("the pattern is valid")
     });
+    if uri.parse::<Uri>().is_ok() {
+        return uri.into();
+    }
     let escape = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
     let mend = |found: &Captures<'_>| if found.get(1).is_some() { found[0].into() } else { escape(&found[0]) };
     let mended = ILLEGAL.replace_all(uri, mend);
-    let candidates = [uri.to_string(), mended.to_string(), mended.replace('#', "%23")];
+    let candidates = [mended.to_string(), mended.replace('#', "%23")];
     candidates.into_iter().find(|it| it.parse::<Uri>().is_ok()).unwrap_or_else(|| format!("opaque:{}", escape(uri)))
 }
 

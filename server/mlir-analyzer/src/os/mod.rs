@@ -4,10 +4,14 @@
 pub mod confinement;
 #[cfg(target_os = "linux")]
 mod ranks;
+#[cfg(target_os = "linux")]
+mod resources;
 #[cfg(unix)]
 mod unix;
 
 #[cfg(target_os = "linux")]
 pub use ranks::*;
+#[cfg(target_os = "linux")]
+pub use resources::*;
 #[cfg(unix)]
 pub use unix::*;

@@ -66,6 +66,11 @@ pub fn own_program() -> io::Result<(Command, Socket)> {
     Ok((command, ours))
 }
 
+/// Returns once there is something to read, or the other end is closed, or `patience` has run out.
+pub fn wait_until_readable(socket: &Socket, patience: Duration) {
+    _ = poll(&mut [PollFd::new(socket, PollFlags::IN)], Timespec::try_from(patience).ok().as_ref());
+}
+
 pub fn is_stopped(child: &Child) -> bool {
     let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     waitid(WaitId::Pid(Pid::from_child(child)), options).is_ok_and(|status| status.is_some())
