@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 pub mod confinement;
+#[cfg(unix)]
+mod private_folder;
 #[cfg(target_os = "linux")]
 mod ranks;
 #[cfg(target_os = "linux")]
@@ -9,6 +11,8 @@ mod resources;
 #[cfg(unix)]
 mod unix;
 
+#[cfg(unix)]
+pub use private_folder::*;
 #[cfg(target_os = "linux")]
 pub use ranks::*;
 #[cfg(target_os = "linux")]

@@ -13,7 +13,7 @@ use rustix::fs::{fgetxattr, flistxattr};
 use rustix::io::Errno;
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, getrlimit, setrlimit, waitid};
 use rustix::time::{ClockId, clock_gettime};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 use tokio::signal::unix::{SignalKind, signal};
 
 // The server.
@@ -186,11 +186,6 @@ pub fn too_many_links() -> io::Error {
 /// The same for all names of one file.
 pub fn file_identity(file: &Metadata) -> (u64, u64) {
     (file.dev(), file.ino())
-}
-
-/// A temporary folder that only this user can enter.
-pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir()
 }
 
 pub fn make_read_only(path: &Path) -> io::Result<()> {

@@ -6,7 +6,6 @@ use std::path::{self, Component, Path, PathBuf};
 
 use lit::Paths;
 use syntax::TextSize;
-use tempfile::TempDir;
 
 use crate::os;
 use crate::workspace::read_bounded;
@@ -14,7 +13,7 @@ use crate::workspace::read_bounded;
 pub const NULL_DEVICE: &str = "/dev/null";
 
 pub struct Folder {
-    _root: TempDir,
+    _root: os::PrivateFolder,
     /// Where the commands run, and the only place where they may write.
     pub output: PathBuf,
     pub paths: Paths,
@@ -34,7 +33,7 @@ pub struct Origin {
 
 impl Folder {
     pub fn new(test: &Path, text: &str) -> io::Result<Self> {
-        let (root, test) = (os::private_folder("mlir-analyzer-test-")?, path::absolute(test)?);
+        let (root, test) = (os::PrivateFolder::new("mlir-analyzer-test-")?, path::absolute(test)?);
         let name = test.file_name().unwrap_or("test.mlir".as_ref());
         let output = path::absolute(root.path().join("output"))?;
         fs::create_dir(&output)?;

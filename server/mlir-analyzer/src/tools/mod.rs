@@ -167,8 +167,9 @@ impl Tool {
             return help;
         }
         let output = self.run_apart(&["--help"], "", process::Work::Reading, cancel);
+        let is_lasting = verify::is_lasting(&output);
         let help = Arc::new(output.map(|it| help::read(&String::from_utf8_lossy(&it.stdout))).unwrap_or_default());
-        if !cancel.is_cancelled() {
+        if is_lasting {
             self.learnt(|learnt| learnt.help = Some(help.clone()));
         }
         help

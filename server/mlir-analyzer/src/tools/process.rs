@@ -160,7 +160,8 @@ impl Tool {
         work: Work,
         cancel: &Cancel,
     ) -> Result<Output, ToolFailure> {
-        let folder = os::private_folder("mlir-analyzer-tool-").map_err(|it| self.failure(Cause::Unavailable, it))?;
+        let folder =
+            os::PrivateFolder::new("mlir-analyzer-tool-").map_err(|it| self.failure(Cause::Unavailable, it))?;
         self.execute(self.call(arguments, input.as_bytes(), folder.path(), work), cancel)
     }
 

@@ -111,7 +111,7 @@ fn with_known_flags(command: &Command, tools: &Tools, cancel: &Cancel) -> Option
 }
 
 /// Whether the same build would give it again.
-fn is_lasting<T>(outcome: &Result<T, ToolFailure>) -> bool {
+pub(super) fn is_lasting<T>(outcome: &Result<T, ToolFailure>) -> bool {
     !outcome.as_ref().is_err_and(|failure| matches!(failure.cause, Cause::Cancelled | Cause::Unavailable))
 }
 

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use parking_lot::Mutex;
-use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{MessageType, Position, Range, ShowDocumentParams, Uri};
 
@@ -18,7 +17,7 @@ const MAX_FILES: usize = 32;
 
 /// Made on first use, for this user's eyes only, and removed when the server ends.
 #[derive(Default)]
-pub struct PreviewFolder(Mutex<Option<(TempDir, usize)>>);
+pub struct PreviewFolder(Mutex<Option<(os::PrivateFolder, usize)>>);
 
 impl PreviewFolder {
     /// Each preview gets a folder of its own, so that its name can be plain and an editor never shows a stale buffer.
@@ -28,7 +27,7 @@ impl PreviewFolder {
         state.take_if(|(folder, count)| !folder.path().join(count.to_string()).is_dir());
         let (folder, count) = match &mut *state {
             Some(state) => state,
-            none => none.insert((os::private_folder("mlir-analyzer-")?, 0)),
+            none => none.insert((os::PrivateFolder::new("mlir-analyzer-")?, 0)),
         };
         *count += 1;
         if let Some(old) = count.checked_sub(MAX_FILES) {
