@@ -89,13 +89,14 @@ soak: toolchain
 	SOAK_EDITS=100000 cargo test --locked --release -p mlir-analyzer --test e2e soak -- --nocapture
 
 # The crates under test have no unsafe code, so no sanitizer is needed, and stable Rust will do.
+# Languages are never freed, so `-fork` starts a new process now and then.
 FUZZ_SECONDS ?= 120
 fuzz:
 	@command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
-	for target in check format edit; do \
-		mkdir -p fuzz/corpus/$$target && \
-		cargo fuzz run --sanitizer none $$target fuzz/corpus/$$target examples tests/diagnostics -- \
-			-max_total_time=$(FUZZ_SECONDS) -max_len=3000 -timeout=10 || exit 1; \
+	python3 fuzz/seeds.py fuzz/corpus
+	for target in $(or $(FUZZ_TARGETS),$$(cargo fuzz list)); do \
+		RAYON_NUM_THREADS=1 cargo fuzz run --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) \
+			-max_len=2000 -timeout=10 -dict=fuzz/words.dict -fork=1 -ignore_timeouts=0 -ignore_ooms=0 || exit 1; \
 	done
 
 include editors.mk

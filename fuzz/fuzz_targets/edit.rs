@@ -3,17 +3,9 @@
 
 #![no_main]
 
-use analysis::verify::{Failure, Question, Reply};
-use analysis::{Analysis, Config, Mlir};
+use analysis::{Analysis, Config};
+use fuzz::Silent;
 use syntax::{TextRange, size};
-
-struct Silent;
-
-impl Mlir for Silent {
-    fn ask(&self, _: Question, _: &str) -> Result<Reply, Failure> {
-        Ok(Reply::default())
-    }
-}
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let mut parts = input.splitn(4, '`');
