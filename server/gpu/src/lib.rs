@@ -91,7 +91,15 @@ fn check_piece(cx: &mut Context<'_>, piece: &Op) {
 
 fn check_threads(cx: &mut Context<'_>, kernel: &Op, launches: &[&launch::Launch]) {
     sizes::check_upper_bounds(cx, kernel, launches);
-    for fault in threads::faults(cx, kernel, launches) {
+    let faults = threads::faults(cx, kernel, launches);
+    cx.conclude(rules::Verdict {
+        subject: kernel.name_range(),
+        result: if faults.is_empty() { "no fault found" } else { "fault found" }.to_owned(),
+        has_fault: !faults.is_empty(),
+        details: vec!["The first and the last block were run, with long loops cut short.".to_owned()],
+        stop: None,
+    });
+    for fault in faults {
         match fault {
             threads::Fault::Divergence(fault) => divergence::report(cx, &fault),
             threads::Fault::Race(fault) => race::report(cx, &fault),
