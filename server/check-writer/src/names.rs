@@ -10,6 +10,9 @@ use crate::check::Captured;
 use crate::output::Output;
 use crate::pattern::Pattern;
 
+/// The regular expression for a name after its sigil.
+pub(crate) const ANY_NAME: &str = "[-$.0-9A-Z_a-z]+";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Capturing {
     /// Each name where it first occurs.
@@ -154,7 +157,7 @@ impl<'a> Names<'a> {
             _ if sigil == "%" && mention.after.starts_with(": ") => "[^:]*",
             _ if is_whole_line && sigil != "^" || mention.after.starts_with(" = ") && mention.is_result => ".*",
             _ if bare.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) => "[a-z0-9_]+",
-            _ => "[-$.0-9A-Z_a-z]+",
+            _ => ANY_NAME,
         };
         let name = self.fresh(mention);
         pattern.push_block(&format!("[[{name}:{regex}]]"));
@@ -219,4 +222,8 @@ pub(crate) fn tokens<'a>(output: &Output<'a>, line: usize) -> Vec<Token<'a>> {
 
 pub(crate) fn is_name(token: &Token<'_>) -> bool {
     matches!(token.kind, TokenKind::Value | TokenKind::Block | TokenKind::Attribute | TokenKind::Type)
+}
+
+pub(crate) fn in_symbol(letter: char) -> bool {
+    letter.is_alphanumeric() || "_$.-".contains(letter)
 }

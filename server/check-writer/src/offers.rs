@@ -4,6 +4,7 @@ use lit::{CheckKind, CheckLine};
 use syntax::{TextSize, Tree};
 
 use crate::functions::{Function, function_at};
+use crate::names::in_symbol;
 
 /// Editors ask on every move of the cursor, and no test is this large.
 const MAX_TEST_BYTES: u32 = 2 << 20;
@@ -39,9 +40,7 @@ pub fn offers(tree: &Tree, offset: TextSize) -> Vec<Offer> {
 }
 
 fn is_checked(function: &Function, lines: &[CheckLine<'_>]) -> bool {
-    let names_it = |line: &CheckLine<'_>| {
-        line.pattern.split(|next: char| !next.is_alphanumeric() && !"_$.-".contains(next)).any(|it| it == function.name)
-    };
+    let names_it = |line: &CheckLine<'_>| line.pattern.split(|next| !in_symbol(next)).any(|it| it == function.name);
     let is_inside = |line: &CheckLine<'_>| line.kind != CheckKind::Label && function.range.contains_range(line.keyword);
     let has_body = |pair: &[CheckLine<'_>]| {
         names_it(&pair[0]) && !pair[0].pattern.contains("call") && pair[1].kind != CheckKind::Label

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use lit::FileCheckOptions;
 
+pub(crate) const NOTHING_TO_CHECK: &str = "the tool prints nothing that could be checked";
+
 pub(crate) struct Output<'a> {
     pub text: &'a str,
     pub options: &'a FileCheckOptions,

@@ -9,7 +9,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::check::Check;
-use crate::names::Names;
+use crate::names::{ANY_NAME, Names};
 
 /// The work is cubic in the length, so no more of a line is read.
 const MAX_LINE_BYTES: usize = 1200;
@@ -22,8 +22,6 @@ const SPLIT_WORD: f32 = 0.3;
 
 /// The cost of dropping a word of an op's name. That of most others is 1.
 const OP_NAME: f32 = 2.0;
-
-const NAME: &str = "[-$.0-9A-Z_a-z]+";
 
 enum Atom<'a> {
     /// A word or a mark.
@@ -308,7 +306,7 @@ impl<'a> Shape<'a> {
         for (step, atom, range) in parts {
             match (step, self.atoms.get(atom)) {
                 (Step::Loosen, Some((Atom::Wildcard { name: Some(name), .. }, ..))) => {
-                    pattern.push_block(&format!("[[{name}:{NAME}]]"));
+                    pattern.push_block(&format!("[[{name}:{ANY_NAME}]]"));
                 }
                 (Step::Keep, Some((Atom::Text | Atom::Space, text, _))) => pattern.push_text(text),
                 (Step::Keep, Some((_, block, _))) => pattern.push_block(block),

@@ -12,7 +12,7 @@ use lit::{CheckKind, CheckLine};
 
 use self::block::{Block, Context};
 use crate::check::{Captured, Check, Trace};
-use crate::output::Output;
+use crate::output::{NOTHING_TO_CHECK, Output};
 use crate::source::{self, Edit, Layout};
 use crate::{Run, Test, functions, prefixes};
 
@@ -26,7 +26,7 @@ pub(crate) fn mend(test: &Test<'_>, runs: &[Run], index: usize, left: &mut Vec<S
     let output = Output::new(run, test.file_name);
     let fillers = output.fillers();
     if fillers.iter().all(|is_filler| *is_filler) {
-        return Err("the tool prints nothing that could be checked".into());
+        return Err(NOTHING_TO_CHECK.into());
     }
     let (functions, reserved) = (functions(&test.language.parse(test.text)), run.lasting_names(test.text));
     let old = Check::all_of(&directives);

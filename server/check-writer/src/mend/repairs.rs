@@ -8,7 +8,7 @@ use lit::{CheckKind, PartKind};
 use super::align::{Alignment, Shape};
 use super::block::Block;
 use crate::check::{Check, Trace};
-use crate::names::{Capturing, Names};
+use crate::names::{Capturing, Names, in_symbol};
 use crate::output::Output;
 
 /// In hundredths of a changed line.
@@ -492,10 +492,6 @@ impl<'a> Site<'a> {
         checks.extend_from_slice(&self.checks[done..]);
         checks
     }
-}
-
-fn in_symbol(letter: char) -> bool {
-    letter.is_alphanumeric() || "_$.-".contains(letter)
 }
 
 /// The first `@name` of a line or a pattern, without the `@`.

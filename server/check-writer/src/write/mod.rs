@@ -12,7 +12,7 @@ use lit::{CheckKind, CheckLine};
 use self::lines::Writer;
 use self::places::Places;
 use crate::check::{Check, Trace};
-use crate::output::Output;
+use crate::output::{NOTHING_TO_CHECK, Output};
 use crate::source::{self, Edit};
 use crate::{Run, Test, prefixes};
 
@@ -46,7 +46,7 @@ fn for_all(output: &Output<'_>, places: &Places) -> Result<Insertions, String> {
     for (line, place) in places.of_lines.iter().enumerate().filter_map(|(line, place)| Some((line, (*place)?))) {
         insertions.entry(place).or_default().extend(writer.line(line));
     }
-    if insertions.is_empty() { Err("the tool prints nothing that could be checked".into()) } else { Ok(insertions) }
+    if insertions.is_empty() { Err(NOTHING_TO_CHECK.into()) } else { Ok(insertions) }
 }
 
 fn for_functions(

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use rules::editing::Suggestion;
 use syntax::{TextRange, TextSize, Token, TokenKind};
 
+use super::text::named_mapping;
 use super::{keys, program_around};
+use crate::mapping::Mapping;
 use crate::model::OpKind;
 use crate::read::{self, DECISION_KEYS, LOOP_KEYS, STORAGE_KEYS, SairName};
 
@@ -162,9 +164,7 @@ impl Place<'_, '_> {
             }
             ([.., Token { text: "layout", .. }, Token { text: "=", .. }], _) if self.inside("storage").is_some() => {
                 let loops = self.own_loops();
-                let inputs = loops.iter().enumerate().map(|(dim, (name, _))| format!("d{dim}:\"{name}\"")).join(", ");
-                let outputs = (0..loops.len()).map(|dim| format!("d{dim}")).join(", ");
-                let whole = format!("#sair.named_mapping<[{inputs}] -> ({outputs})>");
+                let whole = named_mapping(loops.iter().map(|(name, _)| name), &Mapping::identity(loops.len()));
                 let mut layouts = fixed(&["#sair.named_mapping<[] -> ()>"], "one cell");
                 layouts.extend((!loops.is_empty()).then(|| (whole, "one dimension for each loop".to_owned())));
                 Some(layouts)

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rules::editing::Edits;
 use syntax::TextRange;
 
+use super::text::{closing, level, named_mapping};
 use crate::analysis::Home;
 use crate::defaults::Decided;
 use crate::graph::{NodeId, ValueId};
@@ -67,11 +68,6 @@ fn has_open_decisions(program: &Program) -> bool {
         });
         has_open_entry || (op.kind.is_compute() && op.instances.is_none())
     })
-}
-
-/// What follows a new attribute: a comma before further ones, or the end of the dictionary on a line of its own.
-pub(super) fn closing(after: &str, indent: &str) -> String {
-    if after.starts_with(',') { format!(",\n{indent}  ") } else { format!("\n{indent}{after}") }
 }
 
 struct Writer<'w, 'a> {
@@ -155,22 +151,10 @@ impl Writer<'_, '_> {
             return format!("{{space = \"memory\", name = \"{}\"}}", buffer.name);
         }
         let used = (0..nest.len()).filter(|&depth| layout.uses(|dim| dim == depth)).collect_vec();
-        let loops = used
-            .iter()
-            .enumerate()
-            .map(|(position, &depth)| format!("d{position}:\"{}\"", nest[depth].name.value))
-            .join(", ");
-        let layout = Mapping::new(layout.inputs, used.into_iter().map(Expr::Dim)).inverse().then(layout);
-        format!(
-            "{{space = \"memory\", name = \"{}\", layout = #sair.named_mapping<[{loops}] -> {layout}>}}",
-            buffer.name
-        )
+        let layout = Mapping::new(layout.inputs, used.iter().copied().map(Expr::Dim)).inverse().then(layout);
+        let layout = named_mapping(used.iter().map(|&depth| &nest[depth].name.value), &layout);
+        format!("{{space = \"memory\", name = \"{}\", layout = {layout}}}", buffer.name)
     }
-}
-
-pub(super) fn level(level: &Loop) -> String {
-    let unroll = level.unroll.as_ref().map_or(String::new(), |unroll| format!(", unroll = {}", unroll.value));
-    format!("{{name = \"{}\", iter = #sair.mapping_expr<{}>{unroll}}}", level.name.value, level.iter.value)
 }
 
 fn choice(choice: Option<Choice>) -> String {

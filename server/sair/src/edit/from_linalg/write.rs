@@ -9,6 +9,7 @@ use super::chain::Step;
 use super::generic::Operand;
 use super::kept;
 use super::memrefs::{Fate, Memref};
+use crate::edit::text::named_mapping;
 use crate::mapping::{Expr, Mapping, RangeKind, Shape, ShapeDim};
 use crate::types::SairType;
 
@@ -268,12 +269,11 @@ impl<'s> Writer<'s> {
         let wishes = ["i", "j", "k", "l"].into_iter().cycle().take(step.generic.new_loops.len());
         let loops = wishes.map(|wish| self.labels.claim(wish)).collect_vec();
         let parallel = step.generic.parallel;
-        let inputs = loops[..parallel].iter().enumerate().map(|(dim, name)| format!("d{dim}:\"{name}\"")).join(", ");
         let storage = |(place, output): (usize, &Operand)| match is_in_place(place) {
             true => format!(
-                "{{space = \"memory\", name = \"{}\", layout = #sair.named_mapping<[{inputs}] -> {}>}}",
+                "{{space = \"memory\", name = \"{}\", layout = {}}}",
                 self.buffers[output.name.as_str()],
-                indexing(output, parallel)
+                named_mapping(&loops[..parallel], &indexing(output, parallel))
             ),
             false => "unit".to_owned(),
         };

@@ -8,8 +8,7 @@ use syntax::{TextRange, TextSize, size};
 use super::nests::{Moved, Retuned, tiling};
 use super::written::{Written, to_edits};
 use crate::analysis::Analysis;
-use crate::edit::text::spliced;
-use crate::edit::write_defaults::{closing, level};
+use crate::edit::text::{closing, level, named_mapping, spliced};
 use crate::graph::Node;
 use crate::model::{AttributeSlot, Loop, NamedMapping, Role};
 
@@ -62,8 +61,7 @@ fn decisions_of(op: &Op, node: &Node<'_>) -> Option<Written> {
 }
 
 fn layout(NamedMapping { loops, mapping }: &NamedMapping) -> String {
-    let inputs = loops.iter().enumerate().map(|(input, name)| format!("d{input}:\"{}\"", name.value)).join(", ");
-    format!("#sair.named_mapping<[{inputs}] -> {mapping}>")
+    named_mapping(loops.iter().map(|name| &name.value), mapping)
 }
 
 /// `indent` is that of the op.
