@@ -45,8 +45,13 @@ fn convert<'a>(text: &'a str, arguments: &mut &[Argument]) -> Option<(Vec<u8>, &
         return Some((b"%".into(), rest));
     }
     let mut shape = format!("%{shape}");
-    while shape.contains('*') {
-        shape = shape.replacen('*', &arguments.split_off_first()?.integer(32, true).to_string(), 1);
+    while let Some((before, after)) = shape.split_once('*') {
+        let number = arguments.split_off_first()?.integer(32, true);
+        // A negative precision counts as none.
+        shape = match before.strip_suffix('.') {
+            Some(before) if number < 0 => format!("{before}{after}"),
+            _ => format!("{before}{number}{after}"),
+        };
     }
     let (argument, mut field) = (*arguments.split_off_first()?, [0_u8; MAX_FIELD_BYTES]);
     let (out, spec) = (field.as_mut_ptr().cast(), |length: &str| CString::new(format!("{shape}{length}{kind}")).ok());
@@ -80,5 +85,6 @@ mod tests {
         let arguments = [minus_one, minus_one, minus_one, minus_one, six, float];
         let text = formatted("%d %lld %u %hhx|%-*.2f|100%% %s %n é%d%", &arguments);
         assert_eq!(String::from_utf8(text).unwrap(), "-1 -1 4294967295 ff|1.50  |100% %s %n é%d%");
+        assert_eq!(formatted("%.*f|%*d|", &[minus_one, float, minus_one, six]), b"1.500000|6|");
     }
 }
