@@ -17,7 +17,7 @@ use rules::settings::MpiLibrary;
 pub use runtime::{Fault, KernelTime, Place};
 use serde::{Deserialize, Serialize};
 
-pub use self::mpi::{Recording, stated_ranks};
+pub use self::mpi::Recording;
 
 #[derive(Serialize, Deserialize)]
 pub struct Program {

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use mlir::{Attribute, Op, Value};
 
+use crate::attributes::{DYNAMIC, constant_op};
 use crate::printed;
 use crate::splice::Snippet;
-
-const DYNAMIC: i64 = i64::MIN;
 
 pub(crate) struct Condition {
     /// The name of an `i1`.
@@ -278,7 +277,7 @@ impl<'m> Checks<'m> {
     /// A constant width is required of the device. A block's last subgroup may be short, and nothing lies beyond it.
     fn shuffle(&mut self) -> Option<()> {
         let width = self.op.operand(2);
-        if width.definition().is_some_and(|op| op.name() == "arith.constant") {
+        if constant_op(width).is_some() {
             return None;
         }
         let (width, one) = (self.code.input(width), self.code.index(1));

@@ -2,6 +2,8 @@
 
 use mlir::Op;
 
+use crate::attributes::signature;
+
 const CAST: &str = "builtin.unrealized_conversion_cast";
 
 /// The first op inside `root` that is not finished. Casts only bridge to such ops, so they come last.
@@ -14,8 +16,7 @@ pub(crate) fn first<'m>(root: Op<'m>, is_finished: impl Fn(Op<'m>) -> bool) -> O
 
 /// A type of the op's values or signature that `is_finished` rejects.
 pub(crate) fn blocking_type(op: Op<'_>, is_finished: impl Fn(&str) -> bool) -> Option<String> {
-    let signature = op.attribute("function_type").and_then(|ty| ty.type_value()?.signature());
-    let declared = signature.into_iter().flat_map(|(inputs, results)| [inputs, results].concat());
+    let (inputs, results) = signature(op);
     let values = op.operands().into_iter().chain(op.defined_values()).map(|value| value.ty());
-    values.chain(declared).map(|ty| ty.to_string()).find(|ty| !is_finished(ty))
+    values.chain(inputs).chain(results).map(|ty| ty.to_string()).find(|ty| !is_finished(ty))
 }

@@ -3,6 +3,7 @@
 //! A lowering is right or it refuses, at the user's op and with the cause. It runs MLIR, so it belongs in the child
 //! process. It does no IO and knows nothing about editors.
 
+mod attributes;
 mod checks;
 mod gpu;
 mod host;
@@ -14,6 +15,7 @@ mod mpi;
 mod output;
 mod pieces;
 mod pipeline;
+mod places;
 mod printed;
 mod reachable;
 mod request;
@@ -23,7 +25,7 @@ mod source;
 mod splice;
 mod upstream;
 
-pub use output::{Language, LineOrigin, Lowering, Refusal, Stage};
+pub use output::{LineOrigin, Lowering, Refusal, Stage, StageLanguage};
 pub use pipeline::{BYTECODE_AS_TEXT, BYTECODE_OF_PIECES, refuse_forbidden};
 pub use request::{Api, Choices, Executable, MpiLibrary, Request, Target};
 use source::Source;

@@ -18,6 +18,8 @@ pub struct Lowering {
     pub interface: Option<Interface>,
     /// The library that was used, if the text has MPI calls.
     pub mpi: Option<MpiLibrary>,
+    /// The number of ranks that the text states for those calls.
+    pub ranks: Option<u32>,
     /// The API that was used, if kernels were lowered.
     pub api: Option<Api>,
     pub binary: Option<Vec<u8>>,
@@ -30,7 +32,7 @@ pub struct Lowering {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stage {
     pub name: String,
-    pub language: Language,
+    pub language: StageLanguage,
     pub text: String,
     /// Sorted by line. Lines that come from no op have no entry.
     pub source_map: Vec<LineOrigin>,
@@ -48,10 +50,19 @@ pub struct LineOrigin {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Language {
+pub enum StageLanguage {
     Mlir,
     Llvm,
     Spirv,
+    /// A dialect's own report. The engine makes none.
+    Text,
+}
+
+impl StageLanguage {
+    /// What starts a comment.
+    pub fn comment(self) -> &'static str {
+        if matches!(self, Self::Llvm | Self::Spirv) { ";" } else { "//" }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +100,7 @@ impl Lowering {
 
     /// A stage as the user sees it: under a comment line with the assumptions, and the kernels' interface.
     pub fn with_header(&self, stage: &Stage) -> Stage {
-        let marker = if stage.language == Language::Mlir { "//" } else { ";" };
+        let marker = stage.language.comment();
         let first = if self.assumptions.is_empty() { stage.name.clone() } else { self.assumptions.join("; ") };
         let comment = |line: &String| format!("{marker} {}\n", line.replace(['\r', '\n'], " "));
         let interface = self.interface.as_ref().map(Interface::lines).unwrap_or_default();
@@ -108,7 +119,7 @@ impl Stage {
     /// `origins` has one item for each line of `text`.
     pub(crate) fn new(
         name: &str,
-        language: Language,
+        language: StageLanguage,
         mut text: String,
         origins: impl IntoIterator<Item = Option<TextRange>>,
     ) -> Self {
@@ -121,7 +132,7 @@ impl Stage {
 }
 
 impl Refusal {
-    pub(crate) fn unsupported(message: impl Into<String>, range: impl Into<Option<TextRange>>) -> Self {
+    pub fn unsupported(message: impl Into<String>, range: impl Into<Option<TextRange>>) -> Self {
         Self { message: message.into(), range: range.into(), invalid: false, stages: Vec::new() }
     }
 

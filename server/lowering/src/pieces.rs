@@ -3,7 +3,7 @@
 use syntax::{DEFAULT_MARKER, TextRange, Tree};
 
 use crate::gpu::module_count;
-use crate::{Language, LineOrigin, Lowering, Refusal, Request, Source, Target};
+use crate::{LineOrigin, Lowering, Refusal, Request, Source, StageLanguage, Target};
 
 pub(crate) fn lower_each(
     source: &Source,
@@ -69,7 +69,7 @@ fn chosen(source: &Source, tree: &Tree, request: &Request) -> Vec<TextRange> {
 fn append(mut whole: Lowering, next: &Lowering, marker: &str, target: &Target) -> Lowering {
     let (Some(result), Some(part)) = (whole.stages.last_mut(), next.stages.last()) else { return whole };
     let part = if matches!(target, Target::Pipeline(_)) { part.clone() } else { next.with_header(part) };
-    let comment = if result.language == Language::Mlir { "" } else { "; " };
+    let comment = if result.language == StageLanguage::Mlir { "" } else { "; " };
     result.text += &format!("\n{comment}{marker}\n");
     let shift = result.text.lines().count() as u32;
     result.source_map.extend(part.source_map.iter().map(|origin| LineOrigin { line: origin.line + shift, ..*origin }));

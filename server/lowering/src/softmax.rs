@@ -3,13 +3,14 @@
 use itertools::Itertools;
 use mlir::Op;
 
+use crate::attributes::integer;
 use crate::splice;
 
 /// Replaces each by loops. They subtract the largest element first, as the op's definition does, and work in place too.
 pub(crate) fn expand_all(root: Op<'_>) {
     for op in root.find_all("linalg.softmax") {
         let [input, output] = [0, 1].map(|index| op.operand(index).ty());
-        let (element, axis) = (input.element(), op.attribute("dimension").and_then(|axis| axis.integer()));
+        let (element, axis) = (input.element(), integer(op, "dimension"));
         let (Some(shape), Some(axis)) = (input.shape(), axis) else { continue };
         if !input.is_memref() || !output.is_memref() || element.to_string() != output.element().to_string() {
             continue;

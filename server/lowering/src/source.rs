@@ -9,7 +9,8 @@ use rewrite::{Edit, MappedText};
 use syntax::{Splitting, Tree};
 use text_size::{TextLen, TextRange, TextSize};
 
-use crate::{Language, Refusal, Stage, locations};
+use crate::places::Places;
+use crate::{Refusal, Stage, StageLanguage, locations};
 
 /// The user's text, or a rewrite of it.
 #[derive(Clone)]
@@ -82,7 +83,7 @@ impl Source {
     }
 
     pub(crate) fn places(&self) -> Places<'_> {
-        Places { source: self, line_starts: line_starts(self.user_text()) }
+        Places::new(self)
     }
 
     /// Where locations are kept, gives them to the ops that rewrites have written.
@@ -141,12 +142,13 @@ impl Source {
         module.map_err(|error| Refusal::invalid(error.message, self.range_of(error.position)))
     }
 
-    /// A refusal at `op`, or at the nearest op around it that has a place in the user's text.
+    /// That of `op`, or of the nearest op around it that has one in the user's text.
+    pub(crate) fn nearest_range(&self, op: Op<'_>) -> Option<TextRange> {
+        [op].into_iter().chain(op.ancestors()).find_map(|op| self.range_of(op.position()))
+    }
+
     pub(crate) fn refuse(&self, op: Op<'_>, message: impl Into<String>) -> Refusal {
-        Refusal::unsupported(
-            message,
-            [op].into_iter().chain(op.ancestors()).find_map(|op| self.range_of(op.position())),
-        )
+        Refusal::unsupported(message, self.nearest_range(op))
     }
 
     /// A refusal for a step of MLIR's that failed on valid text.
@@ -165,36 +167,19 @@ impl Source {
         };
         Stage::new(
             name,
-            Language::Mlir,
+            StageLanguage::Mlir,
             source.text().to_owned(),
             source.text().split('\n').zip(&source.line_starts).map(origin),
         )
     }
 
     /// IR that comes from this text, as a stage.
-    pub(crate) fn listed_stage(&self, name: &str, language: Language, listing: Listing) -> Stage {
+    pub(crate) fn listed_stage(&self, name: &str, language: StageLanguage, listing: Listing) -> Stage {
         Stage::new(name, language, listing.text, listing.positions.into_iter().map(|position| self.range_of(position)))
     }
 }
 
-/// Finds ops in the user's text, for messages that a running program prints.
-pub(crate) struct Places<'s> {
-    source: &'s Source,
-    line_starts: Vec<TextSize>,
-}
-
-impl Places<'_> {
-    pub(crate) fn of(&self, op: Op<'_>) -> Option<runtime::Place> {
-        let start = [op].into_iter().chain(op.ancestors()).find_map(|op| self.source.range_of(op.position()))?.start();
-        let line = self.line_starts.partition_point(|line| *line <= start);
-        let before = &self.source.user_text()[TextRange::new(self.line_starts[line - 1], start)];
-        Some(runtime::Place {
-            line: line as u32,
-            column: before.trim_start_matches('\u{feff}').chars().count() as u32 + 1,
-        })
-    }
-}
-
+/// As MLIR counts them, for which only a line feed ends a line.
 fn line_starts(text: &str) -> Vec<TextSize> {
     let later_lines = text.match_indices('\n').map(|(offset, _)| syntax::size(offset + 1));
     [0.into()].into_iter().chain(later_lines).collect()

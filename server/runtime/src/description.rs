@@ -11,6 +11,15 @@ pub enum Api {
     OpenCl = 1,
 }
 
+impl Api {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Vulkan => "Vulkan",
+            Self::OpenCl => "OpenCL",
+        }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Kernel {
     pub name: String,

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-/// Of an op in the user's file. Both count from 1, and the column counts characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// Of an op in the user's file. Both count from 1, and the column counts characters. The
+/// default is how compiled code says that it knows none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub line: u32,
     pub column: u32,

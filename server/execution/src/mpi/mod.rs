@@ -16,10 +16,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use ir::Op;
 use parking_lot::Mutex;
-use rules::settings::{MpiLibrary, Settings};
-use syntax::Tree;
+use rules::settings::MpiLibrary;
 
 use self::library::{Error, Library, Word};
 pub use self::recording::Recording;
@@ -32,17 +30,6 @@ static LIBRARY: OnceLock<(Library, bool)> = OnceLock::new();
 static RANK: OnceLock<u32> = OnceLock::new();
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
-
-/// The number of ranks that a flag, the file or the settings give.
-pub fn stated_ranks(tree: &Tree, settings: &Settings) -> Option<u32> {
-    let mut inside = None;
-    tree.walk(&mut |item| {
-        if inside.is_none() && item.name().starts_with("mpi.") {
-            inside = Some(item.clone());
-        }
-    });
-    mpi::dlti::world_size(&Op::of(&inside.or_else(|| tree.pieces().next())?), settings)
-}
 
 /// Gives the functions that stand in for the library's.
 pub(crate) fn load(

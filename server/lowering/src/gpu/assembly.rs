@@ -10,7 +10,7 @@ use rspirv::spirv::{Capability, Op, Word};
 
 use super::debug_info;
 use super::target_env::Vce;
-use crate::{Language, Lowering, Refusal, Request, Source, Target};
+use crate::{Lowering, Refusal, Request, Source, StageLanguage, Target};
 
 /// Names, each with the position of its op.
 pub(super) type Named = Vec<(String, Option<Position>)>;
@@ -107,7 +107,7 @@ impl Spirv {
         if let Some(file) = &request.source_lines {
             debug_info::add_lines(&mut self.module, &mut places, source, file);
         }
-        lowering.push(source.listed_stage("SPIR-V", Language::Spirv, self.listing(&places)));
+        lowering.push(source.listed_stage("SPIR-V", StageLanguage::Spirv, self.listing(&places)));
         if request.target == Target::SpirvBinary {
             lowering.binary = Some(self.module.assemble().into_iter().flat_map(Word::to_le_bytes).collect());
         }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use mlir::{Attribute, Op};
 use syntax::tokenize;
 
+use crate::attributes::elements;
 use crate::printed;
 
 /// A descriptor set, and a binding in it.
@@ -17,7 +18,7 @@ impl Bindings {
     /// An argument has the binding that it states, else that of its position, else the first that is left in set 0.
     /// An error continues a sentence that starts with the name of the kernel.
     pub(super) fn of(kernel: Op<'_>, arguments: usize, names: &[String]) -> Result<Self, String> {
-        let attributes = kernel.attribute("arg_attrs").map(|list| list.elements()).unwrap_or_default();
+        let attributes = elements(kernel, "arg_attrs");
         let stated = (0..arguments).map(|index| stated_binding(*attributes.get(index)?)).collect_vec();
         if let Some((set, binding)) = stated.iter().flatten().copied().duplicates().next() {
             let claims = stated.iter().zip(names).filter(|(own, _)| **own == Some((set, binding)));

@@ -1,6 +1,5 @@
 //! What a debugger or a driver's message shows of the source: the names of parameters, and lines.
 
-use itertools::Itertools;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Op, Word};
 
@@ -35,7 +34,7 @@ pub(super) fn add_lines(module: &mut Module, places: &mut Vec<Place>, source: &S
     let name = Instruction::new(Op::String, None, Some(file_id), vec![Operand::LiteralString(file.to_owned())]);
     module.debug_string_source.insert(0, name);
 
-    let lines = Lines::new(source.user_text());
+    let lines = source.places();
     let mut old = std::mem::take(places).into_iter();
     for function in &mut module.functions {
         places.extend(old.by_ref().take(1 + function.parameters.len()));
@@ -43,7 +42,7 @@ pub(super) fn add_lines(module: &mut Module, places: &mut Vec<Place>, source: &S
             places.extend(old.next());
             let (mut current, mut follows_merge) = (None, false);
             for (instruction, place) in std::mem::take(&mut block.instructions).into_iter().zip(old.by_ref()) {
-                let line = source.range_of(place.op).map(|range| lines.at(range.start().into()));
+                let line = source.range_of(place.op).map(|range| lines.at(range.start()));
                 // Nothing may come between a merge and its branch, and a line ends with its block anyway.
                 let opcode = instruction.class.opcode;
                 let ends_block = rspirv::grammar::reflect::is_block_terminator(opcode);
@@ -61,26 +60,10 @@ pub(super) fn add_lines(module: &mut Module, places: &mut Vec<Place>, source: &S
     }
 }
 
-fn line_instruction(file: Word, line: Option<[u32; 2]>) -> Instruction {
-    let Some([line, column]) = line else { return Instruction::new(Op::NoLine, None, None, Vec::new()) };
+fn line_instruction(file: Word, line: Option<runtime::Place>) -> Instruction {
+    let Some(runtime::Place { line, column }) = line else {
+        return Instruction::new(Op::NoLine, None, None, Vec::new());
+    };
     let operands = vec![Operand::IdRef(file), Operand::LiteralBit32(line), Operand::LiteralBit32(column)];
     Instruction::new(Op::Line, None, None, operands)
-}
-
-struct Lines<'t> {
-    text: &'t str,
-    starts: Vec<usize>,
-}
-
-impl<'t> Lines<'t> {
-    fn new(text: &'t str) -> Self {
-        let ends = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
-        Self { text, starts: [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect_vec() }
-    }
-
-    /// The line and the column from 1, as diagnostics count them.
-    fn at(&self, offset: usize) -> [u32; 2] {
-        let line = self.starts.partition_point(|start| *start <= offset);
-        [line as u32, self.text[self.starts[line - 1]..offset].chars().count() as u32 + 1]
-    }
 }

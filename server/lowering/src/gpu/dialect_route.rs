@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::target_env::Vce;
 use crate::host::locate_unplaced_ops;
 use crate::interface::Interface;
-use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers, printed};
+use crate::{Lowering, Refusal, Request, Source, StageLanguage, Target, leftovers, printed};
 
 const ANY_KERNEL_MAY_USE: &str = "Int8, Int16, Int64, Float16, Float64, Int64Atomics, GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformShuffle";
 
@@ -59,7 +59,7 @@ pub(super) fn lower(
     spirv_module.set_attribute("vce_triple", &needs.to_string());
     spirv_module.remove_attribute("spirv.target_env");
     locate_unplaced_ops(root);
-    lowering.push_default(source.listed_stage("spirv dialect", Language::Mlir, spirv_module.listing()));
+    lowering.push_default(source.listed_stage("spirv dialect", StageLanguage::Mlir, spirv_module.listing()));
     let interface = lowering.interface.as_mut().expect("kernels have an interface");
     if request.target == Target::Spirv {
         interface.spirv = Some(needs.into());

@@ -9,8 +9,9 @@ use ir::IntOp;
 use mlir::{Op, Type, Value};
 
 use super::extent::Extent;
-use super::flatten::{constant_lanes, integer, integers, keyword};
 use super::plan::Plan;
+use crate::attributes::{DYNAMIC, constant_lanes, integer, integers};
+use crate::printed::keyword;
 use crate::{Refusal, Source};
 
 /// How many iterations of a loop are followed, where their number is known and where it is not.
@@ -234,7 +235,7 @@ impl<'m> Survey<'_, 'm> {
             "memref.global" if is_of_indices() => constant_integers(op, "initial_value"),
             "memref.subview" | "memref.reinterpret_cast" => {
                 let lists = ["static_offsets", "static_sizes", "static_strides"].map(|name| integers(op, name));
-                lists.concat().into_iter().filter(|number| *number != i64::MIN).collect()
+                lists.concat().into_iter().filter(|number| *number != DYNAMIC).collect()
             }
             _ => Vec::new(),
         };

@@ -5,7 +5,7 @@ use mlir::{Builder, LlvmModule, Module, Op};
 use super::assembly::{Named, Spirv};
 use super::plan::Plan;
 use crate::host::locate_unplaced_ops;
-use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
+use crate::{Lowering, Refusal, Request, Source, StageLanguage, Target, leftovers};
 
 /// SPIR-V 1.3 has all that a kernel can need, and spells nothing differently from the versions before it.
 pub(super) const TRIPLE: &str = "spirv64v1.3-unknown-unknown";
@@ -30,7 +30,7 @@ pub(super) fn lower(
     }
     mark_device_functions(root, plan);
     locate_unplaced_ops(root);
-    lowering.push_default(source.listed_stage("LLVM dialect", Language::Mlir, root.listing()));
+    lowering.push_default(source.listed_stage("LLVM dialect", StageLanguage::Mlir, root.listing()));
     if request.target == Target::LlvmSpv {
         return Ok(());
     }
@@ -38,7 +38,7 @@ pub(super) fn lower(
     let (functions, barriers) = positions(root);
     let llvm = module.into_llvm().map_err(|error| source.failure("translation to LLVM IR", &error))?;
     if request.preview {
-        lowering.push(source.listed_stage("LLVM IR", Language::Llvm, llvm.listing()));
+        lowering.push(source.listed_stage("LLVM IR", StageLanguage::Llvm, llvm.listing()));
     }
     let binary = llvm.into_spirv(TRIPLE).map_err(|error| source.failure("LLVM's SPIR-V back end", &error))?;
     let mut spirv = Spirv::read(&binary, functions, barriers)?.renumbered();

@@ -5,6 +5,7 @@ use mlir::{Op, Value};
 use runtime::description::log::{CLAIMED, FAULT, HAS_FAULT, PRINT_CAPACITY, PRINTS};
 use runtime::description::{Printed, Site};
 
+use crate::attributes::constant_op;
 use crate::checks::Checks;
 use crate::splice::Snippet;
 use crate::{Refusal, Source};
@@ -107,7 +108,7 @@ impl<'m> Writer<'m> {
             all_hold.into_iter().reduce(|left, right| self.code.value(format!("arith.andi {left}, {right} : i1")));
         let (holds, zero, is_view) =
             (holds.unwrap_or_default(), self.code.index(0), op.results().iter().any(|it| it.ty().is_memref()));
-        let is_constant = |operand: &Value<'_>| operand.definition().is_some_and(|op| op.name() == "arith.constant");
+        let is_constant = |operand: &Value<'_>| constant_op(*operand).is_some();
         let memref = op.operands().iter().position(|operand| operand.ty().is_memref());
         let indices = op.operands().into_iter().enumerate().skip(memref.unwrap_or(usize::MAX));
         let indices =

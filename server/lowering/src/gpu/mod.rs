@@ -35,7 +35,7 @@ use self::outline::{Outlined, outline};
 use self::plan::Plan;
 pub(crate) use self::plan::{Launched, LaunchedKernel};
 use crate::interface::Interface;
-use crate::{Api, Language, Lowering, Refusal, Request, Source};
+use crate::{Api, Lowering, Refusal, Request, Source, StageLanguage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Route {
@@ -45,6 +45,12 @@ enum Route {
     OpenCl,
     /// The `spirv` dialect with the `Kernel` capability, for those who ask for that dialect and for OpenCL.
     OpenClDialect,
+}
+
+impl Route {
+    fn api(self) -> Api {
+        if self == Self::Vulkan { Api::Vulkan } else { Api::OpenCl }
+    }
 }
 
 /// Upstream's passes that reduce the dialects of a kernel to those that `flatten` reads.
@@ -106,7 +112,7 @@ fn lower_selection(
     })?;
     unused::erase(&module);
 
-    let api = if plan.route == Route::Vulkan { Api::Vulkan } else { Api::OpenCl };
+    let api = plan.route.api();
     let mut lowering = Lowering {
         api: Some(api),
         assumptions: plan.assumptions.iter().cloned().chain(flattened.assumptions).collect(),
@@ -114,7 +120,7 @@ fn lower_selection(
         ..Lowering::default()
     };
     if request.preview {
-        lowering.push(flat.listed_stage("flattened kernel", Language::Mlir, module.root().listing()));
+        lowering.push(flat.listed_stage("flattened kernel", StageLanguage::Mlir, module.root().listing()));
     }
     match plan.route {
         Route::OpenCl => llvm_route::lower(&flat, module, &plan, request, &mut lowering)?,

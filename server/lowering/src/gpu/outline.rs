@@ -13,6 +13,7 @@ use syntax::TextRange;
 
 use super::host_values::{HostSlice, captured_values, copy_aliases, copy_line, name_of};
 use super::kernels::{ChosenKernels, symbol_of};
+use crate::attributes::integers;
 use crate::{Refusal, Source};
 
 pub(crate) const OUTLINE: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining";
@@ -155,7 +156,7 @@ fn argument_names(call: mlir::Op<'_>, slice: &HostSlice) -> Vec<String> {
     let names: Vec<_> =
         ops.into_iter().zip(slice.names()).flat_map(|(op, names)| op.results().into_iter().zip(names)).collect();
     // The groups of operands end with the arguments and a stream, which outlining never gives.
-    let counts = call.attribute("operandSegmentSizes").map(|counts| counts.integers()).unwrap_or_default();
+    let counts = integers(call, "operandSegmentSizes");
     let count = counts.into_iter().nth_back(1).unwrap_or(0) as usize;
     let name = |value| names.iter().find(|(known, _)| *known == value).map(|(_, name)| name.clone());
     call.operands().into_iter().tail(count).map(|value| name(value).unwrap_or_default()).collect()

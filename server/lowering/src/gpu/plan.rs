@@ -11,6 +11,7 @@ use super::bindings::Bindings;
 use super::outline::Origins;
 use super::target_env::TargetEnv;
 use super::{Route, launch_sizes};
+use crate::attributes::{integer, signature};
 use crate::{Api, Refusal, Request, Source, Target, printed};
 
 /// What a preview takes for Vulkan when nothing gives a block size.
@@ -88,8 +89,7 @@ impl Plan {
         if !matches!(index_bits, 32 | 64) {
             return Err(Refusal::unsupported(format!("`index` can have 32 or 64 bits, not {index_bits}"), None));
         }
-        let api = if route == Route::Vulkan { "Vulkan" } else { "OpenCL" };
-        let assumptions = vec![format!("API: {api}"), format!("index: {index_bits} bits")];
+        let assumptions = vec![format!("API: {}", route.api().title()), format!("index: {index_bits} bits")];
         let mut plan = Self { route, index_bits, env, entries: Vec::new(), assumptions, launched };
         for function in entry_functions(source, module, origins.only.as_deref(), route)? {
             let entry = plan.entry(source, function, origins, request)?;
@@ -157,7 +157,7 @@ impl Plan {
             self.assumptions.push(format!("block size of @{name}: assumed {}", ASSUMED_BLOCK_SIZE.iter().join("x")));
         }
 
-        let own = function.attribute("intel_reqd_sub_group_size").and_then(|size| size.integer());
+        let own = integer(function, "intel_reqd_sub_group_size");
         let own = own.into_iter().chain(abi("subgroup_size").and_then(|size| size.integer())).unique().collect_vec();
         if let ([first, second], None) = (own.as_slice(), request.explicit.subgroup_size) {
             return Err(refuse(format!("states two subgroup sizes, {first} and {second}; make them agree")));
@@ -168,8 +168,7 @@ impl Plan {
             return Err(refuse(format!("has the subgroup size {size}, but that must be a power of two up to 128")));
         }
 
-        let signature = function.attribute("function_type").and_then(|ty| ty.type_value()?.signature());
-        let arguments = signature.map_or(0, |(inputs, _)| inputs.len());
+        let arguments = signature(function).0.len();
         let names = origins.names(&name).to_vec();
         let bindings = match self.route {
             // A log is bound as one more argument.
@@ -181,10 +180,7 @@ impl Plan {
         Ok(Entry {
             is_kernel: is_kernel(function),
             arguments,
-            workgroup_attributions: function
-                .attribute("workgroup_attributions")
-                .and_then(|count| count.integer())
-                .unwrap_or(0) as usize,
+            workgroup_attributions: integer(function, "workgroup_attributions").unwrap_or(0) as usize,
             block_size,
             subgroup_size: subgroup_size.map(|size| size as u32),
             requires_subgroup_size: !own.is_empty() || request.explicit.subgroup_size.is_some(),

@@ -7,6 +7,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::Capability;
 use text_size::TextRange;
 
+use crate::attributes::elements;
 use crate::interface::Requirements;
 use crate::{Source, printed};
 
@@ -40,7 +41,7 @@ impl TargetEnv {
     /// The nearest one around `op`, as an attribute or as the target of a `gpu.module`.
     pub(super) fn around(source: &Source, op: Op<'_>) -> Option<Self> {
         [op].into_iter().chain(op.ancestors()).find_map(|op| {
-            let targets = op.attribute("targets").map(|targets| targets.elements()).unwrap_or_default();
+            let targets = elements(op, "targets");
             let mut stated = targets.into_iter().chain(op.attribute("spirv.target_env")).map(printed::parse);
             let parts =
                 stated.find(|it| matches!(it, Attr::Dialect { name, .. } if name == "spirv.target_env"))?.parameters();

@@ -8,7 +8,7 @@ use super::outline::{Outlined, outline};
 use super::plan::Plan;
 use super::{Route, dialect_route, kernels, llvm_route};
 use crate::upstream::{Steps, refuse_leftovers};
-use crate::{Api, Language, Refusal, Request, Source};
+use crate::{Refusal, Request, Source, StageLanguage};
 
 const TO_LLVM: [&str; 8] = [
     "lower-affine",
@@ -40,16 +40,16 @@ pub(crate) fn lower(source: &Source, request: &Request, steps: &mut Steps) -> Re
     host_code.into_iter().for_each(Op::erase);
 
     let is_vulkan = plan.route == Route::Vulkan;
-    steps.lowering.api = Some(if is_vulkan { Api::Vulkan } else { Api::OpenCl });
-    steps.lowering.assumptions.push(format!("API: {}", if is_vulkan { "Vulkan" } else { "OpenCL" }));
+    steps.lowering.api = Some(plan.route.api());
+    steps.lowering.assumptions.push(format!("API: {}", plan.route.api().title()));
     if is_vulkan {
         steps.lowering.assumptions.extend(add_required_attributes(device_module, &plan));
     }
     let first = if selection.launches().is_empty() { "input" } else { "gpu-kernel-outlining" };
-    steps.show(&source, first, Language::Mlir, module.root().listing());
+    steps.show(&source, first, StageLanguage::Mlir, module.root().listing());
     let spirv =
         if is_vulkan { through_dialect(&source, module, steps)? } else { through_llvm(&source, module, steps)? };
-    steps.show(&source, "SPIR-V", Language::Spirv, spirv.placed_listing());
+    steps.show(&source, "SPIR-V", StageLanguage::Spirv, spirv.placed_listing());
     Ok(())
 }
 
@@ -96,7 +96,7 @@ fn through_llvm(source: &Source, mut module: Module, steps: &mut Steps) -> Resul
     refuse_leftovers(source, module.root(), "llvm")?;
     let (functions, barriers) = llvm_route::positions(module.root());
     let llvm = steps.attempt(source, "translation to LLVM IR", || module.into_llvm())?;
-    steps.show(source, "LLVM IR", Language::Llvm, llvm.listing());
+    steps.show(source, "LLVM IR", StageLanguage::Llvm, llvm.listing());
     let binary = steps.attempt(source, "SPIR-V back end", || llvm.into_spirv(llvm_route::TRIPLE))?;
     let mut spirv = Spirv::read(&binary, functions, barriers)?.renumbered();
     spirv.take_positions_from_names(LlvmModule::position_in_name);

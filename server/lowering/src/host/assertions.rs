@@ -10,9 +10,8 @@ const CHECK: &str = "mlir_analyzer.assert";
 /// Makes each assertion a call of one function, which is only declared for now.
 pub(super) fn lower(root: Op<'_>) {
     for (number, assertion) in root.find_all("cf.assert").into_iter().enumerate() {
-        let Some(module) = assertion.ancestors().find(|op| op.name() == "builtin.module") else { continue };
-        let place = Builder::at_end(module.body().expect("it holds the op"), assertion);
-        if number == 0 || module != root && module.lookup(CHECK).is_none() {
+        let place = Builder::at_end(root.body().expect("it holds the op"), assertion);
+        if number == 0 {
             place.parse(&format!("llvm.func @{CHECK}(i1, !llvm.ptr)"));
         }
         let message = assertion.attribute("msg").expect("an assertion has a message").to_string();

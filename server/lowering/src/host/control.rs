@@ -5,11 +5,12 @@ use std::fmt::Write;
 use itertools::Itertools;
 use mlir::{Builder, Op};
 
+use crate::attributes::integers;
 use crate::splice;
 
 /// `convert-scf-to-cf` cuts the selector and the cases to 32 bits, so this gives it ones that lose nothing by that.
 pub(super) fn narrow_switch(switch: Op<'_>) {
-    let cases = switch.attribute("cases").map(|cases| cases.integers()).unwrap_or_default();
+    let cases = integers(switch, "cases");
     let mut body = String::new();
     if cases.iter().all(|case| i32::try_from(*case).is_ok()) {
         let no_case = (0..).find(|number| !cases.contains(number)).expect("the cases are finite");
@@ -61,15 +62,23 @@ pub(super) fn give_a_status(root: Op<'_>, name: &str) -> Option<()> {
         exit.erase();
     }
     // A direct call must have the callee's results. One through its address need not.
-    let calls_main = |call: &Op<'_>| call.attribute("callee").and_then(|it| it.symbol()).is_some_and(|it| it.0 == name);
-    for call in root.find_all("llvm.call").into_iter().filter(calls_main) {
-        let types = call.operands().iter().map(|operand| operand.ty()).join(", ");
-        let arguments = (0..call.operands().len()).map(|index| format!("%{index}")).join(", ");
-        let body = format!(
-            "%main = llvm.mlir.addressof @{name} : !llvm.ptr
-             %status = llvm.call %main({arguments}) : !llvm.ptr, ({types}) -> i32"
+    for call in root.find_all("llvm.call") {
+        let Some(callee) = call.attribute("callee").filter(|it| it.symbol().is_some_and(|it| it.0 == name)) else {
+            continue;
+        };
+        // The text of a snippet can hold only a name that needs no quotes.
+        let address = splice::before(
+            call,
+            &[],
+            "%main = llvm.mlir.addressof @main : !llvm.ptr",
+            &[("%main", "!llvm.ptr".into())],
         );
-        splice::replace(call, &body, &[]);
+        address[0].definition()?.set_attribute("global_name", &callee.to_string());
+        let types = call.operands().iter().map(|operand| operand.ty()).join(", ");
+        let arguments = (1..=call.operands().len()).map(|index| format!("%{index}")).join(", ");
+        let body = format!("%status = llvm.call %0({arguments}) : !llvm.ptr, ({types}) -> i32");
+        splice::before(call, &[address, call.operands()].concat(), &body, &[]);
+        call.erase();
     }
     Some(())
 }

@@ -1,6 +1,7 @@
 //! The last step for a program that is to run: machine code, with the lines of the user's file.
 
 use mlir::Module;
+use runtime::Place;
 
 use super::control;
 use crate::{Executable, Lowering, Refusal, Source};
@@ -31,7 +32,7 @@ pub(super) fn compile(
     let places = source.places();
     let located: Vec<_> = root.walk().into_iter().map(|op| (op, places.of(op))).collect();
     for (op, place) in located {
-        let (line, column) = place.map_or((0, 0), |place| (place.line, place.column));
+        let Place { line, column } = place.unwrap_or_default();
         op.locate_in(&asked.file, line, column);
     }
     let failure = |error: mlir::Error| source.failure("compiling", &mlir::Error { position: None, ..error });

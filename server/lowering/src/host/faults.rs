@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use mlir::{Module, Op};
+use runtime::Place;
 
 use super::symbols::Symbols;
 use crate::checks::Checks;
-use crate::source::Places;
+use crate::places::Places;
 use crate::{Refusal, Source};
 
 const FAULT: &str = "mlir_analyzer_fault";
@@ -36,8 +37,7 @@ fn guard<'m>(
     places: &Places<'_>,
     messages: &mut HashMap<String, String>,
 ) {
-    let (symbols, (line, column)) =
-        (Symbols::around(op), places.of(op).map_or((0, 0), |place| (place.line, place.column)));
+    let (symbols, Place { line, column }) = (Symbols::around(op), places.of(op).unwrap_or_default());
     let signature = "(i64, i64, !llvm.ptr, i64, i64, i64, i64)";
     if messages.is_empty() {
         symbols.declare(FAULT, signature, "");

@@ -12,16 +12,7 @@ mod tensors;
 
 use mlir::{Listing, Op};
 
-use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
-
-/// Rewrites the ops of one dialect to upstream ops, and adds its stages and assumptions to the lowering. Text without
-/// such ops comes back as it is.
-type Rewrite = fn(Source, &Request, &mut Lowering) -> Result<Source, Refusal>;
-
-/// These run for every host target.
-const TO_LOOPS: &[Rewrite] = &[crate::sair::rewrite];
-/// These run next, unless the target is `loops`.
-const TO_CALLS: &[Rewrite] = &[crate::mpi::rewrite];
+use crate::{Lowering, Refusal, Request, Source, StageLanguage, Target, leftovers};
 
 /// These can make ops that [`mend`] sees to, so they run before it.
 const EXPAND: &str = "bufferization-lower-deallocations,convert-bufferization-to-memref,expand-realloc,\
@@ -42,9 +33,7 @@ const NESTED_MODULE: &str = "a nested `module` has no lowering to LLVM; lower it
 
 pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, Refusal> {
     let mut lowering = Lowering::default();
-    for rewrite in TO_LOOPS {
-        source = rewrite(source, request, &mut lowering)?;
-    }
+    source = crate::sair::rewrite(source, request, &mut lowering)?;
     if request.target == Target::Loops {
         if lowering.stages.is_empty() {
             source.parse()?;
@@ -52,9 +41,7 @@ pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, R
         }
         return Ok(lowering);
     }
-    for rewrite in TO_CALLS {
-        source = rewrite(source, request, &mut lowering)?;
-    }
+    source = crate::mpi::rewrite(source, request, &mut lowering)?;
     match to_llvm(&source, request, &mut lowering) {
         Ok(()) => Ok(lowering),
         Err(refusal) if refusal.invalid || !request.preview => Err(refusal),
@@ -67,10 +54,13 @@ pub(crate) fn lower(mut source: Source, request: &Request) -> Result<Lowering, R
 }
 
 /// Takes text that holds only upstream ops to the LLVM dialect, and on to LLVM IR if that is the target.
-pub(crate) fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowering) -> Result<(), Refusal> {
+fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowering) -> Result<(), Refusal> {
     let mut module = source.parse()?;
     launches::lower(source, &mut module, request, lowering)?;
     drop_transform_scripts(module.root());
+    if let Some(nested) = module.root().find_all("builtin.module").get(1) {
+        return Err(source.refuse(*nested, NESTED_MODULE));
+    }
     drop_unused_grids(source, module.root())?;
     tensors::bufferize(source, &mut module, lowering)?;
     let failure = |error| source.failure("lowering to the LLVM dialect", &error);
@@ -90,7 +80,7 @@ pub(crate) fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowerin
     locate_unplaced_ops(module.root());
     state_data_layout(module.root());
     if request.preview || request.target == Target::Llvm {
-        lowering.push(source.listed_stage("LLVM dialect", Language::Mlir, module.root().listing()));
+        lowering.push(source.listed_stage("LLVM dialect", StageLanguage::Mlir, module.root().listing()));
     }
     if let Target::Executable(asked) = &request.target {
         return executable::compile(source, module, asked, request.checked, lowering);
@@ -98,7 +88,7 @@ pub(crate) fn to_llvm(source: &Source, request: &Request, lowering: &mut Lowerin
     if request.target == Target::LlvmIr {
         control::give_a_status(module.root(), "main");
         let llvm = module.into_llvm().map_err(|error| source.failure("translation to LLVM IR", &error))?;
-        lowering.push(source.listed_stage("LLVM IR", Language::Llvm, without_our_data_layout(llvm.listing())));
+        lowering.push(source.listed_stage("LLVM IR", StageLanguage::Llvm, without_our_data_layout(llvm.listing())));
     }
     Ok(())
 }
@@ -160,7 +150,6 @@ fn leftover_message(source: &Source, op: Op<'_>) -> String {
     let name = source.user_name(op);
     let is_foreign = |ty: &str| ty.contains("tensor<") || ty.replace("!llvm.", "").contains('!');
     match leftovers::blocking_type(op, |ty| !is_foreign(ty)) {
-        _ if op.name() == "builtin.module" => NESTED_MODULE.to_owned(),
         Some(ty) if ty.contains("tensor<") => format!("`{name}` on `{ty}` has no lowering to LLVM; bufferize it first"),
         Some(ty) => format!("`{name}` has no lowering to LLVM, and neither has its type `{ty}`"),
         None => format!("`{name}` has no lowering to LLVM"),

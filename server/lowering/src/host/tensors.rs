@@ -6,6 +6,7 @@ use ir::Attr;
 use itertools::Itertools;
 use mlir::{Builder, Module, Op, Value};
 
+use crate::attributes::{elements, visibility};
 use crate::printed::is_tensor;
 use crate::{Lowering, Refusal, Source};
 
@@ -48,9 +49,8 @@ pub(super) fn bufferize(source: &Source, module: &mut Module, lowering: &mut Low
 
 /// A tensor is a value, so a caller outside the file expects to find its argument unchanged.
 fn protect_arguments(function: Op<'_>) -> Option<()> {
-    let is_private = function.attribute("sym_visibility").and_then(|it| it.string()).is_some_and(|it| it == "private");
-    let arguments = function.body().filter(|_| !is_private)?.arguments();
-    let written = function.attribute("arg_attrs").map(|all| all.elements()).unwrap_or_default();
+    let arguments = function.body().filter(|_| visibility(function) != "private")?.arguments();
+    let written = elements(function, "arg_attrs");
     let attributes = |(index, argument): (usize, &Value<'_>)| {
         let own = written.get(index).map_or("{}".into(), ToString::to_string);
         if !is_tensor(argument.ty()) || Attr::parse(&own).get("bufferization.writable").is_some() {

@@ -76,10 +76,8 @@ fn edits(tree: &Tree, text: &str, request: &Request, lowering: &mut Lowering) ->
     let names_ours = |item: &&Op| item.tokens().any(|token| types::may_be_ours(&token));
     let Some(first) = ops.first().or(typed.iter().rfind(names_ours)) else { return Ok(Vec::new()) };
     let named = named_library(first, request)?;
-    let abi = Abi::of(named.unwrap_or(MpiLibrary::Mpich));
-    lowering.mpi = Some(abi.library);
-    let remark = if named.is_some() { "" } else { " (the default)" };
-    lowering.assumptions.push(format!("MPI library: {}{remark}", abi.name));
+    let abi = assume_library(named, lowering);
+    lowering.ranks = dlti::world_size(first, &Settings::default());
 
     let settings = Settings { mpi: named.map_or(Given::Unset, Given::Flag), ..Settings::default() };
     let calls = ops.iter().map(|op| read(op, &settings)).collect::<Outcome<Vec<_>>>()?;
@@ -106,6 +104,15 @@ fn edits(tree: &Tree, text: &str, request: &Request, lowering: &mut Lowering) ->
     edits.extend(frames.into_values().flat_map(Frame::finish));
     edits.extend(symbols.finish(text));
     Ok(edits)
+}
+
+/// Notes the library that is named, or else the default one, as the one that is used.
+pub(crate) fn assume_library(named: Option<MpiLibrary>, lowering: &mut Lowering) -> &'static Abi {
+    let abi = Abi::of(named.unwrap_or(MpiLibrary::Mpich));
+    let remark = if named.is_some() { "" } else { " (the default)" };
+    lowering.mpi = Some(abi.library);
+    lowering.assumptions.push(format!("MPI library: {}{remark}", abi.name));
+    abi
 }
 
 fn named_library(op: &Op, request: &Request) -> Outcome<Option<MpiLibrary>> {

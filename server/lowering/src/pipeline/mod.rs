@@ -7,7 +7,7 @@ use lit::Step;
 use mlir::Module;
 
 pub(crate) use self::printing::OutputFlags;
-use crate::{Language, Lowering, Refusal, Request, Source};
+use crate::{Lowering, Refusal, Request, Source, StageLanguage};
 
 pub const BYTECODE_AS_TEXT: &str = "bytecode is shown as text";
 pub const BYTECODE_OF_PIECES: &str = "bytecode holds one module, but the file has several pieces";
@@ -31,7 +31,7 @@ pub(crate) fn run(source: &Source, pipeline: &str, request: &Request) -> Result<
     let mut module = source.parse()?;
     module.printing = flags.printing;
     let passes: Vec<_> = steps.iter().map(|step| nest(step, &module)).try_collect()?;
-    let stage = |name: &str, module: &Module| source.listed_stage(name, Language::Mlir, module.root().listing());
+    let stage = |name: &str, module: &Module| source.listed_stage(name, StageLanguage::Mlir, module.root().listing());
 
     let mut lowering = Lowering::default();
     let named = steps.iter().map(|step| &step.pass).join(", ");

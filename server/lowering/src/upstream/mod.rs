@@ -8,7 +8,7 @@ mod mpi;
 use mlir::{Listing, Module, Op};
 
 use crate::host::locate_unplaced_ops;
-use crate::{Language, Lowering, Refusal, Request, Source, Target, leftovers};
+use crate::{Lowering, Refusal, Request, Source, StageLanguage, Target, leftovers};
 
 const LABEL: &str = "UPSTREAM MLIR 22, not checked by mlir-analyzer";
 
@@ -59,11 +59,11 @@ impl Steps {
         let root = module.root();
         locate_unplaced_ops(root);
         let shown = root.find_all("spirv.module").first().copied().unwrap_or(root);
-        self.show(source, name, Language::Mlir, shown.listing());
+        self.show(source, name, StageLanguage::Mlir, shown.listing());
         Ok(())
     }
 
-    pub(crate) fn show(&mut self, source: &Source, name: &str, language: Language, listing: Listing) {
+    pub(crate) fn show(&mut self, source: &Source, name: &str, language: StageLanguage, listing: Listing) {
         self.lowering.push(source.listed_stage(name, language, listing));
     }
 

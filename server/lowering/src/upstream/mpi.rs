@@ -1,11 +1,10 @@
 //! Upstream's way from host code with MPI calls to LLVM IR.
 
 use ir::Op;
-use mpi::abi::Abi;
 use mpi::dlti;
 
 use super::{Steps, refuse_leftovers};
-use crate::{Language, MpiLibrary, Refusal, Request, Source};
+use crate::{MpiLibrary, Refusal, Request, Source, StageLanguage};
 
 const PASSES: [&str; 6] = [
     "convert-linalg-to-loops",
@@ -32,10 +31,7 @@ pub(super) fn lower(source: &Source, request: &Request, steps: &mut Steps) -> Re
         Some(MpiLibrary::OpenMpi) => "OpenMPI",
         Some(MpiLibrary::Mpich) | None => "MPICH",
     };
-    let abi = Abi::of(library.unwrap_or(MpiLibrary::Mpich));
-    let remark = if library.is_some() { "" } else { " (the default)" };
-    steps.lowering.mpi = Some(abi.library);
-    steps.lowering.assumptions.push(format!("MPI library: {}{remark}", abi.name));
+    crate::mpi::assume_library(library, &mut steps.lowering);
 
     let mut module = source.parse()?;
     if library != in_file {
@@ -43,12 +39,12 @@ pub(super) fn lower(source: &Source, request: &Request, steps: &mut Steps) -> Re
         let modules = module.root().walk().into_iter().filter(|op| op.name() == "builtin.module");
         modules.for_each(|op| op.set_attribute(CHOSEN_LIBRARY, &entry));
     }
-    steps.show(source, "input", Language::Mlir, module.root().listing());
+    steps.show(source, "input", StageLanguage::Mlir, module.root().listing());
     PASSES.iter().try_for_each(|pass| steps.pass(source, &mut module, pass))?;
     steps.open_here();
     refuse_leftovers(source, module.root(), "llvm")?;
     let llvm = steps.attempt(source, "translation to LLVM IR", || module.into_llvm())?;
-    steps.show(source, "LLVM IR", Language::Llvm, llvm.listing());
+    steps.show(source, "LLVM IR", StageLanguage::Llvm, llvm.listing());
     Ok(())
 }
 

@@ -1,9 +1,8 @@
-use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use analysis::MAX_DOCUMENT_BYTES;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use dump::{Dump, History, Pass, Stages, When, noise};
 use itertools::Itertools;
 use rules::preview::Scope;
@@ -12,7 +11,8 @@ use syntax::{DUMP_HEADER, TextSize};
 
 use super::files::{self, Input};
 use super::report::text;
-use super::{Outcome, diff};
+use super::values::Format;
+use super::{Outcome, diff, write};
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::preview::{self, Query};
@@ -52,14 +52,6 @@ pub struct Arguments {
     tool: tools::Flag,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    /// One object a line
-    Json,
-}
-
 /// The text to print, or why the input has no answer.
 type Answer = std::result::Result<String, String>;
 
@@ -73,12 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         _ => read_dump(arguments, &project, &tools)?,
     };
     match answer {
-        Ok(text) => {
-            let mut stdout = io::stdout().lock();
-            stdout.write_all(text.as_bytes())?;
-            stdout.flush()?;
-            Ok(Outcome::Fine)
-        }
+        Ok(text) => write::print(text).map(|()| Outcome::Fine),
         Err(reason) => {
             anstream::eprintln!("error: {reason}");
             Ok(Outcome::Errors)
@@ -104,8 +91,7 @@ fn read_dump(arguments: &Arguments, project: &Project, tools: &Tools) -> Result<
     let Some(line) = arguments.diff.or(arguments.history).or(arguments.extract) else {
         return Ok(Ok(list(arguments, &dump, &lines)));
     };
-    let range = lines.line(line.get() - 1).with_context(|| format!("{name} has no line {line}"))?;
-    let offset = range.end() - TextSize::of(text[range].trim_start());
+    let offset = files::first_word(&name, &text, &lines, line)?;
     let Some(pass) = dump.pass_at(offset) else { return Ok(Err(format!("line {line} is before the first pass"))) };
     Ok(if arguments.history.is_some() {
         let history = dump.history(offset).ok_or_else(|| format!("there is no op on line {line}"));
@@ -194,15 +180,17 @@ fn show_history(
     format: Format,
     place: impl Fn(TextSize) -> (Option<usize>, Option<usize>),
 ) -> String {
-    let mut places = history.events.iter().map(|event| place(event.range.start()));
+    let places = history.events.iter().map(|event| place(event.range.start()));
     if format == Format::Json {
-        let row = |(event, (stage, line)): (&dump::Event, _)| {
+        let row = |(event, (stage, line)): (&dump::Event, (Option<usize>, _))| {
             let pass = event.pass.map(|pass| dump.passes()[pass].header.pass());
             let mut row = json!({"kind": event.kind.name(), "pass": pass, "line": line, "text": event.text, "guess": event.is_guess});
-            Option::into_iter(stage).for_each(|stage: usize| row["stage"] = stage.into());
+            if let Some(stage) = stage {
+                row["stage"] = stage.into();
+            }
             format!("{row}\n")
         };
-        return history.events.iter().zip(&mut places).map(row).collect();
+        return history.events.iter().zip(places).map(row).collect();
     }
     let places = places.map(|place| match place {
         (Some(stage), _) => format!("stage {stage}"),
@@ -227,8 +215,7 @@ fn history_in_pipeline(
         return Ok(Err(format!("{}: {}", input.name, cause.message)));
     }
     let (tree, lines) = (project.parse(&input.text), Lines::new(&input.text, Encoding::Characters));
-    let range = lines.line(line.get() - 1).with_context(|| format!("{} has no line {line}", input.name))?;
-    let offset = range.end() - TextSize::of(input.text[range].trim_start());
+    let offset = files::first_word(&input.name, &input.text, &lines, line)?;
     let (preview, pipeline) = (&ide::previews::PIPELINE, Some(passes.into()));
     let (chosen, cancel) = Default::default();
     let query = Query { preview, offset, scope: Scope::File, chosen, pipeline, tools, cancel };

@@ -1,13 +1,12 @@
 //! The reference that is generated from the code: rules and settings.
 
-use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::fmt::Write;
 
 use anyhow::Result;
 use itertools::Itertools;
 use rules::Rule;
 
-use super::Outcome;
+use super::{Outcome, write};
 use crate::workspace::Project;
 use crate::workspace::settings::{FILE_NAME, InlayHints, Settings, rule_named};
 
@@ -38,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             analysis::rules::all(language).map(|rule| format!("{:<40}{}\n", rule.code, severity(rule))).join("")
         }
     };
-    io::stdout().write_all(text.as_bytes())?;
+    write::print(text)?;
     Ok(Outcome::Fine)
 }
 

@@ -1,7 +1,8 @@
-//! Finding, reading and writing the files that a command names.
+//! Finding and reading the files that a command names.
 
 use std::fs::{self, File};
 use std::io;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use analysis::rules::UNREADABLE_FILE;
@@ -10,12 +11,12 @@ use anyhow::{Context, Result, anyhow};
 use dump::noise;
 use itertools::Itertools;
 use rules::Finding;
-use syntax::{TextRange, size};
+use syntax::{TextRange, TextSize, size};
 
-pub use super::write::write_whole;
 use crate::child::Children;
+use crate::lines::Lines;
 use crate::workspace::files::mlir_files;
-use crate::workspace::read_bounded;
+use crate::workspace::{Project, read_bounded};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
 
@@ -67,6 +68,12 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     bytes.with_context(|| format!("cannot read {}", display_name(path)))
 }
 
+/// Where the code starts on a line that the user has named. `name` is that of the file.
+pub fn first_word(name: &str, text: &str, lines: &Lines, line: NonZeroU32) -> Result<TextSize> {
+    let range = lines.line(line.get() - 1).with_context(|| format!("{name} has no line {line}"))?;
+    Ok(range.end() - TextSize::of(text[range].trim_start()))
+}
+
 /// A file's text, without a byte-order mark.
 pub struct Input {
     pub name: String,
@@ -99,5 +106,13 @@ impl Input {
         let unreadable =
             cause.map(|cause| Finding::new(&UNREADABLE_FILE, TextRange::empty(size(text.len())), cause).into());
         Ok(Self { name: display_name(path), text, unreadable })
+    }
+
+    /// Why the text is not to be lowered.
+    pub fn errors(&self, project: &Project, request: &lowering::Request, children: &Children) -> Vec<Diagnostic> {
+        match &self.unreadable {
+            Some(cause) => vec![cause.clone()],
+            None => children.errors_before_lowering(project.language, &self.text, request),
+        }
     }
 }

@@ -1,12 +1,11 @@
 use std::collections::HashSet;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use analysis::MAX_DOCUMENT_BYTES;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::{Outcome, diff, files};
+use super::{Outcome, diff, files, write};
 use crate::os;
 use crate::workspace::Project;
 use crate::workspace::files::is_bytecode;
@@ -43,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     for result in results {
         match result {
             Ok(Some(report)) => {
-                io::stdout().write_all(report.as_bytes())?;
+                write::print(report)?;
                 outcome = outcome.max(Outcome::Errors);
             }
             Ok(None) => {}
@@ -65,11 +64,9 @@ fn format_file(path: &Path, arguments: &Arguments) -> Result<Option<String>> {
         return Ok((new != old).then(report));
     }
     if files::is_stdin(path) {
-        let mut stdout = io::stdout().lock();
-        stdout.write_all(new.as_bytes())?;
-        stdout.flush()?;
+        write::print(new)?;
     } else if new != old {
-        files::write_whole(path, new.as_bytes())?;
+        write::write_whole(path, new.as_bytes())?;
     }
     Ok(None)
 }

@@ -1,4 +1,4 @@
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -8,7 +8,8 @@ use lowering::{Choices, Request};
 
 use super::files::{self, Input};
 use super::report::text;
-use super::{Mpi, Outcome};
+use super::values::{self, Api, Mpi};
+use super::{Outcome, write};
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::tools::{self, Cancel};
@@ -46,8 +47,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = KERNELS)]
     subgroup_size: Option<u32>,
     /// The width of `index`
-    #[arg(long, value_name = "BITS", value_parser = ["32", "64"], help_heading = KERNELS)]
-    index_bits: Option<String>,
+    #[arg(long, value_name = "BITS", value_parser = values::index_bits(), help_heading = KERNELS)]
+    index_bits: Option<u32>,
     /// Write how to launch the kernels to this file, as JSON
     #[arg(long, value_name = "FILE", help_heading = KERNELS)]
     interface: Option<PathBuf>,
@@ -88,18 +89,6 @@ enum OutputForm {
     SpirvBinary,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Api {
-    Vulkan,
-    Opencl,
-}
-
-impl From<Api> for lowering::Api {
-    fn from(api: Api) -> Self {
-        if matches!(api, Api::Vulkan) { Self::Vulkan } else { Self::OpenCl }
-    }
-}
-
 fn block_size(text: &str) -> Result<[u32; 3]> {
     let sizes =
         text.split(',').map(|size| size.trim().parse::<std::num::NonZeroU32>()).collect::<Result<Vec<_>, _>>()?;
@@ -112,10 +101,10 @@ fn file_of(path: Option<&Path>) -> Option<&Path> {
     path.filter(|path| *path != Path::new("-"))
 }
 
-fn write(file: Option<&Path>, bytes: &[u8]) -> Result<()> {
+fn write_to(file: Option<&Path>, bytes: &[u8]) -> Result<()> {
     match file {
-        Some(path) => files::write_whole(path, bytes),
-        None => Ok(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())?),
+        Some(path) => write::write_whole(path, bytes),
+        None => write::print(bytes),
     }
 }
 
@@ -136,7 +125,11 @@ impl Arguments {
         {
             bail!("--interface describes kernels; use it with --to llvm-spv, spirv, spirv-asm or spirv-binary");
         }
-        if self.interface.is_some() && file_of(self.interface.as_deref()) == output {
+        let is_same_place = |interface| match (file_of(Some(interface)), output) {
+            (Some(interface), Some(output)) => write::is_same_place(interface, output),
+            (interface, output) => interface == output,
+        };
+        if self.interface.as_deref().is_some_and(is_same_place) {
             bail!("the interface and the module would go to the same place; name another with -o");
         }
         Ok(())
@@ -162,7 +155,7 @@ impl Arguments {
             api: self.api.map(Into::into),
             block_size: self.block_size,
             subgroup_size: self.subgroup_size,
-            index_bits: self.index_bits.as_ref().and_then(|bits| bits.parse().ok()),
+            index_bits: self.index_bits,
         };
         request
     }
@@ -186,11 +179,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     });
     let is_by_tool = by_tool.is_some();
 
-    let errors = match &input.unreadable {
-        Some(cause) => vec![cause.clone()],
-        None if is_by_tool => Vec::new(),
-        None => children.errors_before_lowering(project.language, &input.text, &request),
-    };
+    let errors = if is_by_tool { Vec::new() } else { input.errors(&project, &request, &children) };
     if !errors.is_empty() {
         let lines = lines();
         errors.iter().for_each(|error| anstream::eprintln!("{}\n", text::diagnostic(&input, &lines, error)));
@@ -216,11 +205,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         anstream::eprintln!("note: {}", lowering.assumptions.join("; "));
     }
     let result = binary.or_else(|| Some(lowering.with_header(lowering.stages.last()?).text.into())).unwrap_or_default();
-    file_of(arguments.interface.as_deref()).map_or(Ok(()), super::write::ensure_writable)?;
-    write(file_of(arguments.output.as_deref()), &result)?;
+    file_of(arguments.interface.as_deref()).map_or(Ok(()), write::ensure_writable)?;
+    write_to(file_of(arguments.output.as_deref()), &result)?;
     if let Some((path, interface)) = arguments.interface.as_deref().zip(lowering.interface.as_ref()) {
         let file = InterfaceFile { version: 1, assumptions: &lowering.assumptions, interface };
-        write(file_of(Some(path)), (serde_json::to_string_pretty(&file)? + "\n").as_bytes())?;
+        write_to(file_of(Some(path)), (serde_json::to_string_pretty(&file)? + "\n").as_bytes())?;
     }
     Ok(Outcome::Fine)
 }

@@ -12,6 +12,7 @@ mod run;
 mod test;
 mod test_update;
 mod tools;
+mod values;
 mod warnings;
 mod write;
 
@@ -19,9 +20,9 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
-use rules::settings::MpiLibrary;
+use clap::{CommandFactory, Parser, Subcommand};
 
+use self::values::Mpi;
 use crate::{child, diff, lsp};
 
 /// A language server and command line for MLIR. With no command, it speaks LSP on standard input and output.
@@ -76,24 +77,6 @@ enum Outcome {
     Trouble = 2,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Mpi {
-    Mpich,
-    Openmpi,
-    /// The MPI-5 standard ABI
-    Standard,
-}
-
-impl From<Mpi> for MpiLibrary {
-    fn from(library: Mpi) -> Self {
-        match library {
-            Mpi::Mpich => Self::Mpich,
-            Mpi::Openmpi => Self::OpenMpi,
-            Mpi::Standard => Self::Standard,
-        }
-    }
-}
-
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse_from(std::env::args_os().map(with_two_dashes));
     let outcome = match arguments.command {
@@ -115,8 +98,10 @@ pub fn run() -> ExitCode {
         Some(Command::Tools(arguments)) => tools::run(&arguments),
         Some(Command::Supervisor) => crate::tools::supervisor::serve().map(|()| Outcome::Fine).map_err(Into::into),
         Some(Command::Completions { shell }) => {
-            clap_complete::generate(shell, &mut Arguments::command(), "mlir-analyzer", &mut io::stdout());
-            Ok(Outcome::Fine)
+            // The generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mlir-analyzer", &mut script);
+            write::print(script).map(|()| Outcome::Fine)
         }
         Some(Command::OptChild(arguments)) => Err(child::opt::serve(arguments).into()),
         Some(Command::Child) => child::serve().map(|()| Outcome::Fine).map_err(Into::into),

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use rules::preview::{Chosen, Preview, SCOPE, Scope};
 use syntax::{TextSize, Tree};
 
-use super::Outcome;
-use super::files::Input;
+use super::files::{self, Input};
 use super::report::text;
+use super::{Outcome, write};
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::preview::{self, Query, Rendering};
@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         return Ok(Outcome::Errors);
     }
     let tree = project.parse(&input.text);
-    let cursor = arguments.line.map(|line| first_word(&input, &lines, line)).transpose()?;
+    let cursor = arguments.line.map(|line| files::first_word(&input.name, &input.text, &lines, line)).transpose()?;
     let offers = match cursor {
         Some(cursor) => previews::offered_at(&tree, cursor).into_iter().map(|preview| (cursor, preview)).collect(),
         None => offers(&tree, &input.text),
@@ -84,9 +84,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         anstream::eprintln!("note: this is for line {}; --line picks another of {others}", line_number(&lines, *first));
     }
     if !rendering.stages.is_empty() {
-        let mut stdout = io::stdout().lock();
-        stdout.write_all(stage_text(&rendering, arguments.stage.as_deref())?.as_bytes())?;
-        stdout.flush()?;
+        write::print(stage_text(&rendering, arguments.stage.as_deref())?)?;
     }
     let Some(refusal) = rendering.refusal else { return Ok(Outcome::Fine) };
     anstream::eprintln!("{}", text::refusal(&input, &lines, &refusal.message, Some(refusal.range)));
@@ -116,11 +114,6 @@ impl Arguments {
 
 fn line_number(lines: &Lines, offset: TextSize) -> u32 {
     lines.position(offset).line + 1
-}
-
-fn first_word(input: &Input, lines: &Lines, line: NonZeroU32) -> Result<TextSize> {
-    let range = lines.line(line.get() - 1).with_context(|| format!("{} has no line {line}", input.name))?;
-    Ok(range.end() - TextSize::of(input.text[range].trim_start()))
 }
 
 /// What an editor offers in code lenses and on RUN lines, in text order.

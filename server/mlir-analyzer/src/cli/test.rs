@@ -12,6 +12,7 @@ use super::Outcome;
 use super::files::{self, Found, Input};
 use super::report::text;
 use super::test_update::{self, Change};
+use super::values::Format;
 use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::testing::{self, Runner, Verdict};
@@ -31,15 +32,6 @@ pub struct Arguments {
     update: test_update::Arguments,
     #[command(flatten)]
     tool: tools::Flag,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    /// Each failure with its source line, and each skip with its reason
-    #[default]
-    Text,
-    /// One object a file
-    Json,
 }
 
 struct Tested {

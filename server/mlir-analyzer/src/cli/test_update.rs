@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::diff;
 use super::files::{self, Input};
 use super::test::printable;
+use super::write::write_whole;
 use crate::testing::{Outcome, Runner, Verdict};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -93,6 +94,6 @@ impl Change {
         // The same file may have been named twice.
         let saved = files::read_bytes(path)?;
         ensure!(saved == *old || saved == new.as_bytes(), "{} changed while its test ran", files::display_name(path));
-        files::write_whole(path, new.as_bytes()).map(|()| true)
+        write_whole(path, new.as_bytes()).map(|()| true)
     }
 }

@@ -29,6 +29,20 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes to standard output.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    Ok(write_stream(io::stdout().lock(), bytes.as_ref())?)
+}
+
+/// Whether writing to one would replace what was written to the other, however the two are spelt.
+pub fn is_same_place(first: &Path, second: &Path) -> bool {
+    let resolved = |path| match destination(path).ok()? {
+        Destination::Path(target) => Some(fs::canonicalize(folder_of(&target)).ok()?.join(target.file_name()?)),
+        Destination::Descriptor(_) => None,
+    };
+    first == second || resolved(first).is_some_and(|place| Some(place) == resolved(second))
+}
+
 /// Fails where writing would, so that of two files that belong together neither changes.
 pub fn ensure_writable(path: &Path) -> Result<()> {
     let probe = || match (destination(path)?, fs::metadata(path)) {

@@ -8,7 +8,7 @@ use rules::preview::{Choice, EngineTarget, FirstStage, LateRefusal, Refusal, Sco
 use serde_json::json;
 use syntax::{TextRange, TextSize, Tree};
 
-use super::{Query, Rendering, Stage, StageLanguage, broken};
+use super::{Query, Rendering, Stage, broken};
 use crate::child::Children;
 use crate::workspace::settings::Settings;
 
@@ -131,11 +131,7 @@ type Line<'a> = (&'a str, Option<TextSize>);
 
 /// With `only`, just the lines of the op there.
 fn convert(tree: &Tree, excerpt: &Excerpt, stage: &lowering::Stage, only: Option<TextRange>) -> Stage {
-    let language = match stage.language {
-        lowering::Language::Mlir => StageLanguage::Mlir,
-        lowering::Language::Llvm => StageLanguage::Llvm,
-        lowering::Language::Spirv => StageLanguage::Spirv,
-    };
+    let language = stage.language;
     let remark = format!("{} No line of this stage is traced to this op; see the whole function.", language.comment());
     let mut origins = stage.source_map.iter().peekable();
     let mut origin = |line| Some(excerpt.source_range(origins.next_if(|origin| origin.line == line)?.range).start());

@@ -11,11 +11,11 @@ use std::fmt::Write as _;
 use ide::previews;
 use ir::Op;
 use itertools::Itertools;
+use lowering::StageLanguage;
 use rewrite::Excerpt;
 use rules::preview::{
     Choice, Chosen, Content, EngineTarget, LOWERING, Preview, Refusal, Report, SCOPE, Scope, Timeline,
 };
-use serde::Serialize;
 use syntax::{TextRange, TextSize, Tree};
 
 pub use self::timeline::timeline_json;
@@ -65,21 +65,6 @@ pub struct Stage {
     /// Lines of the text, from 0, each with the op that it comes from, or the header of an op with regions.
     pub source_map: Vec<(u32, TextRange)>,
     pub unchanged: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum StageLanguage {
-    Mlir,
-    Llvm,
-    Spirv,
-    Text,
-}
-
-impl StageLanguage {
-    fn comment(self) -> &'static str {
-        if matches!(self, Self::Llvm | Self::Spirv) { ";" } else { "//" }
-    }
 }
 
 /// `None` if the preview or the scope doesn't apply at the offset.
@@ -172,13 +157,15 @@ impl Rendering {
             if index == self.default_stage {
                 default_line = text.matches('\n').count() as u32;
             }
-            let (assumed, body) = stage.text.split_once('\n').unwrap_or_default();
             let marker = stage.language.comment();
+            // The line that says what was assumed stays first. The stages before a pass that failed have none.
+            let first = stage.text.split_inclusive('\n').next().filter(|line| line.starts_with(marker));
+            let (assumed, body) = stage.text.split_at(first.map_or(0, str::len));
             let (number, count, name) = (index + 1, self.stages.len(), &stage.name);
             _ = match (count, stage.unchanged) {
                 (1, _) => write!(text, "{}", stage.text),
                 (_, true) => writeln!(text, "{marker} ===== Stage {number} of {count}: {name} (unchanged)\n"),
-                (_, false) => writeln!(text, "{assumed}\n{marker} ===== Stage {number} of {count}: {name}\n{body}"),
+                (_, false) => writeln!(text, "{assumed}{marker} ===== Stage {number} of {count}: {name}\n{body}"),
             };
         }
         (text, default_line)

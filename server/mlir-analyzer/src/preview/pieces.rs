@@ -1,12 +1,12 @@
 //! The preview of a RUN line whose tool reads several pieces.
 
 use ide::previews;
-use lowering::Request;
+use lowering::{Request, StageLanguage};
 use rewrite::Excerpt;
 use rules::preview::{Refusal, Subject};
 use syntax::{DEFAULT_MARKER, Tree};
 
-use super::{Query, Rendering, Stage, StageLanguage};
+use super::{Query, Rendering, Stage};
 use crate::child::Children;
 
 impl Rendering {

@@ -31,6 +31,19 @@ pub fn launched() -> Option<Launched> {
         .or_else(|| by("PMIX_RANK", "PMIX_SIZE", None, true))
 }
 
+impl Launched {
+    /// `asked` is the value of `--ranks`.
+    pub fn ensure_fits(&self, kind: MpiLibrary, asked: Option<u32>) -> Result<()> {
+        if let Some((asked, ranks)) = asked.zip(self.ranks).filter(|(asked, ranks)| asked != ranks) {
+            bail!("--ranks is {asked}, but the launcher has started {ranks}");
+        }
+        if let Some(other) = self.kind.filter(|it| self.is_certain && *it != kind && kind != MpiLibrary::Standard) {
+            bail!("the program is for {}, but the launcher is that of {}", title(kind), title(other));
+        }
+        Ok(())
+    }
+}
+
 pub fn title(kind: MpiLibrary) -> &'static str {
     match kind {
         MpiLibrary::Mpich => "MPICH",

@@ -55,13 +55,12 @@ impl Ended {
     /// For the tools that are built in, which print only their errors.
     fn built_in(step: &Step<'_>, error: Option<String>) -> Self {
         let (status, printed) = (i32::from(error.is_some()), error.unwrap_or_default().into_bytes());
-        let (stdout, stderr) = if step.stdout == step.stderr { (printed, Vec::new()) } else { (Vec::new(), printed) };
+        let (stdout, stderr) = if step.merges_streams() { (printed, Vec::new()) } else { (Vec::new(), printed) };
         Self::exited(Output { status, stdout, stderr })
     }
 
     fn errors(&self, step: &Step<'_>) -> String {
-        String::from_utf8_lossy(if step.stdout == step.stderr { &self.output.stdout } else { &self.output.stderr })
-            .into()
+        String::from_utf8_lossy(if step.merges_streams() { &self.output.stdout } else { &self.output.stderr }).into()
     }
 }
 
@@ -154,7 +153,7 @@ impl<'a> Execution<'a> {
     /// Writes the streams to their files, and gives what goes down the pipe.
     fn deliver(&mut self, step: &Step<'_>, output: Output) -> Result<Vec<u8>, Stop> {
         let mut onward = Vec::new();
-        let stderr = (step.stderr != step.stdout).then_some((&step.stderr, output.stderr));
+        let stderr = (!step.merges_streams()).then_some((&step.stderr, output.stderr));
         for (sink, bytes) in [(&step.stdout, output.stdout)].into_iter().chain(stderr) {
             match sink {
                 Sink::Onward => onward = bytes,
@@ -203,7 +202,7 @@ impl<'a> Execution<'a> {
             stdin,
             folder: &self.folder.output,
             file_bytes: files.map(|file| file.len()).sum(),
-            merges_streams: step.stdout == step.stderr,
+            merges_streams: step.merges_streams(),
         };
         match run.start_and_wait(self.runner.cancel) {
             Ok(Ending::Exited(output)) => Ok(Ended::exited(output)),
@@ -218,7 +217,7 @@ impl<'a> Execution<'a> {
 
     fn allowed_tool(&self, tool: &Tool, step: &Step<'_>, stdin: &[u8]) -> Result<Ended, Stop> {
         let (folder, cancel) = (&self.folder.output, self.runner.cancel);
-        let result = match step.stdout == step.stderr {
+        let result = match step.merges_streams() {
             true => tool.run_merged(&step.arguments, stdin, folder, cancel),
             false => tool.run(&step.arguments, stdin, folder, cancel),
         };
@@ -245,7 +244,7 @@ impl<'a> Execution<'a> {
             match directive.map(|range| (range, in_test(range.start()))) {
                 Some((range, Some(start))) => Problem::new(message, TextRange::at(start, range.len())),
                 Some((range, None)) => {
-                    let line = checks[..range.start().into()].matches('\n').count() + 1;
+                    let line = mismatch::line_number(&checks, range.start());
                     Problem::new(format!("{}:{line}: {message}", self.folder.reword(&call.check_file)), self.range)
                 }
                 None => Problem::new(message, self.range),

@@ -5,6 +5,7 @@ use syntax::TextRange;
 
 use super::Stop;
 use super::folder::Folder;
+use super::mismatch::line_number;
 use crate::os::confinement;
 use crate::tools::{Tool, Tools};
 
@@ -38,6 +39,13 @@ pub struct Step<'a> {
     pub input: Option<String>,
     pub stdout: Sink,
     pub stderr: Sink,
+}
+
+impl Step<'_> {
+    /// As after `2>&1`.
+    pub fn merges_streams(&self) -> bool {
+        self.stdout == self.stderr
+    }
 }
 
 pub enum Program<'a> {
@@ -149,7 +157,7 @@ impl Planner<'_> {
         if word.starts_with('%') && word.contains('*') {
             return self.skip(format!("the wildcard in `{word}` is left to lit"));
         }
-        let line = self.text[..self.range.start().into()].matches('\n').count() + 1;
+        let line = line_number(self.text, self.range.start());
         let unknown = |name| self.skip(format!("only the project's lit configuration knows what `{name}` stands for"));
         // In a pattern, `%name` is a value of the IR.
         let is_pattern = word.trim_start_matches('-').starts_with("implicit-check-not=");

@@ -6,7 +6,7 @@ use std::path::Path;
 use ir::Language;
 use itertools::Itertools;
 use lit::{Command, Flag, Step};
-use lowering::{LineOrigin, Lowering, Refusal, Stage};
+use lowering::{LineOrigin, Lowering, Refusal, Stage, StageLanguage};
 use syntax::{DEFAULT_MARKER, TextRange, TextSize, Tree};
 
 use super::input::{Input, Piece};
@@ -71,7 +71,7 @@ impl Tools {
         }
         let is_hidden = |command: &&Command| command.arguments.iter().any(|word| word.text.starts_with('@'));
         Some(match commands.iter().find(is_hidden) {
-            Some(_) => Err(refusal("a response file may hold any flag, so it is not passed on".into(), None)),
+            Some(_) => Err(Refusal::unsupported("a response file may hold any flag, so it is not passed on", None)),
             None => Ok(Pipeline { calls, is_guess, cancel }),
         })
     }
@@ -150,14 +150,19 @@ impl<'a> Call<'a> {
             }
             let name = word.split(['=', '{']).next().unwrap_or_default();
             if word.contains(['/', '%']) || word.contains("..") || word.starts_with('-') && name.contains("plugin") {
-                return Err(refusal(format!("`{name}` may name a file, so it is not run for a preview"), None));
+                return Err(Refusal::unsupported(
+                    format!("`{name}` may name a file, so it is not run for a preview"),
+                    None,
+                ));
             }
         }
         // A step that is no pass would reach the tool as one of its own flags.
         let passes = &self.tool.help(cancel).passes;
         let is_unknown = |step: &&Step| !passes.is_empty() && passes.iter().all(|pass| pass.name != step.name());
         match self.steps.iter().find(is_unknown) {
-            Some(step) => Err(refusal(format!("`{}` is not a pass of `{}`", step.name(), self.tool.name()), None)),
+            Some(step) => {
+                Err(Refusal::unsupported(format!("`{}` is not a pass of `{}`", step.name(), self.tool.name()), None))
+            }
             None => Ok(()),
         }
     }
@@ -167,12 +172,8 @@ fn spelling(flag: &Flag<'_>) -> String {
     flag.value.map_or_else(|| format!("--{}", flag.name), |value| format!("--{}={value}", flag.name))
 }
 
-fn refusal(message: String, range: Option<TextRange>) -> Refusal {
-    Refusal { message, range, invalid: false, stages: Vec::new() }
-}
-
 fn stage(name: &str, text: String, source_map: Vec<LineOrigin>) -> Stage {
-    Stage { name: name.into(), language: lowering::Language::Mlir, text, source_map, unchanged: false }
+    Stage { name: name.into(), language: StageLanguage::Mlir, text, source_map, unchanged: false }
 }
 
 impl Pipeline<'_> {
@@ -212,7 +213,7 @@ impl Pipeline<'_> {
                 }
             };
             let said = output.and_then(|output| Ok((call.tool.messages(&output, input)?, output)));
-            let (said, output) = said.map_err(|failure| refusal(failure.to_string(), None))?;
+            let (said, output) = said.map_err(|failure| Refusal::unsupported(failure.to_string(), None))?;
             run.stdout = output.stdout;
             run.errors.extend(said.into_iter().filter(|it| it.is_error() && output.status != 0));
             if is_last {
@@ -227,7 +228,7 @@ impl Pipeline<'_> {
         let pieces = tree.pieces().filter_map(|piece| Piece::of(tree, &piece)).collect_vec();
         let emits_bytecode = self.last().emits_bytecode;
         if emits_bytecode && pieces.len() > 1 {
-            return Err(refusal(lowering::BYTECODE_OF_PIECES.into(), None));
+            return Err(Refusal::unsupported(lowering::BYTECODE_OF_PIECES, None));
         }
         let run_on = |pieces: &[Piece]| {
             let more: &[_] = if emits_bytecode { &["--emit-bytecode"] } else { &[] };
@@ -249,7 +250,7 @@ impl Pipeline<'_> {
         let placed = hidden.and_then(|hidden| run_on(&hidden.collect_vec()).ok()?.errors.into_iter().next());
         let error = placed.unwrap_or(error);
         let range = error.piece.zip(error.message.offset).map(|(piece, offset)| pieces[piece].token_at(offset));
-        Err(refusal(format!("`{}` failed: {}", self.last().tool.name(), first_line(&error)), range))
+        Err(Refusal::unsupported(format!("`{}` failed: {}", self.last().tool.name(), first_line(&error)), range))
     }
 
     /// The stages of each text. `None` if the texts turn out to be for another tool.
@@ -330,7 +331,10 @@ fn first_line(error: &Said) -> &str {
 
 impl Piece {
     fn refusal(&self, message: String, index: usize, error: &Said) -> Refusal {
-        refusal(message, error.message.offset.filter(|_| error.piece == Some(index)).map(|at| self.token_at(at)))
+        Refusal::unsupported(
+            message,
+            error.message.offset.filter(|_| error.piece == Some(index)).map(|at| self.token_at(at)),
+        )
     }
 
     fn stage(&self, name: &str, index: usize, lines: &[printed::Line]) -> Stage {

@@ -130,3 +130,12 @@ fn the_generated_docs_are_fresh() {
         assert!(run(&["explain", "--page", page], "").stdout == committed, "docs/{page}.md is stale: run `make docs`");
     }
 }
+
+#[test]
+fn completions_end_quietly_when_nobody_reads_them() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Command::new(PROGRAM).args(["completions", "zsh"]).stdout(writer).output().unwrap();
+    assert!(output.status.code() != Some(101) && output.stderr.is_empty(), "{output:?}");
+    assert!(run(&["completions", "zsh"], "").stdout.starts_with("#compdef mlir-analyzer"));
+}

@@ -113,6 +113,7 @@ fn flags_that_would_have_no_effect_or_mix_two_outputs_are_mistakes() {
     for (flags, cause) in [
         ("--to llvm-ir --interface -", "--interface describes kernels"),
         ("--to spirv-asm --interface -", "the same place"),
+        ("--to spirv-asm --interface out.json -o ./out.json", "the same place"),
         ("--to spirv --source-lines", "--source-lines needs"),
     ] {
         let output = command::run(&format!("lower - {flags}").split(' ').collect::<Vec<_>>(), kernel(""));

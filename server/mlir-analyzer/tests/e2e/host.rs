@@ -80,6 +80,34 @@ fn refusals_name_the_cause() {
 }
 
 #[test]
+fn a_nested_module_is_refused_whatever_it_holds() {
+    let function = "func.func @f(%holds: i1) {\ncf.assert %holds, \"no\"\nreturn\n}";
+    for flags in [&[][..], &["--checked"]] {
+        let text = format!("module {{\n{function}\n}}\n{function}");
+        let refused = run(&[&["lower", "--to", "llvm", "-"], flags].concat(), text);
+        assert!(refused.status == 1 && refused.stderr.contains("a nested `module`"), "{}", refused.stderr);
+    }
+}
+
+#[test]
+fn a_block_size_may_come_from_a_long_chain_of_squares() {
+    let squares: Vec<_> = (0..64).map(|it| format!("%n{} = arith.muli %n{it}, %n{it} : index", it + 1)).collect();
+    let code = llvm_ir(&format!(
+        "func.func @main() {{
+           %n0 = arith.constant 1 : index
+           {}
+           gpu.launch blocks(%x, %y, %z) in (%gx = %n0, %gy = %n0, %gz = %n0)
+                      threads(%i, %j, %k) in (%bx = %n64, %by = %n0, %bz = %n0) {{
+             gpu.terminator
+           }}
+           return
+         }}",
+        squares.join("\n")
+    ));
+    assert!(code.contains("@mlir_analyzer_launch"), "{code}");
+}
+
+#[test]
 fn lower_prints_the_warnings_of_check() {
     for (name, text) in cases("faulty/mpi-protocol") {
         let lowered = run(&["lower", "--to", "llvm", "--mpi", "mpich", "-"], &text);

@@ -78,6 +78,14 @@ fn the_command_line_picks_ranks_and_stages() {
 }
 
 #[test]
+fn the_stages_before_a_failed_pass_stay_whole_under_their_headings() {
+    let text = "func.func @f(%a: tensor<4xf32>) {\n  \"acme.use\"(%a) : (tensor<4xf32>) -> ()\n  return\n}\n";
+    let all = preview(text, &["pipeline", "--pipeline=--cse --one-shot-bufferize", "--stage", "all"]);
+    assert_eq!(all.status, 1, "{}", all.stderr);
+    assert!(all.stdout.starts_with("// ===== Stage 1 of 2: input\nmodule {\n"), "{}", all.stdout);
+}
+
+#[test]
 fn a_mistake_is_answered_with_what_there_is() {
     let text = example("deadlock");
     for (arguments, status, said) in [

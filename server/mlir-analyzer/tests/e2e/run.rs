@@ -103,6 +103,23 @@ fn a_plain_program_needs_nothing_and_passes_on_its_status() {
 }
 
 #[test]
+fn a_fault_has_its_place_with_every_kind_of_line_break() {
+    let text = main_with("  %no = arith.constant false\n  cf.assert %no, \"never\"");
+    for line_break in ["\r\n", "\r"] {
+        let output = run(&text.replace('\n', line_break), "");
+        assert!(output.status == 1 && output.stderr.contains("<stdin>:3:3"), "{}", output.stderr);
+    }
+}
+
+#[test]
+fn an_entry_whose_name_needs_quotes_may_be_called_too() {
+    let text = "func.func @\"my-main\"() { vector.print str \"hello\" return }
+        func.func @again() { call @\"my-main\"() : () -> () return }";
+    let output = run(text, "--entry my-main");
+    assert_eq!((output.status, output.stdout.trim()), (0, "hello"), "{}", output.stderr);
+}
+
+#[test]
 fn what_is_missing_is_named() {
     let launch = fs::read_to_string(in_repository("tests/cases/run/whole/registered-column.mlir")).unwrap();
     let bare = |text: &str, flags: &str| {

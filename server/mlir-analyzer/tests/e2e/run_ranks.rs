@@ -162,6 +162,19 @@ fn under_the_users_launcher_each_process_is_a_rank() {
 }
 
 #[test]
+fn the_ranks_are_those_of_the_piece_that_runs() {
+    let piece = |name: &str, ranks: u32| {
+        format!(
+            "module attributes {{mpi.dlti = #dlti.map<\"MPI:comm_world_size\" = {ranks}>}} {{
+               func.func @{name}() {{\nmpi.init\nmpi.finalize\nreturn\n}}
+             }}\n"
+        )
+    };
+    let output = run(&[piece("other", 4), piece("main", 1)].join("// -----\n"), "--mpi mpich");
+    assert!(output.status == 0 && output.stderr.starts_with("note: 1 rank on MPICH"), "{}", output.stderr);
+}
+
+#[test]
 fn no_rank_outlives_the_run() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, program("vector.print %rank : i32\ncf.br ^spin\n^spin:\ncf.br ^spin")).unwrap();

@@ -64,9 +64,10 @@ struct Candidate {
 }
 
 fn choose(api: Api, number: usize) -> Result<Candidate> {
-    let (title, mut all) = match api {
-        Api::Vulkan => ("Vulkan", vulkan::candidates()?),
-        Api::OpenCl => ("OpenCL", opencl::candidates()?),
+    let title = api.title();
+    let mut all = match api {
+        Api::Vulkan => vulkan::candidates()?,
+        Api::OpenCl => opencl::candidates()?,
     };
     all.sort_by_key(|candidate| candidate.class);
     let names = all.iter().map(|candidate| format!("`{}`", candidate.name)).join(", ");

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use mlir::{Op, Type, Value};
 
-use super::buffer::{Buffer, DYNAMIC, Layout};
+use super::buffer::{Buffer, Layout};
 use super::code::{Scalar, Ty};
-use super::element::{Element, constant_lanes};
+use super::element::Element;
 use super::storage::{Array, Space};
 use super::{Flattener, Result};
+use crate::attributes::{DYNAMIC, constant_lanes, constant_op, integer};
 use crate::gpu::Route;
 
 /// The most cells of a global with contents, and of any other array.
@@ -140,12 +141,7 @@ impl<'m> Flattener<'_, 'm> {
                 .shape()?
                 .into_iter()
                 .try_fold(element.bytes(), |bytes, size| bytes.checked_mul(size?))?;
-            view.operand(1)
-                .definition()
-                .filter(|op| op.name() == "arith.constant")?
-                .attribute("value")?
-                .integer()?
-                .checked_add(length)
+            integer(constant_op(view.operand(1))?, "value")?.checked_add(length)
         };
         let needed = || users.iter().zip(&elements).map(end_of_view).try_fold(0, |most, end| Some(most.max(end?)));
         let is_measured = self.op.result(0).users().iter().any(|user| user.name() == "memref.dim");

@@ -4,10 +4,12 @@ use mlir::Op;
 use rewrite::text;
 
 use super::code::{BOOL, I32, Scalar, Ty, names};
-use super::element::{Element, constant_lanes};
+use super::element::Element;
 use super::float::FLOAT_PRIMITIVES;
-use super::{Flattener, Item, Result, integer, keyword, math, mnemonic};
+use super::{Flattener, Item, Result, math, mnemonic};
+use crate::attributes::{constant_lanes, integer};
 use crate::gpu::Route;
+use crate::printed::keyword;
 
 /// In the order of their numbers in `arith.cmpi` and `arith.cmpf`. Float predicates that an integer one also spells
 /// have an `f` in front.

@@ -6,7 +6,8 @@ use rewrite::text;
 
 use super::code::Scalar;
 use super::storage::{Pointer, Space, Storage};
-use super::{Flattener, Item, Result, body, integer};
+use super::{Flattener, Item, Result, body};
+use crate::attributes::integer;
 use crate::gpu::Route;
 
 /// The `arith` op of each kind of `memref.atomic_rmw`, in the order of their numbers.

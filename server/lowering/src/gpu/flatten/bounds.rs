@@ -9,7 +9,9 @@ use itertools::Itertools;
 use mlir::Op;
 
 use super::code::Scalar;
-use super::{Flattener, Item, integer, keyword, mnemonic};
+use super::{Flattener, Item, mnemonic};
+use crate::attributes::integer;
+use crate::printed::keyword;
 
 /// How many definitions one search may read.
 const MAX_STEPS: u32 = 1000;

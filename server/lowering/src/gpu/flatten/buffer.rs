@@ -7,9 +7,7 @@ use super::element::Element;
 use super::runs::Run;
 use super::storage::{Space, StorageId};
 use super::{Flattener, Item, Result, mnemonic};
-
-/// How MLIR marks an entry of a static list that an operand supplies.
-pub(super) const DYNAMIC: i64 = i64::MIN;
+use crate::attributes::DYNAMIC;
 
 #[derive(Clone)]
 pub(super) struct Buffer {

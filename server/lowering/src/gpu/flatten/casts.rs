@@ -3,9 +3,10 @@
 use mlir::Op;
 use rewrite::text;
 
+use super::Flattener;
 use super::code::{BOOL, F32, I32, Scalar, Ty};
 use super::element::Element;
-use super::{Flattener, integer};
+use crate::attributes::integer;
 use crate::gpu::Route;
 
 /// Whether `x` moves from `low`, its neighbour towards zero, to `high`, for each directed mode of `arith.truncf` in the

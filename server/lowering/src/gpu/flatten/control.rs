@@ -9,7 +9,8 @@ use rewrite::text;
 
 use super::code::{BOOL, Scalar, Text, definition, names_and_types, parameters, types};
 use super::joins::{Head, merge};
-use super::{Flattener, Item, Result, body, integers};
+use super::{Flattener, Item, Result, body};
+use crate::attributes::integers;
 use crate::gpu::Route;
 
 impl<'m> Flattener<'_, 'm> {

@@ -62,12 +62,6 @@ pub(super) fn vector_shape(ty: Type<'_>) -> Vec<i64> {
     ty.shape().into_iter().flatten().flatten().collect()
 }
 
-/// The numbers in a constant: itself, the elements of a `dense<...>`, or the parts of complex numbers.
-pub(crate) fn constant_lanes(value: Attribute<'_>) -> Vec<Attribute<'_>> {
-    let parts = |number| Some(Attribute::elements(number)).filter(|parts| !parts.is_empty()).unwrap_or(vec![number]);
-    value.dense_elements().unwrap_or(vec![value]).into_iter().flat_map(parts).collect()
-}
-
 impl<'m> Flattener<'_, 'm> {
     pub(super) fn check_type(&self, ty: Type<'m>) -> Result<()> {
         let element = self.element(if ty.is_memref() { ty.element() } else { ty })?;

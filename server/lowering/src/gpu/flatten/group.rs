@@ -8,8 +8,10 @@ use super::arithmetic::combiner;
 use super::code::{BOOL, I32, Scalar, Ty, names_and_types};
 use super::element::Element;
 use super::storage::{Array, Space};
-use super::{Flattener, Item, Result, integer, keyword, mnemonic};
+use super::{Flattener, Item, Result, mnemonic};
+use crate::attributes::integer;
 use crate::gpu::Route;
+use crate::printed::keyword;
 
 /// The cells of the buffer for an `all_reduce` where the block size is unknown or larger.
 const SCRATCH_CELLS: i64 = 256;

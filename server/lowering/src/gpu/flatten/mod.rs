@@ -38,13 +38,11 @@ use rewrite::text;
 use self::bounds::Definitions;
 use self::buffer::Buffer;
 use self::code::{Code, Scalar, Ty};
-pub(super) use self::element::constant_lanes;
 use self::storage::{MemoryHindsight, Storages};
 use super::Route;
 use super::log::LOG;
 use super::plan::{Entry, Plan};
 use super::unused::KEEP;
-pub(super) use crate::printed::keyword;
 use crate::{Refusal, Source};
 
 type Result<T> = std::result::Result<T, Refusal>;
@@ -272,15 +270,6 @@ impl From<Scalar> for Item {
     fn from(scalar: Scalar) -> Self {
         Self::Lanes(vec![scalar])
     }
-}
-
-/// The integers of an array attribute of `op`.
-pub(super) fn integers(op: Op<'_>, attribute: &str) -> Vec<i64> {
-    op.attribute(attribute).map(|array| array.integers()).unwrap_or_default()
-}
-
-pub(super) fn integer(op: Op<'_>, attribute: &str) -> Option<i64> {
-    op.attribute(attribute)?.integer()
 }
 
 /// The name of an op without its dialect.

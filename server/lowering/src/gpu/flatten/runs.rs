@@ -11,7 +11,8 @@ use super::access::Address;
 use super::buffer::Buffer;
 use super::code::{Scalar, Text, Ty, names};
 use super::storage::{Place, Pointer};
-use super::{Flattener, Result, integer};
+use super::{Flattener, Result};
+use crate::attributes::integer;
 use crate::gpu::Route;
 
 /// Elements that follow each other in a memref.

@@ -6,8 +6,10 @@ use mlir::{Attribute, Op};
 use super::arithmetic::combiner;
 use super::code::{BOOL, Scalar};
 use super::element::{Element, vector_shape};
-use super::{Flattener, Item, Result, integers, keyword, mnemonic};
+use super::{Flattener, Item, Result, mnemonic};
+use crate::attributes::{elements, integers};
 use crate::printed;
+use crate::printed::keyword;
 
 /// Every position in `shape`, in row-major order.
 pub(super) fn positions(shape: &[i64]) -> impl Iterator<Item = Vec<i64>> {
@@ -209,7 +211,7 @@ impl<'m> Flattener<'_, 'm> {
                 })?
             }
             "contract" => {
-                let maps = op.attribute("indexing_maps").map(Attribute::elements).unwrap_or_default();
+                let maps = elements(op, "indexing_maps");
                 let maps: Vec<_> = maps.into_iter().map(|map| self.dimensions_of(Some(map))).try_collect()?;
                 let sizes = maps
                     .iter()

@@ -10,6 +10,7 @@ use super::element::vector_shape;
 use super::runs::Run;
 use super::vector::{lane_at, positions};
 use super::{Flattener, Item, Result, mnemonic};
+use crate::attributes::integers;
 
 /// Where one lane is in the memref, and whether it is accessed at all.
 struct Place {
@@ -158,7 +159,7 @@ impl<'m> Flattener<'_, 'm> {
         mask: Option<&Vec<Scalar>>,
     ) -> Result<Vec<Place>> {
         let dimensions = self.dimensions_of(op.attribute("permutation_map"))?;
-        let in_bounds = op.attribute("in_bounds").map(|flags| flags.integers()).unwrap_or_default();
+        let in_bounds = integers(op, "in_bounds");
         // The mask has the dimensions of the memref in their order, without broadcasts.
         let mask_axes = (0..dimensions.len())
             .filter(|axis| dimensions[*axis].is_some())

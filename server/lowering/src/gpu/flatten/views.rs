@@ -1,15 +1,16 @@
 //! The ops that give another shape to the cells of a memref.
 
 use itertools::Itertools;
-use mlir::{Attribute, Op};
+use mlir::Op;
 
-use super::buffer::{Buffer, DYNAMIC};
+use super::buffer::Buffer;
 use super::code::Scalar;
-use super::{Flattener, Result, integers, mnemonic};
+use super::{Flattener, Result, mnemonic};
+use crate::attributes::{DYNAMIC, elements, integers};
 
 /// For each dimension of the smaller rank, the dimensions of the larger one that it stands for.
 fn groups(op: Op<'_>) -> Vec<Vec<usize>> {
-    let groups = op.attribute("reassociation").map(Attribute::elements).unwrap_or_default();
+    let groups = elements(op, "reassociation");
     groups.into_iter().map(|group| group.integers().into_iter().map(|dimension| dimension as usize).collect()).collect()
 }
 

@@ -25,7 +25,7 @@ pub(super) fn replace(op: Op<'_>, place: Option<Place>, api: Api, kernels: &Embe
     let mut results = Vec::new();
     // Every call waits for its work, and all host memory can go to a kernel.
     if !matches!(op.name(), "gpu.wait" | "gpu.host_register" | "gpu.host_unregister") {
-        let (line, column) = place.map_or((0, 0), |place| (place.line, place.column));
+        let Place { line, column } = place.unwrap_or_default();
         call.stack = call.code.value("llvm.intr.stacksave : !llvm.ptr");
         [line.into(), column.into(), api as i64].into_iter().for_each(|word| call.number(word));
         results.extend(call.write(kernels)?);

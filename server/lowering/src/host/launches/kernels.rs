@@ -7,6 +7,7 @@ use mlir::{Op, Value};
 use rewrite::MappedText;
 use runtime::description::{self, Content, Kernel, Part, Site};
 
+use crate::attributes::{elements, signature, visibility};
 use crate::gpu::{self, Launched, LaunchedKernel};
 use crate::host::symbols::Symbols;
 use crate::interface::{DeviceFunction, Parameter, Role};
@@ -43,9 +44,17 @@ impl<'m> Launch<'m> {
 /// The symbols and the lengths of a kernel's description and of its SPIR-V.
 pub(super) type Embedded = HashMap<(String, String), [(String, usize); 2]>;
 
+/// How many definitions are read for one number. A value that is used twice is read twice.
+const MAX_STEPS: u32 = 1000;
+
 fn constant(value: Value<'_>) -> Option<i64> {
-    let op = value.definition()?;
-    let operand = |index| constant(op.operand(index));
+    evaluate(value, &mut 0)
+}
+
+fn evaluate(value: Value<'_>, steps: &mut u32) -> Option<i64> {
+    *steps += 1;
+    let op = value.definition().filter(|_| *steps <= MAX_STEPS)?;
+    let mut operand = |index| evaluate(op.operand(index), steps);
     match op.name() {
         "arith.constant" | "index.constant" | "llvm.mlir.constant" => op.attribute("value")?.integer(),
         "arith.index_cast" => operand(0).filter(|number| i32::try_from(*number).is_ok() && *number >= 0),
@@ -58,9 +67,7 @@ fn constant(value: Value<'_>) -> Option<i64> {
 /// Whether a memref's pointer may lie inside an allocation. Views of all other kinds change only the offset.
 fn has_inner_pointers(root: Op<'_>) -> bool {
     let crosses_border = |function: Op<'_>| {
-        let is_public = function.attribute("sym_visibility").and_then(|it| it.string()).is_none_or(|it| it == "public");
-        let (inputs, results) =
-            function.attribute("function_type").and_then(|ty| ty.type_value()?.signature()).unwrap_or_default();
+        let (is_public, (inputs, results)) = (visibility(function) == "public", signature(function));
         let from_outside =
             if function.body().is_none() { results } else { inputs.into_iter().filter(|_| is_public).collect() };
         from_outside.into_iter().any(mlir::Type::is_memref)
@@ -141,7 +148,7 @@ pub(super) fn embed(
 /// The text of the module without the kernels that nothing launches. Each line leads back to the op that it shows.
 fn alone(source: &Source, module: Op<'_>, launched: &Launched) -> Source {
     let (mut text, origin) = (MappedText::default(), source.range_of(module.position()));
-    let targets = module.attribute("targets").map(|targets| targets.elements()).unwrap_or_default();
+    let targets = elements(module, "targets");
     let stated = [module].into_iter().chain(module.ancestors()).filter_map(|op| op.attribute("spirv.target_env"));
     let env =
         targets.into_iter().chain(stated).map(|env| env.to_string()).find(|env| env.starts_with("#spirv.target_env"));

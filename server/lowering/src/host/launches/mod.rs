@@ -47,8 +47,7 @@ pub(super) fn lower(
     let root = module.root();
     let kernels = kernels::embed(source, root, request, lowering)?;
     let api = *lowering.api.get_or_insert(request.choose(|choices| choices.api, None).unwrap_or(Api::Vulkan));
-    let title = if api == Api::Vulkan { "Vulkan" } else { "OpenCL" };
-    lowering.assumptions.push(format!("API: {title}, through the runtime library of mlir-analyzer"));
+    lowering.assumptions.push(format!("API: {}, through the runtime library of mlir-analyzer", api.title()));
     root.find_all("gpu.module").into_iter().for_each(Op::erase);
     root.remove_attribute("gpu.container_module");
     root.remove_attribute("spirv.target_env");

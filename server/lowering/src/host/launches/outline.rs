@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use mlir::{Builder, Module, Op};
 
 use super::is_on_host;
+use crate::attributes::visibility;
 use crate::gpu::OUTLINE;
 use crate::{Refusal, Source, reachable};
 
@@ -48,7 +49,7 @@ pub(super) fn outline(source: &Source, module: &mut Module) -> Result<(), Refusa
     let is_for_kernels = |op: &Op<'_>| op.symbol_name().is_some_and(|name| copied.contains(&name));
     let is_exported = |op: &Op<'_>| {
         op.name() == "func.func"
-            && op.attribute("sym_visibility").and_then(|it| it.string()).is_none_or(|it| it == "public")
+            && visibility(*op) == "public"
             && reachable::from(root, vec![*op]).into_iter().flat_map(Op::walk).all(|op| op.dialect() != "gpu")
     };
     let own =

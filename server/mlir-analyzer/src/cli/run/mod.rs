@@ -3,16 +3,16 @@ mod outcome;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use execution::Program;
-use lowering::{Api, Choices, Executable, Lowering, Request, Target};
-use rules::settings::Given;
+use lowering::{Api, Choices, Executable, Lowering, MpiLibrary, Refusal, Request, Target};
 
 use self::outcome::Reporter;
 use super::files::{self, Input};
-use super::{Mpi, lower};
+use super::values::{self, Mpi};
 use crate::child::Children;
-use crate::run::{installation, launcher};
+use crate::run::installation::{self, Launched};
+use crate::run::launcher;
 use crate::workspace::Project;
 use crate::workspace::settings::Settings;
 
@@ -30,10 +30,10 @@ pub struct Arguments {
     mpi: Option<Mpi>,
     /// The API for kernels. By default that of the file or the settings, or one that has a GPU
     #[arg(long, value_enum)]
-    api: Option<lower::Api>,
+    api: Option<values::Api>,
     /// The width of `index` in kernels
-    #[arg(long, value_name = "BITS", value_parser = ["32", "64"])]
-    index_bits: Option<String>,
+    #[arg(long, value_name = "BITS", value_parser = values::index_bits())]
+    index_bits: Option<u32>,
     /// Optimise, and check neither accesses nor MPI calls
     #[arg(long)]
     unchecked: bool,
@@ -84,10 +84,27 @@ impl Arguments {
         Ok(())
     }
 
+    fn entry(&self) -> String {
+        self.entry.trim_start_matches('@').into()
+    }
+
+    fn program(&self, lowering: Lowering) -> Program {
+        // A bare name would be looked for among the system's libraries only.
+        let library = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        Program {
+            object: lowering.binary.unwrap_or_default(),
+            imports: lowering.imports,
+            entry: self.entry(),
+            is_checked: !self.unchecked,
+            mpi: None,
+            libraries: self.link.iter().map(library).collect(),
+        }
+    }
+
     fn request(&self, project: &Project) -> Result<Request> {
         let file = std::path::absolute(&self.file)?.display().to_string();
-        let target = Target::Executable(Executable { file, entry: self.entry.trim_start_matches('@').into() });
-        let index_bits = self.index_bits.as_ref().and_then(|bits| bits.parse().ok());
+        let target = Target::Executable(Executable { file, entry: self.entry() });
+        let index_bits = self.index_bits;
         let explicit =
             Choices { mpi: self.mpi.map(Into::into), api: self.api.map(Into::into), index_bits, ..Choices::default() };
         Ok(Request { explicit, settings: project.settings.choices(), checked: !self.unchecked, ..Request::new(target) })
@@ -102,78 +119,68 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
     let (project, children) = (arguments.project()?, Children::new(1));
     let mut input = arguments.input(&children)?;
     arguments.add_driver(&project, &mut input)?;
-    let mut request = arguments.request(&project)?;
-    let asked = arguments.ranks.map(NonZeroU32::get);
+    let (request, asked) = (arguments.request(&project)?, arguments.ranks.map(NonZeroU32::get));
     let launched = installation::launched().filter(|it| it.is_certain || asked.is_none() || asked == it.ranks);
     let reporter = Reporter::new(input, &arguments, launched.as_ref().is_none_or(|it| it.rank == 0));
-    let text = &reporter.input.text;
 
-    let errors = (reporter.input.unreadable.clone())
-        .map_or_else(|| children.errors_before_lowering(project.language, text, &request), |cause| vec![cause]);
+    let errors = reporter.input.errors(&project, &request, &children);
     if !errors.is_empty() {
         return reporter.errors(&errors);
     }
-    let found = || launched.as_ref().and_then(|it| it.kind).or_else(|| Some(installation::find(None).ok()?.kind));
-    let is_mpi_named = request.explicit.mpi.or(request.settings.mpi).is_some();
-    request.settings.mpi = request.settings.mpi.or_else(found);
-    let lowering = children.lower(text, &request).and_then(|lowering| match better_api(&lowering, &request) {
-        Some(api) => children
-            .lower(text, &Request { settings: Choices { api: Some(api), ..request.settings }, ..request.clone() }),
-        None => Ok(lowering),
-    });
-    let lowering = match lowering {
+    let lowering = match compile(&reporter.input.text, request.clone(), launched.as_ref(), &children) {
         Ok(lowering) => lowering,
         Err(refusal) => return reporter.refusal(&refusal),
     };
     children.dismiss();
 
-    // A bare name would be looked for among the system's libraries only.
-    let library = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-    let mut program = Program {
-        object: lowering.binary.unwrap_or_default(),
-        imports: lowering.imports,
-        entry: arguments.entry.trim_start_matches('@').into(),
-        is_checked: !arguments.unchecked,
-        mpi: None,
-        libraries: arguments.link.iter().map(library).collect(),
-    };
-    let Some(kind) = lowering.mpi else {
-        if asked.is_some_and(|ranks| ranks > 1) {
-            reporter.note("the program has no MPI op, so it runs once");
-        }
-        if arguments.report.is_some() {
-            // An editor reads from a pipe, for which C would hold the output back.
-            runtime::buffer_by_lines();
-        }
-        execution::run(&program, Box::new(reporter))
-    };
+    let (kind, stated) = (lowering.mpi, lowering.ranks);
+    let mut program = arguments.program(lowering);
+    let Some(kind) = kind else { run_alone(&program, &arguments, reporter) };
     let installation = installation::find(Some(kind));
-    program.mpi =
-        Some((kind, installation::library_files(kind, installation.as_ref().ok().map(|it| it.launcher.as_path()))));
+    let own_launcher = installation.as_ref().ok().map(|it| it.launcher.as_path());
+    program.mpi = Some((kind, installation::library_files(kind, own_launcher)));
     if let Some(launched) = launched {
-        if let Some((asked, ranks)) = asked.zip(launched.ranks).filter(|(asked, ranks)| asked != ranks) {
-            bail!("--ranks is {asked}, but the launcher has started {ranks}");
-        }
-        if let Some(other) =
-            launched.kind.filter(|it| launched.is_certain && *it != kind && kind != lowering::MpiLibrary::Standard)
-        {
-            bail!(
-                "the program is for {}, but the launcher is that of {}",
-                installation::title(kind),
-                installation::title(other)
-            );
-        }
+        launched.ensure_fits(kind, asked)?;
         execution::run(&program, Box::new(reporter));
     }
 
-    let (installation, mut settings) = (installation?, project.settings.config().settings);
-    settings.ranks = asked.map_or(settings.ranks, Given::Flag);
-    let ranks = execution::stated_ranks(&project.parse(text), &settings).unwrap_or(DEFAULT_RANKS);
-    if !is_mpi_named || asked.is_none() {
+    let installation = installation?;
+    let ranks = asked.or(stated).or(project.settings.ranks.map(NonZeroU32::get)).unwrap_or(DEFAULT_RANKS);
+    if asked.is_none() || request.explicit.mpi.or(request.settings.mpi).is_none() {
         let (ranks, library) = (ir::count(ranks as usize, "rank"), installation::title(kind));
         reporter.note(&format!("{ranks} on {library}, through {}", installation.launcher.display()));
     }
     reporter.endings(launcher::run(&program, &installation, ranks, |name| reporter.announce(name))?)
+}
+
+/// What nobody has chosen is what this machine has.
+fn compile(
+    text: &str,
+    mut request: Request,
+    launched: Option<&Launched>,
+    children: &Children,
+) -> Result<Lowering, Refusal> {
+    request.settings.mpi = request.settings.mpi.or_else(|| library_at_hand(launched));
+    let lowering = children.lower(text, &request)?;
+    let Some(api) = better_api(&lowering, &request) else { return Ok(lowering) };
+    request.settings.api = Some(api);
+    children.lower(text, &request)
+}
+
+fn run_alone(program: &Program, arguments: &Arguments, reporter: Reporter) -> ! {
+    if arguments.ranks.is_some_and(|ranks| ranks.get() > 1) {
+        reporter.note("the program has no MPI op, so it runs once");
+    }
+    if arguments.report.is_some() {
+        // An editor reads from a pipe, for which C would hold the output back.
+        runtime::buffer_by_lines();
+    }
+    execution::run(program, Box::new(reporter))
+}
+
+/// That of the launcher which has started this process, or else the first on `PATH`.
+fn library_at_hand(launched: Option<&Launched>) -> Option<MpiLibrary> {
+    launched.and_then(|it| it.kind).or_else(|| Some(installation::find(None).ok()?.kind))
 }
 
 /// OpenCL, where nobody has chosen and it has a better device than Vulkan.

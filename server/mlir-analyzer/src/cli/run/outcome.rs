@@ -16,8 +16,9 @@ use syntax::{TextRange, TextSize};
 use tower_lsp_server::ls_types::Position;
 
 use super::Arguments;
-use crate::cli::files::{self, Input};
+use crate::cli::files::Input;
 use crate::cli::report::text;
+use crate::cli::write::write_whole;
 use crate::lines::{Encoding, Lines};
 
 /// The first is the error, and the others are its notes.
@@ -146,7 +147,7 @@ impl Reporter {
         let range = self.editor_range();
         let fault = story.into_iter().map(|(message, at)| json!({"message": message, "range": at.map(&range)}));
         let report = json!({"version": 1, "status": status, "fault": fault.collect_vec(), "timeline": timeline});
-        files::write_whole(file, format!("{report}\n").as_bytes()).map(|()| status)
+        write_whole(file, format!("{report}\n").as_bytes()).map(|()| status)
     }
 }
 
