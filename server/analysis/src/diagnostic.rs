@@ -29,9 +29,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn ranges_mut(&mut self) -> impl Iterator<Item = &mut TextRange> {
-        let Finding { range, related, fixes, .. } = &mut self.finding;
-        let others = related.iter_mut().chain(fixes.iter_mut().flat_map(|fix| &mut fix.edits));
-        others.map(|other| &mut other.0).chain([range])
+        self.finding.ranges_mut()
     }
 }
 

@@ -15,6 +15,7 @@ use crate::edit::Edit;
 use crate::jobs::{Done, Job, Jobs, Pace};
 use crate::noise;
 use crate::own_findings::OwnFindings;
+use crate::programs::Conclusion;
 use crate::verify::{Mlir, ToolReport, ToolVerdicts, other_version};
 
 pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
@@ -91,8 +92,10 @@ impl Analysis {
         while self.has_backlog() {
             self.work_off(u32::MAX);
         }
-        for pace in [Pace::Immediate, Pace::AfterPause] {
-            let done: Vec<_> = self.take_jobs(pace).into_par_iter().map(|job| job.run(mlir, &|_| {})).collect();
+        // The last round analyses the subjects that the one before has listed.
+        for pace in [Pace::Immediate, Pace::AfterPause, Pace::AfterPause] {
+            let jobs = self.take_jobs(pace).into_par_iter().with_max_len(1);
+            let done: Vec<_> = jobs.map(|job| job.run(mlir, &|_| {})).collect();
             done.into_iter().for_each(|done| _ = self.accept(done));
         }
     }
@@ -104,6 +107,7 @@ impl Analysis {
     fn invalidate_all(&mut self) {
         self.own.invalidate(self.tree.range());
         self.jobs.invalidate(self.tree.range());
+        self.jobs.programs.invalidate_all(&self.tree);
     }
 
     pub fn configure(&mut self, config: Config) {
@@ -119,6 +123,7 @@ impl Analysis {
         self.tool.apply(edit, self.own.all());
         self.own.apply(edit, &affected);
         self.jobs.apply(edit, &affected);
+        self.jobs.programs.apply(&self.tree, &tree, edit);
         self.noise = noise::after_edit(self.noise.is_some(), &tree, edit);
         let is_split_anew = tree.splitting() != self.tree.splitting();
         self.tree = tree;
@@ -164,7 +169,7 @@ impl Analysis {
 
     /// Takes in what a job found, and tells whether that may have changed the diagnostics.
     pub fn accept(&mut self, done: Done) -> bool {
-        self.jobs.accept(done) || self.own.has_expectations() && self.is_settled()
+        self.jobs.accept(done, &self.tree) || self.own.has_expectations() && self.is_settled()
     }
 
     /// Takes in what the project's tools say of the present tree, and tells whether that may have changed the diagnostics.
@@ -177,6 +182,16 @@ impl Analysis {
         self.noise.is_some() || self.jobs.is_settled() && !self.has_backlog()
     }
 
+    /// How far the analyses got with each program and kernel, in text order.
+    pub fn verdicts(&mut self) -> Vec<Conclusion> {
+        if self.noise.is_some() {
+            return Vec::new();
+        }
+        let (verified, programs) = self.jobs.verified_and_programs();
+        let all = self.own.all().iter().chain(verified.iter().filter(|found| !self.tool.covers(found)));
+        programs.conclusions(all.filter(|found| found.severity == Severity::Error))
+    }
+
     /// What the user should see, in text order.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         if let Some(noise) = &self.noise {
@@ -187,7 +202,7 @@ impl Analysis {
         let broken = self.own.broken(&self.tree);
         let stands = |found: &&Diagnostic| !broken.contains(&found.owner) && !self.tool.covers(found);
         all.extend(self.jobs.verified().iter().filter(stands).cloned());
-        all.extend(self.jobs.analyzed().iter().cloned());
+        all.extend(self.jobs.programs.findings().cloned().map(Diagnostic::from));
         cascades::remove(&self.tree, &mut all);
         self.tool.overrule(&self.tree, &mut all);
         if self.own.has_expectations() {

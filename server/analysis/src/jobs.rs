@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ir::Op;
-use rules::Context;
 use syntax::{Item, TextRange, TextSize, Tree};
 
 use crate::affected::{Affected, is_long};
@@ -12,6 +10,7 @@ use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
 use crate::own_findings::OwnFindings;
+use crate::programs::{Outcome, Programs, Ticket, Work};
 use crate::ranges::Ranges;
 use crate::verify::{self, Mlir, ReplyCache, Subject, units};
 
@@ -28,7 +27,7 @@ pub enum Pace {
 
 enum Task {
     Verify(Subject),
-    Analyze(Item, Arc<Config>),
+    Analyze(Work, Arc<Config>),
     LintTest(Tree),
 }
 
@@ -43,17 +42,14 @@ pub struct Done {
     id: u64,
     found: Vec<Diagnostic>,
     is_final: bool,
+    /// Of a whole-program analysis, in place of `found`.
+    outcome: Option<Outcome>,
 }
 
-/// So that the first edit in a huge function is as quick as the next.
-fn prepare_searches(piece: &Item) {
-    piece.walk(&mut |item| {
-        let is_huge = is_long(item.range());
-        if is_huge && !Op::of(item).holds_symbols() {
-            item.regions().for_each(|region| region.prepare_searches());
-        }
-        is_huge
-    });
+impl Done {
+    fn new(id: u64, found: Vec<Diagnostic>) -> Self {
+        Self { id, found, is_final: true, outcome: None }
+    }
 }
 
 impl Job {
@@ -66,28 +62,32 @@ impl Job {
         }
     }
 
+    /// Whether it is a whole-program analysis, which asks MLIR nothing.
+    pub fn is_analysis(&self) -> bool {
+        matches!(self.task, Task::Analyze(..))
+    }
+
     pub fn run(self, mlir: &dyn Mlir, report_early: &dyn Fn(Done)) -> Done {
         let is_cancelled = || self.cancelled.load(Ordering::Relaxed);
-        let found = match &self.task {
-            _ if is_cancelled() => Vec::new(),
+        if is_cancelled() {
+            return self.empty_result();
+        }
+        let done = |found| Done::new(self.id, found);
+        match self.task {
             Task::Verify(subject) => {
-                let progress =
-                    |found: &[Diagnostic]| report_early(Done { id: self.id, found: found.to_vec(), is_final: false });
-                verify::verify(subject, mlir, &is_cancelled, &progress)
+                let progress = |found: &[Diagnostic]| report_early(Done { is_final: false, ..done(found.to_vec()) });
+                done(verify::verify(&subject, mlir, &is_cancelled, &progress))
             }
-            Task::Analyze(piece, config) => {
-                prepare_searches(piece);
-                let findings = Context::new(&config.settings, &is_cancelled).check_piece(&Op::of(piece));
-                findings.into_iter().map(|finding| Diagnostic::own(finding.range.start(), finding)).collect()
+            Task::Analyze(work, config) => {
+                Done { outcome: Some(work.run(&config.settings, &is_cancelled)), ..done(Vec::new()) }
             }
-            Task::LintTest(tree) => crate::lit_lints::check(tree).into_iter().map(Diagnostic::from).collect(),
-        };
-        Done { id: self.id, found, is_final: true }
+            Task::LintTest(tree) => done(crate::lit_lints::check(&tree).into_iter().map(Diagnostic::from).collect()),
+        }
     }
 
     /// What to accept in place of this job's result if running it panics.
     pub fn empty_result(&self) -> Done {
-        Done { id: self.id, found: Vec::new(), is_final: true }
+        Done { outcome: self.is_analysis().then(Outcome::default), ..Done::new(self.id, Vec::new()) }
     }
 }
 
@@ -95,7 +95,6 @@ impl Job {
 enum JobKind {
     Units,
     Slice,
-    Analysis,
     TestLint,
 }
 
@@ -116,12 +115,11 @@ pub(crate) struct Jobs {
     deferred: Ranges,
     /// The starts of items that have changed since their last slice.
     unsliced: Ranges,
-    unanalyzed: Ranges,
+    pub programs: Programs,
     running: Vec<Running>,
     next_id: u64,
     replies: Arc<ReplyCache>,
     verified: Vec<Diagnostic>,
-    analyzed: Vec<Diagnostic>,
     is_unlinted: bool,
     linted: Vec<Diagnostic>,
 }
@@ -131,8 +129,8 @@ impl Jobs {
         &self.verified
     }
 
-    pub fn analyzed(&self) -> &[Diagnostic] {
-        &self.analyzed
+    pub fn verified_and_programs(&mut self) -> (&[Diagnostic], &mut Programs) {
+        (&self.verified, &mut self.programs)
     }
 
     pub fn linted(&self) -> &[Diagnostic] {
@@ -141,8 +139,9 @@ impl Jobs {
 
     pub fn is_settled(&self) -> bool {
         !self.is_unlinted
-            && [&self.unverified, &self.deferred, &self.unanalyzed].iter().all(|due| due.is_empty())
+            && [&self.unverified, &self.deferred].iter().all(|due| due.is_empty())
             && self.running.is_empty()
+            && self.programs.is_settled()
     }
 
     pub fn is_verified(&self, range: TextRange) -> bool {
@@ -152,13 +151,12 @@ impl Jobs {
     }
 
     pub fn skip_whole_program_analyses(&mut self) {
-        self.unanalyzed.take();
+        self.programs = Programs::default();
         self.is_unlinted = false;
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
         if is_long(range) { &mut self.deferred } else { &mut self.unverified }.insert(range);
-        self.unanalyzed.insert(range);
         self.is_unlinted = true;
         // What a job is working on is out of date, so all of it is due again.
         let overtaken = |job: &mut Running| {
@@ -171,14 +169,13 @@ impl Jobs {
                 JobKind::Slice => {
                     job.scope.iter().for_each(|item| self.unsliced.insert(TextRange::empty(item.start())))
                 }
-                JobKind::Analysis => self.unanalyzed.insert(job.scope[0]),
                 JobKind::TestLint => {}
             }
         }
     }
 
     pub fn apply(&mut self, edit: Edit, affected: &Affected) {
-        for ranges in [&mut self.unverified, &mut self.deferred, &mut self.unsliced, &mut self.unanalyzed] {
+        for ranges in [&mut self.unverified, &mut self.deferred, &mut self.unsliced] {
             ranges.apply(edit);
         }
         for job in &mut self.running {
@@ -186,7 +183,7 @@ impl Jobs {
             job.edits.push(edit);
         }
         // Findings stay until they are replaced, so that they don't flicker, unless their text is gone.
-        for found in [&mut self.verified, &mut self.analyzed, &mut self.linted] {
+        for found in [&mut self.verified, &mut self.linted] {
             found.retain(|diagnostic| diagnostic.range.is_empty() || !edit.removed.contains_range(diagnostic.range));
             found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
         }
@@ -231,10 +228,14 @@ impl Jobs {
     }
 
     pub fn take_analyses(&mut self, tree: &Tree, config: &Arc<Config>) -> Vec<Job> {
-        let pieces = units::pieces(tree, &self.unanalyzed.take()).into_iter();
-        pieces
-            .map(|piece| self.start(JobKind::Analysis, vec![piece.full_range()], Task::Analyze(piece, config.clone())))
-            .collect()
+        let mut jobs = Vec::new();
+        self.programs.hand_out(tree, |work| {
+            self.next_id += 1;
+            let (id, cancelled) = (self.next_id, Arc::<AtomicBool>::default());
+            jobs.push(Job { id, task: Task::Analyze(work, config.clone()), cancelled: cancelled.clone() });
+            Ticket { id, cancelled }
+        });
+        jobs
     }
 
     pub fn take_test_lint(&mut self, tree: &Tree, own: &OwnFindings) -> Option<Job> {
@@ -249,7 +250,10 @@ impl Jobs {
         Job { id: self.next_id, task, cancelled }
     }
 
-    pub fn accept(&mut self, Done { id, mut found, is_final }: Done) -> bool {
+    pub fn accept(&mut self, Done { id, mut found, is_final, outcome }: Done, tree: &Tree) -> bool {
+        if let Some(outcome) = outcome {
+            return self.programs.accept(id, outcome, tree.range().end());
+        }
         let Some(index) = self.running.iter().position(|job| job.id == id) else { return false };
         let job = &self.running[index];
         for edit in &job.edits {
@@ -262,12 +266,11 @@ impl Jobs {
         let is_replaced = |old: &mut Diagnostic| match job.kind {
             _ if !is_final => found.iter().any(|new| new.owner == old.owner),
             JobKind::Slice => in_scope(old.owner) && old.shows_in_slice,
-            JobKind::Units | JobKind::Analysis => in_scope(old.owner),
+            JobKind::Units => in_scope(old.owner),
             JobKind::TestLint => true,
         };
         let list = match job.kind {
             JobKind::Units | JobKind::Slice => &mut self.verified,
-            JobKind::Analysis => &mut self.analyzed,
             JobKind::TestLint => &mut self.linted,
         };
         let replaced: Vec<_> = list.extract_if(.., is_replaced).collect();

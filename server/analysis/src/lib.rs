@@ -15,6 +15,7 @@ mod jobs;
 mod lit_lints;
 mod noise;
 mod own_findings;
+mod programs;
 mod ranges;
 pub mod rules;
 mod suggestions;
@@ -25,6 +26,7 @@ pub use diagnostic::Diagnostic;
 pub use document::{Analysis, MAX_DOCUMENT_BYTES, apply_edit, parse, too_large};
 pub use edit::Edit;
 pub use jobs::{Done, Job, Pace};
+pub use programs::Conclusion;
 pub use suggestions::fixes;
 pub use verify::Mlir;
 

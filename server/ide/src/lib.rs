@@ -23,6 +23,7 @@ pub mod selection;
 pub mod semantic_tokens;
 pub mod signature_help;
 pub mod timing;
+pub mod verdicts;
 pub mod workspace_symbols;
 
 #[cfg(test)]

@@ -144,6 +144,12 @@ impl Finding {
         Self { op: Some(name), ..Self::new(rule, name, message) }
     }
 
+    /// Its own range, and those of its related places and its fixes.
+    pub fn ranges_mut(&mut self) -> impl Iterator<Item = &mut TextRange> {
+        let others = self.related.iter_mut().chain(self.fixes.iter_mut().flat_map(|fix| &mut fix.edits));
+        others.map(|other| &mut other.0).chain([&mut self.range])
+    }
+
     /// Narrows the finding to one part of its op.
     pub fn at(self, range: TextRange) -> Self {
         Self { range, ..self }

@@ -3,7 +3,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use analysis::Analysis;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -33,11 +33,15 @@ pub struct Arguments {
     /// Exit with 1 for a warning too
     #[arg(long)]
     deny_warnings: bool,
+    /// Also say how far the analysis of each program and kernel got
+    #[arg(long)]
+    verdicts: bool,
     #[command(flatten)]
     tool: tools::Flag,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    ensure!(!arguments.verdicts || arguments.format != Format::Sarif, "`--verdicts` needs the format `text` or `json`");
     let tools = arguments.tool.tools()?;
     let Found { files: paths, troubles } = files::expand(&arguments.paths);
     let children = Children::new(rayon::current_num_threads());
@@ -87,7 +91,7 @@ fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &T
     config.settings.ranks = arguments.ranks.map_or(config.settings.ranks, |ranks| Given::Flag(ranks.get()));
     config.settings.mpi = arguments.mpi.map_or(config.settings.mpi, |library| Given::Flag(library.into()));
     let input = Input::read(path, children)?;
-    let mut has_unserved_piece = false;
+    let (mut has_unserved_piece, mut verdicts) = (false, None);
     let diagnostics = match &input.unreadable {
         Some(cause) => vec![cause.clone()],
         None => {
@@ -96,8 +100,12 @@ fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &T
             let report = Verifier::default().report(analysis.tree(), tools, &Cancel::default());
             has_unserved_piece = report.has_unserved_piece;
             analysis.accept_tool_report(report);
+            verdicts = arguments.verdicts.then(|| (analysis.tree().clone(), analysis.verdicts()));
             analysis.diagnostics()
         }
     };
-    Ok((arguments.format.render(&Report { path, input: &input, diagnostics: &diagnostics }), has_unserved_piece))
+    Ok((
+        arguments.format.render(&Report { path, input: &input, diagnostics: &diagnostics, verdicts }),
+        has_unserved_piece,
+    ))
 }

@@ -76,7 +76,7 @@ pub fn of_server(editor: &Editor) -> ServerCapabilities {
         code_action_provider: Some(code_actions),
         experimental: Some(json!({"previews": preview::announcement(Project::default().language)})),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: [preview::COMMAND, super::dumps::COMMAND]
+            commands: [preview::COMMAND, super::dumps::COMMAND, super::verdicts::COMMAND]
                 .into_iter()
                 .chain(live_tests::COMMANDS)
                 .map(String::from)

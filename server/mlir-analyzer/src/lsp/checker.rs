@@ -5,13 +5,15 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use analysis::{Analysis, Done, Edit, Job, Pace};
+use analysis::{Analysis, Done, Edit, Job, Mlir, Pace};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 
+use super::analysts::Analysts;
 use super::diagnostics;
 use super::editor::Progress;
 use super::snapshot::Snapshot;
 use super::tools;
+use super::verdicts::Poster;
 use super::workers::{Urgency, Workers};
 
 /// How long typing must rest before large units and whole programs are looked at.
@@ -66,6 +68,8 @@ struct State {
     analysis: Analysis,
     tool: tools::Watch,
     workers: Workers,
+    analysts: Analysts,
+    verdicts: Poster,
     sender: Sender<Event>,
     /// When typing will have rested long enough for the deferred work. `None` once it has.
     pause_ends: Option<Instant>,
@@ -84,6 +88,8 @@ impl State {
             document,
             analysis,
             workers,
+            analysts: Analysts::default(),
+            verdicts: Poster::default(),
             sender,
             pause_ends: None,
             is_mid_version: false,
@@ -98,6 +104,7 @@ impl State {
                 self.guarded(Self::advance);
             }
             let wake = self.pause_ends.or_else(|| self.is_catching_up().then(Instant::now));
+            let wake = wake.into_iter().chain(self.verdicts.next_due()).min();
             let first = match wake.filter(|_| !self.is_mid_version) {
                 Some(end) => events.recv_deadline(end),
                 None => events.recv().map_err(Into::into),
@@ -126,6 +133,9 @@ impl State {
     fn accept(&mut self, event: Event) {
         match event {
             Event::Changed(document, edit) => {
+                if !self.is_mid_version {
+                    Poster::release(&self.document, &mut self.analysis);
+                }
                 (self.document, self.is_mid_version) = (document, true);
                 self.tool.interrupt();
                 match edit {
@@ -137,7 +147,10 @@ impl State {
                 (self.is_mid_version, self.is_unpublished) = (false, true);
                 self.pause_ends = Some(Instant::now() + PAUSE);
             }
-            Event::Done(done) => self.is_unpublished |= self.analysis.accept(done),
+            Event::Done(done) => {
+                self.is_unpublished |= self.analysis.accept(done);
+                self.verdicts.note_news();
+            }
             Event::Tool(news) => {
                 self.is_unpublished |= self.tool.accept(news).is_some_and(|it| self.analysis.accept_tool_report(it));
             }
@@ -154,6 +167,10 @@ impl State {
             self.hand_out_jobs();
             self.is_unpublished |= !self.analysis.has_backlog();
         }
+        if self.is_unpublished {
+            self.verdicts.note_news();
+        }
+        self.verdicts.post(&self.document, &mut self.analysis);
         if std::mem::take(&mut self.is_unpublished) {
             diagnostics::publish(&self.document, Arc::from(self.analysis.diagnostics()));
         }
@@ -177,10 +194,17 @@ impl State {
 
     fn submit(&self, urgency: Urgency, job: Job) {
         let sender = self.sender.clone();
-        self.workers.submit(urgency, move |children| {
+        let is_analysis = job.is_analysis();
+        let task = move |mlir: &dyn Mlir| {
             let report = |done| _ = sender.send(Event::Done(done));
             let if_it_panics = job.empty_result();
-            report(catch_unwind(AssertUnwindSafe(|| job.run(children, &report))).unwrap_or(if_it_panics));
-        });
+            report(catch_unwind(AssertUnwindSafe(|| job.run(mlir, &report))).unwrap_or(if_it_panics));
+        };
+        if is_analysis {
+            let children = self.workers.children();
+            self.analysts.submit(move || task(&*children));
+        } else {
+            self.workers.submit(urgency, move |children| task(children));
+        }
     }
 }

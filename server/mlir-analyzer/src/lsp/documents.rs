@@ -79,6 +79,7 @@ impl Documents {
             settings: project.settings.into(),
             editor: self.editor.clone(),
             published: Arc::default(),
+            verdicts: Arc::default(),
             dump: Arc::default(),
         }
     }
@@ -126,6 +127,7 @@ impl Documents {
         let mut documents = self.open.lock();
         let Some(Document { current, checker }) = documents.get_mut(uri) else { return };
         current.version = version;
+        current.verdicts = current.verdicts.next();
         current.published.lock().newest_version = Some(version);
         let mut steps = Vec::new();
         for change in changes {

@@ -69,9 +69,19 @@ impl Editor {
         if workspace.inlay_hint.as_ref().and_then(|it| it.refresh_support) == Some(true) {
             _ = self.client.inlay_hint_refresh().await;
         }
-        if workspace.code_lens.as_ref().and_then(|it| it.refresh_support) == Some(true) {
-            _ = self.client.code_lens_refresh().await;
+        self.refresh_lenses();
+    }
+
+    pub fn refresh_lenses(&self) {
+        let lenses = self.capabilities().workspace.as_ref().and_then(|it| it.code_lens.as_ref());
+        if lenses.and_then(|it| it.refresh_support) == Some(true) {
+            let client = self.client.clone();
+            self.runtime.spawn(async move { client.code_lens_refresh().await });
         }
+    }
+
+    pub fn can_show_documents(&self) -> bool {
+        self.capabilities().window.as_ref().and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support)
     }
 
     pub fn warn(&self, message: &str) {

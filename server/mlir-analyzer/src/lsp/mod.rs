@@ -1,6 +1,7 @@
 //! The language server. `server` owns all state and hands each part what it needs; no part refers back to it.
 
 mod actions;
+mod analysts;
 mod answer;
 mod bytecode;
 mod capabilities;
@@ -21,6 +22,7 @@ mod snapshot;
 mod tools;
 mod transport;
 mod uris;
+mod verdicts;
 mod wire;
 mod workers;
 

@@ -30,19 +30,29 @@ pub struct Params {
     time_at: Option<Position>,
 }
 
+impl Params {
+    fn of(document: &Snapshot) -> Self {
+        let text_document = TextDocumentIdentifier::new(document.uri.clone());
+        Self { text_document, ranks: None, ask_for_ranks: false, unchecked: false, time_at: None }
+    }
+}
+
+fn has_command(document: &Snapshot) -> bool {
+    let commands = document.editor.capabilities().experimental.as_ref().and_then(|it| it["commands"].as_array());
+    commands.is_some_and(|all| all.iter().any(|it| it == COMMAND))
+}
+
+/// The command that runs the program, if the client has it.
+pub fn offer(document: &Snapshot, title: &str) -> Option<Command> {
+    has_command(document).then(|| Command::new(title.into(), COMMAND.into(), Some(vec![json!(Params::of(document))])))
+}
+
 /// None for a client that does not say that it has the command.
 pub fn lenses(document: &Snapshot) -> Vec<CodeLens> {
-    let commands = document.editor.capabilities().experimental.as_ref().and_then(|it| it["commands"].as_array());
-    if document.settings.code_lens == Some(false) || !commands.is_some_and(|all| all.iter().any(|it| it == COMMAND)) {
+    if document.settings.code_lens == Some(false) || !has_command(document) {
         return Vec::new();
     }
-    let params = || Params {
-        text_document: TextDocumentIdentifier::new(document.uri.clone()),
-        ranks: None,
-        ask_for_ranks: false,
-        unchecked: false,
-        time_at: None,
-    };
+    let params = || Params::of(document);
     let lens = |op: &Op, title: &str, params: Params| CodeLens {
         range: document.lines.range(op.name_range()),
         command: Some(Command::new(title.into(), COMMAND.into(), Some(vec![json!(params)]))),

@@ -325,7 +325,9 @@ impl LanguageServer for Server {
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let all = |it: &Snapshot| {
-            Some([runs::lenses(it), features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat())
+            let of_runs = runs::lenses(it);
+            let of_verdicts = super::verdicts::lenses(it, &of_runs);
+            Some([of_runs, of_verdicts, features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat())
         };
         self.read(&params.text_document.uri, all).await
     }
@@ -370,6 +372,9 @@ impl LanguageServer for Server {
     async fn execute_command(&self, mut command: ExecuteCommandParams) -> Result<Option<Value>> {
         if live_tests::COMMANDS.contains(&command.command.as_str()) {
             return self.live_tests.execute(command).await.map(|()| None);
+        }
+        if command.command == super::verdicts::COMMAND {
+            return super::verdicts::execute(&self.editor, command.arguments.pop()).await.map(|()| None);
         }
         if command.command == super::dumps::COMMAND {
             return self.show_from_dump(command.arguments.pop()).await.map(|()| None);

@@ -26,6 +26,7 @@ pub struct Snapshot {
     pub settings: Arc<Settings>,
     pub editor: Arc<Editor>,
     pub published: Arc<Mutex<Published>>,
+    pub verdicts: Arc<super::verdicts::Slot>,
     pub dump: Arc<super::dumps::Cache>,
 }
 

@@ -1,4 +1,4 @@
-//! The two threads that run the documents' jobs. One never takes a slow job, so typing is never held up by one.
+//! The two threads that run the documents' jobs for MLIR. One never takes a slow job, so typing is never held up by one.
 
 use std::sync::Arc;
 use std::thread;
@@ -19,7 +19,7 @@ pub enum Urgency {
 }
 
 #[derive(Clone)]
-pub struct Workers([Sender<Task>; 3]);
+pub struct Workers([Sender<Task>; 3], Arc<Children>);
 
 pub const COUNT: usize = 2;
 
@@ -31,7 +31,11 @@ impl Workers {
             let (typing, bulk, children) = (typing.1.clone(), bulk.1.clone(), children.clone());
             thread::spawn(move || work(&typing, &bulk, &slow, &children));
         }
-        Self([typing.0, bulk.0, slow.0])
+        Self([typing.0, bulk.0, slow.0], children.clone())
+    }
+
+    pub fn children(&self) -> Arc<Children> {
+        self.1.clone()
     }
 
     pub fn submit(&self, urgency: Urgency, task: impl FnOnce(&Children) + Send + 'static) {

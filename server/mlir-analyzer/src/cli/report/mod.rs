@@ -2,14 +2,16 @@
 
 mod sarif;
 pub mod text;
+mod verdicts;
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use analysis::Diagnostic;
+use analysis::{Conclusion, Diagnostic};
+use ide::verdicts::accounts;
 use rules::Severity;
 use serde_json::{Value, json};
-use syntax::TextRange;
+use syntax::{TextRange, Tree};
 
 use super::files::Input;
 use crate::lines::{Encoding, Lines};
@@ -29,6 +31,8 @@ pub struct Report<'a> {
     pub path: &'a Path,
     pub input: &'a Input,
     pub diagnostics: &'a [Diagnostic],
+    /// Only if they are asked for.
+    pub verdicts: Option<(Tree, Vec<Conclusion>)>,
 }
 
 /// A file's diagnostics in one format, so that its text need not be kept.
@@ -39,14 +43,22 @@ pub struct Rendered {
 
 impl Format {
     pub fn render(self, report: &Report<'_>) -> Rendered {
-        let lines =
-            Lines::new(if report.diagnostics.is_empty() { "" } else { &report.input.text }, Encoding::Characters);
+        let is_empty = report.diagnostics.is_empty() && report.verdicts.is_none();
+        let lines = Lines::new(if is_empty { "" } else { &report.input.text }, Encoding::Characters);
         let (input, all) = (report.input, report.diagnostics.iter());
-        let entries = match self {
+        let mut entries: Vec<_> = match self {
             Self::Text => all.map(|diagnostic| text::diagnostic(input, &lines, diagnostic).into()).collect(),
             Self::Json => all.map(|diagnostic| json_entry(&input.name, &lines, diagnostic)).collect(),
             Self::Sarif => sarif::results(report, &lines),
         };
+        if let Some((tree, conclusions)) = &report.verdicts {
+            let accounts = accounts(tree, conclusions, |offset| lines.line_and_column(offset).0);
+            entries.extend(accounts.iter().filter_map(|account| match self {
+                Self::Text => Some(verdicts::text(input, &lines, account).into()),
+                Self::Json => Some(verdicts::json(&input.name, &lines, account)),
+                Self::Sarif => None,
+            }));
+        }
         Rendered { severities: report.diagnostics.iter().map(|diagnostic| diagnostic.severity).collect(), entries }
     }
 
@@ -67,11 +79,13 @@ fn corners(lines: &Lines, range: TextRange) -> [u32; 4] {
     [start.0, start.1, end.0, end.1]
 }
 
+fn json_place(file: &str, lines: &Lines, range: TextRange, message: &str) -> Value {
+    let [line, column, end_line, end_column] = corners(lines, range);
+    json!({"file": file, "line": line, "column": column, "end_line": end_line, "end_column": end_column, "message": message})
+}
+
 fn json_entry(file: &str, lines: &Lines, diagnostic: &Diagnostic) -> Value {
-    let place = |range: TextRange, message: &str| {
-        let [line, column, end_line, end_column] = corners(lines, range);
-        json!({"file": file, "line": line, "column": column, "end_line": end_line, "end_column": end_column, "message": message})
-    };
+    let place = |range: TextRange, message: &str| json_place(file, lines, range, message);
     let mut entry = place(diagnostic.range, &diagnostic.message);
     entry["severity"] = json!(diagnostic.severity);
     entry["code"] = diagnostic.rule.code.into();

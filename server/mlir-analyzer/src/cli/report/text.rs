@@ -41,7 +41,7 @@ pub fn story(input: &Input, lines: &Lines, parts: &[(String, Option<TextRange>)]
 }
 
 /// Only the lines of the range, since the renderer reads all that it is given.
-fn snippet<'a>(
+pub(super) fn snippet<'a>(
     input: &'a Input,
     lines: &Lines,
     range: TextRange,

@@ -63,8 +63,7 @@ impl PreviewFolder {
             title.chars().take(100).map(|it| if it.is_ascii_alphanumeric() { it } else { ' ' }).collect();
         let name = name.split_whitespace().collect::<Vec<_>>().join("-") + "." + extension;
         let path = self.write(&name, text).map_err(|error| failed(format!("cannot write the preview: {error}")))?;
-        let (client, window) = (&document.editor.client, document.editor.capabilities().window.as_ref());
-        let can_show = window.and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support);
+        let (client, can_show) = (&document.editor.client, document.editor.can_show_documents());
         match Uri::from_file_path(&path).filter(|_| can_show) {
             Some(uri) => {
                 let selection = Some(Range::new(Position::new(line, 0), Position::new(line, 0)));
