@@ -34,8 +34,8 @@ demo: $(RELEASE)
 	$(RELEASE) run --ranks 4 examples/pi.mlir
 
 install: $(RELEASE)
-	install -D $(RELEASE) "$(DESTDIR)$(PREFIX)/bin/mlir-analyzer"
-	install -D -m 644 target/release/libruntime.a "$(DESTDIR)$(PREFIX)/lib/libmlir_analyzer_runtime.a"
+	install -D $(RELEASE) $(DESTDIR)$(PREFIX)/bin/mlir-analyzer
+	install -D -m 644 target/release/libruntime.a $(DESTDIR)$(PREFIX)/lib/libmlir_analyzer_runtime.a
 
 test: lint test-rust test-ods lint-editors test-grammars
 	$(MAKE) test-editors SERVER=$(DEBUG)
