@@ -161,7 +161,7 @@ impl Op {
             return Vec::new();
         }
         let is_named = |token: &Token<'_>| token.kind == TokenKind::Value && value_name(token).is_some();
-        let mut tokens: Vec<_> = self.body_tokens().filter(is_named).collect();
+        let mut tokens: Vec<_> = self.body_tokens_outside_bulk().filter(is_named).collect();
         match self.header() {
             Header::DefinesNothing => {}
             Header::Known => {

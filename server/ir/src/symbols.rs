@@ -61,11 +61,11 @@ impl Op {
 
     /// The symbols that this op refers to.
     pub fn symbol_references(&self) -> Vec<SymbolReference<'_>> {
-        if !self.mentions_global_names() {
+        if !self.mentions_global_names() || !self.own_text().contains('@') {
             return Vec::new();
         }
         let own = self.symbol().map(|symbol| symbol.1);
-        let tokens: Vec<_> = self.tokens().collect();
+        let tokens: Vec<_> = self.tokens_outside_bulk().collect();
         let (mut at, mut references) = (Cursor::new(&tokens), Vec::new());
         while !at.is_done() {
             match at.take_symbol_reference() {

@@ -27,7 +27,7 @@ pub enum Reach {
 
 /// The names whose definitions an item's checks may read.
 pub fn mentioned_names(item: &Item) -> impl Iterator<Item = Name<'_>> {
-    item.tokens().filter_map(|token| token.name()).chain(item.leading_symbol().map(|(name, _)| name))
+    item.tokens_outside_bulk().filter_map(|token| token.name()).chain(item.leading_symbol().map(|(name, _)| name))
 }
 
 /// Whether the users of this op's results may also read the definitions of its operands.

@@ -95,7 +95,7 @@ impl Diff {
 
     fn pair(&mut self, old: &Item, new: &Item, shift: Shift) {
         let is_elsewhere = old.kind() != ItemKind::Piece && !shift.keeps_start(old, new);
-        if is_elsewhere || old.node().text != new.node().text || old.node().head != new.node().head {
+        if is_elsewhere || old.node().head != new.node().head || old.node().text != new.node().text {
             self.removed.push(old.clone());
             self.inserted.push(new.clone());
         }

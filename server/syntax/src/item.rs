@@ -1,6 +1,7 @@
 //! A node together with its place in one tree.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -202,29 +203,73 @@ impl Item {
 
     /// The item's own tokens with its leading trivia, white space and comments, but none from inside its regions.
     pub fn tokens_with_trivia(&self) -> impl Iterator<Item = Token<'_>> + Clone {
-        self.tokens_from::<true>(0)
+        self.tokens_from::<true>(0, false)
     }
 
     /// The item's own tokens. A region shows as `RegionOpen` directly followed by `RegionClose`.
     pub fn tokens(&self) -> impl Iterator<Item = Token<'_>> + Clone {
-        self.tokens_from::<false>(self.node().head.start as usize)
+        self.tokens_from::<false>(self.node().head.start as usize, false)
+    }
+
+    /// Like [`Self::tokens`], but a list that is the item's [`Self::bulk`] shows as `[]`.
+    pub fn tokens_outside_bulk(&self) -> impl Iterator<Item = Token<'_>> + Clone {
+        self.tokens_from::<false>(self.node().head.start as usize, true)
     }
 
     /// The own tokens after the name.
     pub fn body_tokens(&self) -> impl Iterator<Item = Token<'_>> + Clone {
-        let name = self.node().head.name;
-        let start = if name.is_empty() { self.node().results_end() } else { name.end as usize };
-        self.tokens_from::<false>(start)
+        self.tokens_from::<false>(self.body_start(), false)
     }
 
-    fn tokens_from<const TRIVIA: bool>(&self, mut at: usize) -> impl Iterator<Item = Token<'_>> + Clone {
+    /// Like [`Self::body_tokens`], but a list that is the item's [`Self::bulk`] shows as `[]`.
+    pub fn body_tokens_outside_bulk(&self) -> impl Iterator<Item = Token<'_>> + Clone {
+        self.tokens_from::<false>(self.body_start(), true)
+    }
+
+    fn body_start(&self) -> usize {
+        let name = self.node().head.name;
+        if name.is_empty() { self.node().results_end() } else { name.end as usize }
+    }
+
+    /// The kilobytes of data inside the brackets of `dense<[...]>`, the quotes of `dense<"...">`, or `{-# ... #-}`.
+    pub fn bulk(&self) -> Option<TextRange> {
+        self.node().bulk().map(|bulk| TextRange::new(size(bulk.start), size(bulk.end)) + TextSize::new(self.0.offset))
+    }
+
+    /// Like [`Self::slice`], but without the item's [`Self::bulk`].
+    pub fn slice_outside_bulk(&self, range: TextRange) -> Cow<'_, str> {
+        let Some(bulk) = self.bulk().filter(|bulk| range.contains_range(*bulk)) else {
+            return self.slice(range).into();
+        };
+        let parts = [TextRange::new(range.start(), bulk.start()), TextRange::new(bulk.end(), range.end())];
+        parts.map(|part| self.slice(part)).concat().into()
+    }
+
+    /// Whether the two have the same text and structure, wherever they stand. Quick for what an edit has only moved.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        self.node() == other.node()
+    }
+
+    fn tokens_from<const TRIVIA: bool>(
+        &self,
+        mut at: usize,
+        skips_list: bool,
+    ) -> impl Iterator<Item = Token<'_>> + Clone {
         reads::note(self);
         let node = self.node();
         let (mut regions, mut shift) = (&node.regions[..], self.0.offset);
         let braced = node.head.kind == ItemKind::Op;
+        let (opener, closer) = node.bulk().map_or((usize::MAX, 0), |bulk| (bulk.start - 1, bulk.end));
         std::iter::from_fn(move || {
             let (start, mut kind, end) = loop {
                 let start = at;
+                if start == opener && node.text.as_bytes()[start] == b'"' {
+                    at = closer + 1;
+                    break (start, TokenKind::String, at);
+                } else if start == opener && skips_list {
+                    at = closer;
+                    break (start, TokenKind::LBracket, start + 1);
+                }
                 let (kind, end) = scan(node.text.as_bytes(), start)?;
                 at = end;
                 if TRIVIA || !kind.is_trivia() {

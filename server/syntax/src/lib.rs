@@ -4,6 +4,7 @@
 //! mean is for the `ir` crate to say. This crate knows no dialect; the few names that op boundaries depend on come
 //! through [`Vocabulary`].
 
+mod bulk;
 mod diff;
 mod index;
 mod item;

@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign, Range};
 use std::sync::Arc;
 
+use crate::bulk::Margins;
 use crate::lexer::{TokenKind, scan, unquote};
 use crate::name::{Name, Namespace};
 use crate::siblings::Siblings;
@@ -103,6 +104,7 @@ pub(crate) struct Head {
     pub balance: i32,
     pub disputed: bool,
     pub mentions: Mentions,
+    pub bulk: Margins,
 }
 
 #[derive(Debug)]
@@ -187,7 +189,11 @@ impl Node {
     /// Visits every value and block name, in the regions too.
     pub fn visit_local_names(&self, visit: &mut impl FnMut(Name<'_>)) {
         // A sigil in a string or a comment only adds a name that isn't there.
-        for start in memchr::memchr2_iter(b'%', b'^', self.text.as_bytes()) {
+        let bulk = self.bulk().unwrap_or_default();
+        let sigils = |part: Range<usize>| {
+            memchr::memchr2_iter(b'%', b'^', &self.text.as_bytes()[part.clone()]).map(move |at| part.start + at)
+        };
+        for start in sigils(0..bulk.start).chain(sigils(bulk.end..self.text.len())) {
             let name = scan(self.text.as_bytes(), start).and_then(|(kind, end)| Name::of(kind, &self.text[start..end]));
             name.into_iter().for_each(&mut *visit);
         }

@@ -1,13 +1,13 @@
 //! Applies an edit by parsing a window of items around it again. The window grows, or moves out to the enclosing
 //! region, until its parse provably equals that of the whole text.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::lexer::{Token, TokenKind, tokenize};
+use crate::bulk::{DELIMITER_BYTES, PLACEHOLDER};
+use crate::lexer::{Token, TokenKind, line_end, tokenize};
 use crate::node::{Node, Opener, Slot, Totals};
-use crate::parser::{Grammar, Mode, Parser, Stop};
+use crate::parser::{Grammar, Mode, Omitted, Parser, Stop};
 use crate::siblings::Siblings;
 
 /// The parser's lookahead never reaches across this many items.
@@ -33,8 +33,8 @@ struct Surroundings {
 #[derive(Default)]
 struct Window {
     text: String,
-    holes: VecDeque<(usize, Slot)>,
-    /// The disputes inside the holes.
+    omitted: Omitted,
+    /// The disputes inside the omitted regions.
     hidden_disputes: u32,
     /// What the edit does to the balance of braces.
     balance_change: i32,
@@ -129,7 +129,7 @@ impl Edit<'_> {
             if at_start && !(if opener.depth == 0 { leaves_marker_line } else { parser.is_surely_region(opener) }) {
                 return Attempt::MoveOut;
             }
-            let Some((mut parsed, stop, end)) = parser.window(opener, window.holes) else {
+            let Some((mut parsed, stop, end)) = parser.window(opener, window.omitted) else {
                 hole = u32::MAX;
                 continue;
             };
@@ -212,12 +212,13 @@ impl Edit<'_> {
             window.add(node, offset, &range, hole);
         }
         let edit = window.edit_start..window.edit_start + range.len();
-        for (at, _) in window.holes.iter_mut().filter(|(at, _)| *at > edit.start) {
+        for at in window.omitted.offsets_mut().filter(|at| **at > edit.start) {
             *at = *at - edit.len() + self.text.len();
         }
-        let balance_before = balance(&window.text);
-        window.text.replace_range(edit, self.text);
-        window.balance_change = balance(&window.text) - balance_before;
+        let balance_before = balance_of_lines(&window.text, edit.clone());
+        window.text.replace_range(edit.clone(), self.text);
+        window.balance_change =
+            balance_of_lines(&window.text, edit.start..edit.start + self.text.len()) - balance_before;
         if close {
             window.text.push('}');
         }
@@ -225,26 +226,40 @@ impl Edit<'_> {
     }
 }
 
-fn balance(text: &str) -> i32 {
+/// Of the lines that a range touches. No token but white space goes on in the next line.
+fn balance_of_lines(text: &str, range: Range<usize>) -> i32 {
+    let start = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..range.start]).unwrap_or(0);
+    let lines = &text[start..line_end(text.as_bytes(), range.end)];
+    let Some(last_brace) = memchr::memrchr2(b'{', b'}', lines.as_bytes()) else { return 0 };
     let step =
         |token: Token<'_>| i32::from(token.kind == TokenKind::LBrace) - i32::from(token.kind == TokenKind::RBrace);
-    tokenize(text, 0.into()).map(step).sum()
+    tokenize(lines, 0.into()).take_while(|token| token.range.start() <= crate::size(last_brace)).map(step).sum()
 }
 
 fn same_extent(old: &Node, new: &Node) -> bool {
-    old.totals.len == new.totals.len && old.text == new.text && old.regions == new.regions
+    std::ptr::eq(old, new) || old.totals.len == new.totals.len && old.text == new.text && old.regions == new.regions
 }
 
 impl Window {
-    fn add(&mut self, node: &Node, offset: u32, edit: &Range<u32>, hole: u32) {
+    fn add(&mut self, node: &Arc<Node>, offset: u32, edit: &Range<u32>, hole: u32) {
         let mut own = 0;
+        if let Some(bulk) = node.bulk().filter(|bulk| bulk.len() >= hole as usize) {
+            let before_edit = offset + bulk.end as u32 + DELIMITER_BYTES < edit.start;
+            if before_edit || edit.end + DELIMITER_BYTES < offset + bulk.start as u32 {
+                self.text.push_str(&node.text[..bulk.start]);
+                self.omitted.bulks.push_back((self.text.len(), node.clone()));
+                self.text.push_str(PLACEHOLDER);
+                self.edit_start -= if before_edit { bulk.len() - PLACEHOLDER.len() } else { 0 };
+                own = bulk.end;
+            }
+        }
         for (start, slot) in node.placed_regions() {
             self.text.push_str(&node.text[own..slot.at as usize]);
             own = slot.at as usize;
             let (start, totals) = (offset + start, slot.items.totals());
             let before_edit = start + totals.len < edit.start;
             if totals.len >= hole && slot.opener.is_some() && (before_edit || edit.end < start) {
-                self.holes.push_back((self.text.len(), slot.clone()));
+                self.omitted.regions.push_back((self.text.len(), slot.clone()));
                 self.hidden_disputes += totals.disputed;
                 self.edit_start -= if before_edit { totals.len as usize } else { 0 };
                 continue;

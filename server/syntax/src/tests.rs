@@ -265,6 +265,35 @@ const UNKNOWN_OPS: &str = "acme.func @f(%a: i32) {
 }
 ";
 
+const DATA: &str = r#"#a = dense<"0x0102030405060708010203040506070801020304050607080102030405060708"> : tensor<32xi8>
+func.func @data() {
+  %a = acme.constant dense<[[1, 2, 3, 4, 5, 6, 7, 8, 9], [1, 2, 3, 4, 5, 6, 7, 8, -9.0e+1], [1, 2]]> @late : i32
+  acme.use %a
+  %b = acme.constant dense<[1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5]> : i32
+}
+{-# dialect_resources: { builtin: { blob: "0x040000000102030405060708", more: "0x04" } } #-}
+"#;
+
+#[test]
+fn the_data_of_a_constant_is_passed_over_and_shared_with_the_next_version() {
+    let tree = parse(DATA);
+    let item = |tree: &Tree, text: &str| tree.item_at(size(tree.text(tree.range()).find(text).unwrap()));
+    let list = item(&tree, "%b");
+    let tokens: String = list.body_tokens_outside_bulk().map(|token| token.text).collect();
+    assert_eq!(
+        (&*tokens, &*list.slice_outside_bulk(list.range())),
+        ("dense<[]>:i32", "%b = acme.constant dense<[]> : i32")
+    );
+    assert_eq!(list.body_tokens().count(), 52);
+    for start in ["#a", "%a", "%b", "{-#"] {
+        assert!(item(&tree, start).bulk().is_some(), "{start}");
+        for place in ["use %a", "@data"] {
+            let edited = tree.edit(TextRange::empty(size(DATA.find(place).unwrap() + 2)), "x");
+            assert!(std::ptr::eq(item(&tree, start).own_text(), item(&edited, start).own_text()), "{start}, {place}");
+        }
+    }
+}
+
 const TYPED: &[&str] = &[
     "",
     "{",
@@ -320,7 +349,7 @@ fn boundary(text: &str, mut offset: usize) -> usize {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn incremental_equals_fresh(
@@ -329,9 +358,10 @@ proptest! {
             1..24,
         ),
         splitting in prop::sample::select(splittings().to_vec()),
+        has_data in any::<bool>(),
     ) {
         let parse = |text: &str| Tree::parse_split(text, &Words, splitting.clone());
-        let mut text = format!("{UNKNOWN_OPS}{SAMPLE}");
+        let mut text = if has_data { DATA.into() } else { format!("{UNKNOWN_OPS}{SAMPLE}") };
         let mut tree = parse(&text);
         for (place, length, typed, undo) in edits {
             let start = boundary(&text, place.index(text.len() + 1));

@@ -98,7 +98,7 @@ impl Op {
     /// Reads the op. Text that fits no format still gives its operands and its attribute dictionaries.
     pub fn read(&self) -> Reading<'_> {
         let mut all = Vec::with_capacity(32);
-        all.extend(self.body_tokens());
+        all.extend(self.body_tokens_outside_bulk());
         let tokens = without_location(&all);
         let spellings = self.def().map_or(&[][..], |def| self.language().ops.spellings(&def.name));
         let fitting = if self.is_generic() {

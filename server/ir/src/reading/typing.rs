@@ -5,7 +5,7 @@ use syntax::TokenKind::{Colon, Float, Integer};
 use syntax::{TextRange, tokenize};
 
 use super::generic::spread;
-use super::{Miscount, Reading};
+use super::{Attribute, Miscount, Reading};
 use crate::cursor::Cursor;
 use crate::header::any_element;
 use crate::op::Op;
@@ -119,7 +119,7 @@ fn follow_links(op: &Op, def: &OpDef, results: &[(Option<&Slot>, Option<TextRang
         }
         let from = (reading.operand(&link.from).and_then(|operand| operand.ty.clone()))
             .or_else(|| reading.result_types[result_named(&link.from)?].clone())
-            .or_else(|| type_of_attribute(op, reading.attribute(&link.from).filter(|_| says_type(&link.from))?.text));
+            .or_else(|| type_of_attribute(op, reading.attribute(&link.from).filter(|_| says_type(&link.from))?));
         let Some(ty) = from.and_then(|from| match link.relation {
             TypeRelation::Same => Some(from),
             TypeRelation::Element => Some(from.shaped()?.element),
@@ -139,8 +139,13 @@ fn follow_links(op: &Op, def: &OpDef, results: &[(Option<&Slot>, Option<TextRang
 }
 
 /// The `i32` of `1 : i32`, or what MLIR assumes without one.
-fn type_of_attribute(op: &Op, text: &str) -> Option<Type> {
-    let text = op.expand(text)?;
+fn type_of_attribute(op: &Op, attribute: Attribute<'_>) -> Option<Type> {
+    let text = if op.bulk().is_some() && !attribute.text.is_empty() {
+        op.slice_outside_bulk(attribute.range)
+    } else {
+        attribute.text.into()
+    };
+    let text = op.expand(&text)?;
     let tokens: Vec<_> = tokenize(&text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
     let mut at = Cursor::new(&tokens);
     at.take_attribute()?;

@@ -121,7 +121,7 @@ pub(super) fn check_types_and_attributes(cx: &mut Context<'_>, op: &Op) {
     if !language.dialects.has_additions() || cx.has_error() {
         return;
     }
-    for token in op.body_tokens() {
+    for token in op.body_tokens_outside_bulk() {
         let (catalog, noun) = match token.kind {
             TokenKind::Type => (&language.types, "type"),
             TokenKind::Attribute => (&language.attributes, "attribute"),

@@ -4,13 +4,14 @@
 mod boundaries;
 mod brackets;
 mod scanner;
+mod window;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use self::boundaries::{Braces, Position};
 use self::brackets::Brackets;
 use self::scanner::{Lexeme, Scanner};
+pub(crate) use self::window::Omitted;
 use crate::lexer::TokenKind::{self, *};
 use crate::name::{Name, Namespace};
 use crate::node::{Head, ItemKind, Node, Opener, Slot, Span, SyntaxError};
@@ -70,8 +71,7 @@ pub(crate) struct Parser<'a> {
     scanner: Scanner<'a>,
     vocabulary: &'static dyn Vocabulary,
     mode: Mode,
-    /// Regions that an edit left alone, by the offset at which their contents were cut from the text.
-    holes: VecDeque<(usize, Slot)>,
+    omitted: Omitted,
     finished: Vec<Arc<Node>>,
 }
 
@@ -83,6 +83,8 @@ struct Draft {
     /// Where in the input the own text goes on.
     resume: usize,
     regions: Vec<Slot>,
+    /// Empty if it has none. With a node, this is only a placeholder for that node's bulk.
+    bulk: (Span, Option<Arc<Node>>),
 }
 
 impl Draft {
@@ -105,7 +107,7 @@ impl<'a> Parser<'a> {
             scanner: Scanner::new(text, &grammar.splitting, starts_line),
             vocabulary: grammar.vocabulary,
             mode,
-            holes: VecDeque::new(),
+            omitted: Omitted::default(),
             finished: Vec::new(),
         }
     }
@@ -158,19 +160,6 @@ impl<'a> Parser<'a> {
         }
         self.space(false);
         Siblings::new(self.finished.drain(..))
-    }
-
-    /// Parses the items of a window. Also returns where the parse stopped, or `None` if it missed a hole.
-    pub fn window(mut self, opener: Opener, holes: VecDeque<(usize, Slot)>) -> Option<(Vec<Arc<Node>>, Stop, usize)> {
-        self.holes = holes;
-        let stop = self.items(opener);
-        let end = self.scanner.consumed;
-        self.holes.front().is_none_or(|hole| hole.0 > end).then_some((self.finished, stop, end))
-    }
-
-    /// Whether the text, which follows a `{`, is a region wherever it stands.
-    pub fn is_surely_region(&self, opener: Opener) -> bool {
-        boundaries::classify_braces(self.scanner.clone(), opener.may_be_list, self.vocabulary) == Braces::Region
     }
 
     fn siblings(&mut self, opener: Opener) -> (Arc<Siblings>, Stop) {
@@ -232,12 +221,17 @@ impl<'a> Parser<'a> {
             balance: 0,
             disputed: false,
             mentions: [0; 2],
+            bulk: Default::default(),
         };
-        Draft { head, text: std::string::String::new(), resume, regions: Vec::new() }
+        Draft { head, text: std::string::String::new(), resume, regions: Vec::new(), bulk: Default::default() }
     }
 
     fn finish(&mut self, draft: Draft) {
         let rest = &self.scanner.text[draft.resume..self.scanner.consumed];
+        if !draft.bulk.0.is_empty() && draft.regions.is_empty() {
+            return self.finished.push(Node::with_bulk(draft.head, rest, draft.bulk.0, draft.bulk.1));
+        }
+        self.omitted.is_missed |= draft.bulk.1.is_some();
         let text = if draft.text.is_empty() { rest.into() } else { (draft.text + rest).into() };
         self.finished.push(Node::new(draft.head, text, draft.regions.into()));
     }
@@ -269,7 +263,11 @@ impl<'a> Parser<'a> {
             MetadataOpen => {
                 draft.head.kind = ItemKind::Metadata;
                 while self.scanner.peek().is_some() {
-                    if self.bump(&mut draft).kind == MetadataClose {
+                    let last = self.bump(&mut draft);
+                    if last.kind == MetadataClose {
+                        if draft.head.balance == 0 && draft.head.mentions == [0; 2] {
+                            self.take_for_bulk(&mut draft, first.end..last.start);
+                        }
                         return draft;
                     }
                 }
@@ -386,6 +384,14 @@ impl<'a> Parser<'a> {
                 }
                 // `%a < %b` and `%a <= %b` compare.
                 Less if previous.kind == Value && input[next.end..].starts_with([' ', '=']) => {}
+                LBracket if previous.kind == Less => {
+                    brackets.open(LBracket, span);
+                    let end = crate::bulk::list_end(input.as_bytes(), next.end);
+                    if let Some(end) = end.filter(|end| self.take_for_bulk(draft, next.end..*end)) {
+                        self.scanner.take_up_to(end);
+                    }
+                }
+                String if previous.kind == Less => _ = self.take_for_bulk(draft, next.start + 1..next.end - 1),
                 LParen | LBracket | LBrace | Less => brackets.open(next.kind, span),
                 RParen | RBracket | RBrace | Greater => {
                     if let Err((error, place)) = brackets.close(next.kind, span) {
@@ -438,7 +444,7 @@ impl<'a> Parser<'a> {
         is_forced: bool,
     ) -> Option<Stop> {
         let content = self.scanner.consumed;
-        let hole = self.holes.front().filter(|(at, _)| *at == content);
+        let hole = self.omitted.regions.front().filter(|(at, _)| *at == content);
         let reused = hole.filter(|(_, slot)| slot.opener == Some(opener)).map(|(_, slot)| slot.items.clone());
         let braces = match reused {
             Some(_) => Braces::Region,
@@ -455,7 +461,7 @@ impl<'a> Parser<'a> {
         draft.text.push_str(&self.scanner.text[draft.resume..content]);
         let (items, stop) = match reused {
             Some(items) => {
-                self.holes.pop_front();
+                self.omitted.regions.pop_front();
                 (items, Stop::Closed)
             }
             None => crate::descend(|| self.siblings(opener)),

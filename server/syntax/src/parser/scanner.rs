@@ -130,7 +130,11 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn take_line(&mut self) {
-        self.consumed = line_end(self.text.as_bytes(), self.next.start);
+        self.take_up_to(line_end(self.text.as_bytes(), self.next.start));
+    }
+
+    pub fn take_up_to(&mut self, end: usize) {
+        self.consumed = end;
         self.advance(None);
     }
 }
