@@ -61,6 +61,16 @@ void describe("running programs in VS Code", () => {
     await code.webview.getByText("changed since this run").waitFor();
   });
 
+  step("a lens says how far the check got, leads there, and follows an edit", async (code) => {
+    await code.open("solver.mlir");
+    const stopped = code.source.link("checked up to line 8");
+    await stopped.and(code.page.getByTitle("@solve")).waitFor();
+    await code.click(stopped, code.page.locator(".monaco-hover", { hasText: "checked up to line 8" }));
+    await code.page.locator(".statusbar-item", { hasText: "Ln 8" }).waitFor();
+    await code.type("// ");
+    await code.source.link("✓ no deadlock").waitFor();
+  });
+
   step("output streams, and the run can be stopped", async (code) => {
     await code.open("endless.mlir");
     await code.click(code.source.link("▷ Run"), printed(code, /Running.endless/));

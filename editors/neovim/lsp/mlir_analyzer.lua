@@ -12,7 +12,7 @@ return {
   on_exit = require("mlir-analyzer.server").report_exit,
   handlers = {
     ["workspace/codeLens/refresh"] = function(_, _, context)
-      require("mlir-analyzer.test").refresh_lenses(context.client_id)
+      require("mlir-analyzer.lenses").refresh(context)
       return vim.NIL
     end,
     ["mlir-analyzer/testResult"] = function(_, result)
@@ -23,6 +23,10 @@ return {
     ["mlir-analyzer.runTest"] = function(command, context)
       local params = command.arguments[1] --[[@as { runLine: integer? }]]
       require("mlir-analyzer.test").start(context.bufnr, params.runLine, true)
+    end,
+    ["mlir-analyzer.verdict"] = function(command, context)
+      local params = command.arguments[1] --[[@as mlir.VerdictCommand]]
+      require("mlir-analyzer.lenses").show_cause(context.client_id, params)
     end,
     ["mlir-analyzer.preview"] = function(command, context)
       local params = command.arguments[1] --[[@as mlir.PreviewParams]]

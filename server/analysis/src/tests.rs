@@ -1,6 +1,7 @@
 //! The bookkeeping, against a toy in the place of MLIR. What real MLIR says is tested through the binary.
 
 mod incremental;
+mod programs;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

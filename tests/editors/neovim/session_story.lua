@@ -80,7 +80,9 @@ end)
 step("a code lens previews its function", function()
   go_to("func.func @send")
   vim.ui.select = function(items, _, choose)
-    choose(items[1], 1)
+    choose(vim.iter(items):find(function(item)
+      return (item.lens or item).command.title:find("^Preview")
+    end))
   end
   wait_for("code lenses", function()
     return #vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0) > 0

@@ -12,6 +12,7 @@ import type { PreviewKind } from "../preview/protocol";
 import { announceRuns } from "../run/protocol";
 import { withTests } from "../tests/middleware";
 import { ServerConsent, trustSettings } from "../tools/consent";
+import { withVerdicts } from "../verdicts/middleware";
 import { ServerProcess } from "./process";
 import { findProgram } from "./program";
 import { perform, Status, type Action } from "./status";
@@ -194,7 +195,7 @@ export class Server {
       initializationOptions: settings(),
       outputChannel: this.log,
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
-      middleware: withDumps(withTests(previewMiddleware(() => this.previewKinds()))),
+      middleware: withVerdicts(withDumps(withTests(previewMiddleware(() => this.previewKinds())))),
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),

@@ -8,6 +8,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
 use syntax::{Token, TokenKind};
 
+use super::programs::PROGRAMS;
 use super::{Session, summary};
 use crate::{Analysis, Config, Pace, parse};
 
@@ -146,6 +147,8 @@ enum Change {
     DeleteFromHeader,
     AddLine(&'static str),
     DeleteBrace,
+    DeleteLine,
+    Digit(&'static str),
 }
 
 impl Change {
@@ -164,6 +167,11 @@ impl Change {
             }
             Self::DeleteFromHeader => (choose(header_tokens(session, |_| true))?, ""),
             Self::AddLine(line) => choose(places_of(&['\n'])).map(|it| (it.end..it.end, line))?,
+            Self::DeleteLine => {
+                let breaks: Vec<Range<usize>> = places_of(&['\n']);
+                (choose(breaks.iter().tuple_windows().map(|(above, own)| above.end..own.end).collect())?, "")
+            }
+            Self::Digit(digit) => (choose(places_of(&['1', '3', '4', '8']))?, digit),
             Self::DeleteBrace => (choose(places_of(&['{', '}']))?, ""),
         })
     }
@@ -195,10 +203,15 @@ fn misplaced_brace() -> impl Strategy<Value = Change> {
     prop_oneof![select(LINES).prop_map(Change::AddLine), Just(Change::DeleteBrace)]
 }
 
+fn with_verdicts(session: &mut Session) -> Vec<String> {
+    let verdicts = session.analysis.verdicts().into_iter().map(|verdict| format!("{verdict:?}"));
+    verdicts.chain(summary(session)).collect()
+}
+
 fn compare_with_fresh(session: &mut Session) -> Result<(), String> {
     session.analysis.finish(&session.mlir);
     assert!(session.analysis.is_settled());
-    let (kept, fresh) = (summary(session), summary(&Session::open(&session.text)));
+    let (kept, fresh) = (with_verdicts(session), with_verdicts(&mut Session::open(&session.text)));
     let only = |one: &[String], other: &[String]| one.iter().filter(|it| !other.contains(it)).join("\n  ");
     if kept == fresh {
         return Ok(());
@@ -214,7 +227,7 @@ fn assert_fresh(session: &mut Session) {
 fn edit_at_random(sample: &str, change: impl Strategy<Value = Change>, seed: u64, cases: u32) {
     let config =
         ProptestConfig { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Default::default() };
-    let edits = prop::collection::vec((change, any::<Index>(), 0..4), 1..8);
+    let edits = prop::collection::vec((change, any::<Index>(), 0..6), 1..8);
     let result = TestRunner::new(config).run(&edits, |edits| {
         let mut session = Session::open(sample);
         let mut running = Vec::new();
@@ -237,7 +250,14 @@ fn edit_at_random(sample: &str, change: impl Strategy<Value = Change>, seed: u64
             if pace > 1 {
                 running.drain(..).for_each(|done| _ = session.analysis.accept(done));
             }
-            if pace > 2 {
+            // A short pause gets as far as listing the subjects, or as analysing them.
+            for _ in 2..pace.min(4) {
+                running.drain(..).for_each(|done| _ = session.analysis.accept(done));
+                let jobs = session.analysis.take_jobs(Pace::AfterPause).into_iter();
+                running.extend(jobs.map(|job| job.run(&session.mlir, &|_| {})));
+            }
+            if pace > 4 {
+                running.drain(..).for_each(|done| _ = session.analysis.accept(done));
                 session.analysis.finish(&session.mlir);
             }
         }
@@ -256,6 +276,44 @@ fn seeds() -> Range<u64> {
 fn random_edits() {
     for (number, sample) in (0..).zip([MIXED, HEADERS, SAIR, &large()]) {
         seeds().for_each(|seed| edit_at_random(sample, any_change(), 4 * seed + number, 40));
+    }
+}
+
+/// Edits that mostly leave the text valid, so that the analyses have something to say.
+fn change_of_meaning_or_layout() -> impl Strategy<Value = Change> {
+    const ADDED: &[&str] = &["\n", "// note\n", "  ", "//", "gpu.barrier\n", "mpi.finalize\n", "// -----\n"];
+    prop_oneof![
+        3 => select(ADDED).prop_map(Change::AddLine),
+        3 => select(&["1", "3", "9"][..]).prop_map(Change::Digit),
+        2 => Just(Change::DeleteLine),
+        2 => any_change(),
+    ]
+}
+
+#[test]
+fn random_edits_of_kernels_and_programs() {
+    let racy = PROGRAMS.replace("    func.call @sync() : () -> ()\n", "");
+    for (number, sample) in (0..).zip([PROGRAMS, &racy]) {
+        seeds().for_each(|seed| edit_at_random(sample, change_of_meaning_or_layout(), 2 * seed + number, 40));
+    }
+}
+
+#[test]
+fn no_verdict_is_current_that_an_edit_has_changed() {
+    for seed in seeds() {
+        let config = ProptestConfig { cases: 80, rng_seed: RngSeed::Fixed(seed), ..Default::default() };
+        let mut runner = TestRunner::new(ProptestConfig { failure_persistence: None, ..config });
+        let result = runner.run(&(change_of_meaning_or_layout(), any::<Index>()), |(change, place)| {
+            let mut session = Session::open(PROGRAMS);
+            let Some((range, typed)) = change.edit(&session, place) else { return Ok(()) };
+            session.edit(range.start, range.end, typed);
+            let fresh = Session::open(&session.text).analysis.verdicts();
+            for kept in session.analysis.verdicts().iter().filter(|kept| kept.is_current) {
+                prop_assert!(fresh.iter().any(|it| it.verdict == kept.verdict), "{kept:?}\n{}", session.text);
+            }
+            Ok(())
+        });
+        result.unwrap_or_else(|failure| panic!("{failure}"));
     }
 }
 

@@ -59,7 +59,7 @@ settings!(Settings {
     rules "rules": BTreeMap<String, Level>,
     /// A table of the keys below.
     inlay_hints "inlay-hints": InlayHints,
-    /// Whether previews are offered above functions, kernels and Sair programs. On by default.
+    /// Whether verdicts and previews are offered above functions, kernels and Sair programs. On by default.
     code_lens "code-lens": bool,
     /// Further folders with `.td` files, both to include from and to read [dialects](projects.md) from.
     tablegen_folders "tablegen-folders": Vec<PathBuf>,

@@ -136,7 +136,9 @@ fn hints_and_lenses_follow_the_settings() {
     let mut client = plain();
     let all = json!({"range": {"start": position(0, 0), "end": position(99, 0)}});
     assert_eq!(each(&client.ask("textDocument/inlayHint", all.clone()), "/label"), json!(["tag:", "dest:", ": index"]));
-    let lens = whole(&mut client, "codeLens")[0]["command"].take();
+    let lenses = whole(&mut client, "codeLens");
+    let mut commands = lenses.as_array().unwrap().iter().map(|lens| &lens["command"]);
+    let lens = commands.find(|it| it["command"] == "mlir-analyzer.preview").unwrap();
     assert_eq!(lens["title"], "Preview: MPI to LLVM");
     assert!(client.request("mlir-analyzer/preview", lens["arguments"][0].clone()).to_string().contains("MPI_Send"));
 

@@ -57,5 +57,6 @@ mod soak;
 mod tool_project;
 mod tool_real;
 mod tool_trust;
+mod verdicts;
 mod verification;
 mod written_files;

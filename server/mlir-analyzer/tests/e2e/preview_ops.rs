@@ -61,7 +61,9 @@ fn any_client_can_have_a_button_for_each_op() {
         let all = json!({"range": {"start": position(0, 0), "end": position(4, 0)}});
         let (lenses, hints) =
             (client.ask("textDocument/codeLens", json!({})), client.ask("textDocument/inlayHint", all));
-        (lenses[2].clone(), hints[0].clone())
+        let mut previews =
+            lenses.as_array().unwrap().iter().filter(|it| it["command"]["command"] == "mlir-analyzer.preview");
+        (json!(previews.nth(2)), hints[0].clone())
     };
     assert_eq!(buttons("none"), (Value::Null, Value::Null));
     assert_eq!(&buttons("lens").0["command"]["arguments"], arguments);

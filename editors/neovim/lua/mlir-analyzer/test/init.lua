@@ -74,19 +74,4 @@ function M.run(argument, is_quiet)
   end
 end
 
---- A RUN line's lens shows its verdict. Neovim 0.12 ignores the server's call for new lenses once a buffer is edited.
----@param client_id integer
-function M.refresh_lenses(client_id)
-  local client = vim.lsp.get_client_by_id(client_id)
-  for buffer in pairs(client and client.attached_buffers or {}) do
-    if not vim.lsp.codelens.enable then
-      ---@diagnostic disable-next-line: deprecated (Neovim 0.11 has nothing else.)
-      vim.lsp.codelens.refresh({ bufnr = buffer })
-    elseif vim.lsp.codelens.is_enabled({ bufnr = buffer }) then
-      vim.lsp.codelens.enable(false, { bufnr = buffer })
-      vim.lsp.codelens.enable(true, { bufnr = buffer })
-    end
-  end
-end
-
 return M

@@ -1,0 +1,39 @@
+// The lenses that say how far an analysis got: their tooltips, and a click that shows the cause where it lies.
+
+import * as vscode from "vscode";
+import type * as lsp from "vscode-languageclient";
+
+const serverCommand = "mlir-analyzer.verdict";
+
+interface VerdictCommand {
+  textDocument: lsp.TextDocumentIdentifier;
+  range: lsp.Range;
+  explanation: string;
+}
+
+async function showCause({ textDocument, range: { start } }: VerdictCommand): Promise<void> {
+  const selection = new vscode.Range(start.line, start.character, start.line, start.character);
+  await vscode.window.showTextDocument(vscode.Uri.parse(textDocument.uri), { selection });
+  await vscode.commands.executeCommand("editor.action.showHover");
+}
+
+export function withVerdicts(others: lsp.Middleware): lsp.Middleware {
+  return {
+    ...others,
+    executeCommand: (command, parameters: unknown[], next): unknown => {
+      if (command === serverCommand) {
+        return showCause(parameters[0] as VerdictCommand);
+      }
+      return others.executeCommand ? others.executeCommand(command, parameters, next) : next(command, parameters);
+    },
+    provideCodeLenses: async (document, token, next) => {
+      const lenses = await (others.provideCodeLenses?.(document, token, next) ?? next(document, token));
+      for (const { command } of lenses ?? []) {
+        if (command?.command === serverCommand) {
+          command.tooltip = (command.arguments?.[0] as VerdictCommand).explanation;
+        }
+      }
+      return lenses;
+    },
+  };
+}
