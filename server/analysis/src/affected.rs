@@ -12,6 +12,7 @@ use crate::edit::Edit;
 const MAX_CHANGED_ITEMS: usize = 5000;
 const MAX_NAMES_PER_REGION: usize = 64;
 const MAX_USERS: usize = if cfg!(test) { 4 } else { 64 };
+const MAX_ALIASES: usize = if cfg!(test) { 4 } else { 64 };
 
 /// A longer range waits until typing pauses.
 pub(crate) fn is_long(range: TextRange) -> bool {
@@ -26,6 +27,8 @@ pub(crate) struct Affected {
     pub ranges: Vec<TextRange>,
     /// Where the removed items started, in the old tree.
     pub removed: FxHashSet<TextSize>,
+    /// Whether the edit is in the comments above the one item in `items`, so that no code has changed.
+    pub is_comment_only: bool,
 }
 
 /// Changed names by the region of the new tree in which they are visible.
@@ -34,14 +37,13 @@ type Names = FxHashMap<Region, FxHashSet<(Namespace, String)>>;
 impl Affected {
     pub fn between(old: &Tree, new: &Tree, edit: Edit) -> Self {
         let diff = Diff::between(old, new, edit.removed);
+        if is_in_comments(&diff, edit) {
+            return Self { items: diff.inserted.into_iter().collect(), is_comment_only: true, ..Self::default() };
+        }
         let removed = diff.removed.iter().map(|item| item.range().start()).collect();
         let mut affected = Self { removed, ..Self::default() };
         let changed = || diff.removed.iter().chain(&diff.inserted);
-        let alias_changed = changed().any(|item| item.kind() == ItemKind::Alias && !has_twin(item, &diff));
-        if alias_changed
-            || changed().count() > MAX_CHANGED_ITEMS
-            || changed().any(|item| item.kind() == ItemKind::Piece)
-        {
+        if changed().count() > MAX_CHANGED_ITEMS || changed().any(|item| item.kind() == ItemKind::Piece) {
             let ends = diff.inserted.iter().map(Item::full_range).fold(edit.inserted(), TextRange::cover);
             let first = new.piece_at(ends.start().checked_sub(1.into()).unwrap_or_default());
             affected.ranges.extend([edit.inserted(), first.full_range().cover(new.piece_at(ends.end()).full_range())]);
@@ -64,6 +66,7 @@ impl Affected {
                 affected.add_header(&op, &diff, edit, &mut names);
             }
         }
+        affected.add_users_of_aliases(&mut names);
         for _ in 0..=MAX_HOPS {
             names = affected.add_users(names);
         }
@@ -116,6 +119,42 @@ impl Affected {
         }
     }
 
+    /// Takes the aliases out of `names`. An item that uses one, also through others, counts as changed itself.
+    fn add_users_of_aliases(&mut self, names: &mut Names) {
+        let is_alias = |name: &(Namespace, String)| matches!(name.0, Namespace::AttributeAlias | Namespace::TypeAlias);
+        let changed: Vec<(_, Vec<_>)> =
+            names.iter_mut().map(|(region, names)| (region.clone(), names.extract_if(is_alias).collect())).collect();
+        for (region, mut aliases) in changed {
+            let (mut followed, limit) = (0, self.items.len() + 4 * MAX_USERS);
+            while followed < aliases.len() {
+                let newest = aliases[std::mem::replace(&mut followed, aliases.len())..].to_vec();
+                let sought: Vec<_> = newest.iter().map(|(namespace, text)| Name::new(*namespace, text)).collect();
+                let is_complete = followed <= MAX_ALIASES
+                    && region.walk_mentioning_while(&sought, &mut |item| {
+                        if reach::mentioned_names(item).any(|name| sought.contains(&name)) {
+                            self.add_user_of_alias(item, &mut aliases, names);
+                        }
+                        self.items.len() < limit
+                    });
+                if !is_complete {
+                    self.ranges.push(region.owner().piece().full_range());
+                    break;
+                }
+            }
+        }
+    }
+
+    fn add_user_of_alias(&mut self, item: &Item, aliases: &mut Vec<(Namespace, String)>, names: &mut Names) {
+        self.add(item);
+        if item.kind() == ItemKind::Alias {
+            let own = item.declared_names().next().map(|name| (name.namespace, name.text.to_owned()));
+            aliases.extend(own.filter(|own| !aliases.contains(own)));
+        } else if let Some(region) = item.parent_region() {
+            self.ranges.extend((item.region_count() > 0).then(|| item.range()));
+            add_declared(&Op::of(item), region, names);
+        }
+    }
+
     /// Adds the items that mention the names. Returns the names that those in turn pass a change on through.
     fn add_users(&mut self, names: Names) -> Names {
         let mut passed_on = Names::default();
@@ -145,6 +184,17 @@ impl Affected {
     }
 }
 
+/// Whether the edit lies inside what comes before an item, and has left the item as it was.
+fn is_in_comments(diff: &Diff, edit: Edit) -> bool {
+    let ([old], [new]) = (&diff.removed[..], &diff.inserted[..]) else { return false };
+    let outline = |item: &Item| (item.kind(), item.indent(), item.region_count(), item.error().map(|error| error.0));
+    old.full_range().start() < edit.removed.start()
+        && edit.removed.end() < old.range().start()
+        && edit.moved(old.range().start()) == new.range().start()
+        && outline(old) == outline(new)
+        && has_twin(old, diff)
+}
+
 /// Whether only the white space and comments before the item changed.
 fn has_twin(item: &Item, diff: &Diff) -> bool {
     let is_twin = |other: &Item| other.own_text() == item.own_text() && other.position() == item.position();
@@ -162,8 +212,8 @@ fn add_declared(op: &Op, region: &Region, names: &mut Names) {
     for name in op.declared_names() {
         let scope = match name.namespace {
             Namespace::Symbol if !op.may_define_symbol() => continue,
-            Namespace::Symbol => region.owner().piece().region(0),
-            _ => Some(region.clone()),
+            Namespace::Value | Namespace::Block => Some(region.clone()),
+            _ => region.owner().piece().region(0),
         };
         scope
             .into_iter()

@@ -1,18 +1,21 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ir::Language;
 use itertools::Itertools;
+use lit::RunLine;
+use rayon::prelude::*;
 use rules::Severity;
 use rules::settings::Settings;
-use syntax::{TextRange, Tree};
+use syntax::{TextRange, TextSize, Tree};
 
 use crate::affected::Affected;
 use crate::cascades;
-use crate::comments;
+use crate::comments::{self, Evidence, Expectations};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::edit::Edit;
 use crate::jobs::{Done, Job, Jobs, Pace};
+use crate::lit_lints;
 use crate::noise;
 use crate::own_findings::OwnFindings;
 use crate::programs::Conclusion;
@@ -34,16 +37,30 @@ pub fn parse(language: &'static Language, text: &str) -> Tree {
 
 /// Like [`Tree::edit`], but follows a RUN line that changes what separates the pieces.
 pub fn apply_edit(tree: &Tree, range: TextRange, text: &str) -> (Tree, Edit) {
-    let in_run_line = lit::may_change_run_lines(tree, range, text);
-    let mut tree = tree.edit(range, text);
+    let (old, edit) = (tree, Edit { removed: range, inserted_len: syntax::size(text.len()) });
+    let mut tree = old.edit(range, text);
     // Whether a section of `split-file` is read can depend on the markers in it.
-    if in_run_line || tree.splitting().sections.is_some() {
+    let has_marker = |lines: Option<String>| {
+        lines.is_none_or(|lines| lines.contains("--- ") || lines.contains(old.splitting().marker.text()))
+    };
+    if lit::may_change_run_lines(old, range, text)
+        || old.splitting().sections.is_some() && edited_lines(old, &tree, edit).into_iter().any(has_marker)
+    {
         let whole = tree.text(tree.range());
         if lit::splitting(&whole) != *tree.splitting() {
             tree = parse(Language::of(&tree), &whole);
         }
     }
-    (tree, Edit { removed: range, inserted_len: syntax::size(text.len()) })
+    (tree, edit)
+}
+
+/// Before and after the edit. `None` for very long lines.
+fn edited_lines(old: &Tree, new: &Tree, edit: Edit) -> [Option<String>; 2] {
+    [lit::lines_around(old, edit.removed), lit::lines_around(new, edit.inserted())]
+}
+
+fn run_all(jobs: Vec<Job>, mlir: &dyn Mlir) -> Vec<Done> {
+    jobs.into_par_iter().with_max_len(1).map(|job| job.run(mlir, &|_| {})).collect()
 }
 
 /// What is known about one document, and what is still to find out.
@@ -53,14 +70,26 @@ pub struct Analysis {
     own: OwnFindings,
     jobs: Jobs,
     tool: ToolVerdicts,
+    expectations: Expectations,
+    /// Read when they are first needed. Later edits do not move their ranges.
+    run_lines: OnceLock<Vec<RunLine>>,
     /// While there is such a finding, it is the only one, and no work is done.
     noise: Option<Diagnostic>,
 }
 
 impl Analysis {
     pub fn new(tree: Tree, config: Config) -> Self {
-        let (own, jobs, tool) = Default::default();
-        let mut analysis = Self { noise: noise::find(&tree), tree, config: Arc::new(config), own, jobs, tool };
+        let (own, jobs, tool, expectations, run_lines) = Default::default();
+        let mut analysis = Self {
+            noise: noise::find(&tree),
+            tree,
+            config: Arc::new(config),
+            own,
+            jobs,
+            tool,
+            expectations,
+            run_lines,
+        };
         analysis.invalidate_all();
         analysis
     }
@@ -87,16 +116,30 @@ impl Analysis {
 
     /// Does all that is due, with every job run on this thread's pool.
     pub fn finish(&mut self, mlir: &dyn Mlir) {
-        use rayon::prelude::*;
         self.refresh();
-        while self.has_backlog() {
-            self.work_off(u32::MAX);
+        if !self.has_backlog() {
+            return self.run_due_jobs(mlir);
         }
+        // MLIR works in other processes, so it starts on a long text while we do.
+        let early = self.jobs.take_verification(Pace::AfterPause, &self.tree, &self.own);
+        let catch_up = || {
+            let mut changed = Vec::new();
+            while self.has_backlog() {
+                changed.extend(self.work_off(u32::MAX));
+            }
+            // The users of an op that is wrong go to MLIR differently too.
+            let pieces: Vec<_> =
+                changed.into_iter().map(|start| self.tree.piece_at(start).full_range()).unique().collect();
+            pieces.into_iter().for_each(|piece| self.jobs.invalidate(piece));
+            self.run_due_jobs(mlir);
+        };
+        rayon::join(|| run_all(early, mlir), catch_up).0.into_iter().for_each(|done| _ = self.accept(done));
+    }
+
+    fn run_due_jobs(&mut self, mlir: &dyn Mlir) {
         // The last round analyses the subjects that the one before has listed.
         for pace in [Pace::Immediate, Pace::AfterPause, Pace::AfterPause] {
-            let jobs = self.take_jobs(pace).into_par_iter().with_max_len(1);
-            let done: Vec<_> = jobs.map(|job| job.run(mlir, &|_| {})).collect();
-            done.into_iter().for_each(|done| _ = self.accept(done));
+            run_all(self.take_jobs(pace), mlir).into_iter().for_each(|done| _ = self.accept(done));
         }
     }
 
@@ -107,7 +150,9 @@ impl Analysis {
     fn invalidate_all(&mut self) {
         self.own.invalidate(self.tree.range());
         self.jobs.invalidate(self.tree.range());
+        self.jobs.invalidate_lints();
         self.jobs.programs.invalidate_all(&self.tree);
+        self.expectations.invalidate(self.tree.range());
     }
 
     pub fn configure(&mut self, config: Config) {
@@ -124,6 +169,9 @@ impl Analysis {
         self.own.apply(edit, &affected);
         self.jobs.apply(edit, &affected);
         self.jobs.programs.apply(&self.tree, &tree, edit);
+        self.expectations.apply(edit, &tree);
+        affected.ranges.iter().for_each(|range| self.expectations.invalidate(*range));
+        self.follow_test(&tree, edit);
         self.noise = noise::after_edit(self.noise.is_some(), &tree, edit);
         let is_split_anew = tree.splitting() != self.tree.splitting();
         self.tree = tree;
@@ -132,9 +180,44 @@ impl Analysis {
         }
     }
 
+    /// Has the RUN lines read and the lints run again, unless the edit is sure to leave them as they are.
+    fn follow_test(&mut self, tree: &Tree, edit: Edit) {
+        let lines = self.own.has_run_lines().then(|| edited_lines(&self.tree, tree, edit));
+        match lines {
+            Some([Some(old), Some(new)]) if !old.contains("RUN:") && !new.contains("RUN:") => {
+                if lit_lints::may_differ(self.run_lines(), &old, &new) {
+                    self.jobs.invalidate_lints();
+                }
+            }
+            _ => {
+                self.run_lines.take();
+                self.jobs.invalidate_lints();
+            }
+        }
+    }
+
+    fn run_lines(&self) -> &[RunLine] {
+        if self.own.has_run_lines() {
+            self.run_lines.get_or_init(|| lit::run_lines(&self.tree.text(self.tree.range())))
+        } else {
+            &[]
+        }
+    }
+
+    fn read_expectations(&mut self) {
+        if self.own.has_expectations() {
+            self.expectations.refresh(&self.tree);
+        }
+    }
+
     /// Runs our own checks where they are stale, and returns on how many items.
     pub fn refresh(&mut self) -> usize {
-        if self.noise.is_some() { 0 } else { self.own.refresh(&self.tree, &self.config.settings) }
+        if self.noise.is_some() {
+            return 0;
+        }
+        let checked = self.own.refresh(&self.tree, &self.config.settings);
+        self.read_expectations();
+        checked
     }
 
     /// Whether some of our own checks were put off, because a file has just opened or an edit reached far.
@@ -144,14 +227,15 @@ impl Analysis {
 
     /// Does a few milliseconds of those checks.
     pub fn work_off_backlog(&mut self) {
-        self.work_off(BACKLOG_STEP);
+        // MLIR doesn't wait for the backlog, so it may have been shown an op that we now know to be wrong.
+        self.work_off(BACKLOG_STEP).into_iter().for_each(|start| self.jobs.invalidate(TextRange::empty(start)));
     }
 
-    fn work_off(&mut self, bytes: u32) {
-        // MLIR doesn't wait for the backlog, so it may have been shown an op that we now know to be wrong.
-        for start in self.own.work_off(&self.tree, &self.config.settings, bytes) {
-            self.jobs.invalidate(TextRange::empty(start));
-        }
+    /// Returns where items have begun or ceased to be wrong.
+    fn work_off(&mut self, bytes: u32) -> Vec<TextSize> {
+        let changed = self.own.work_off(&self.tree, &self.config.settings, bytes);
+        self.read_expectations();
+        changed
     }
 
     /// The work that is due at this pace and not yet handed out.
@@ -206,9 +290,9 @@ impl Analysis {
         cascades::remove(&self.tree, &mut all);
         self.tool.overrule(&self.tree, &mut all);
         if self.own.has_expectations() {
-            comments::apply_expectations(&self.tree, &mut all, &self.tool, &|range| {
-                !self.has_backlog() && self.jobs.is_verified(range)
-            });
+            let is_verified = |range| !self.has_backlog() && self.jobs.is_verified(range);
+            let evidence = Evidence { run_lines: self.run_lines(), tool: &self.tool, is_verified: &is_verified };
+            self.expectations.hold_against(&self.tree, &mut all, &evidence);
         }
         other_version::summarize(&self.tree, &mut all);
         all.extend(self.jobs.linted().iter().filter(|lint| !self.tool.knows_better(lint)).cloned());

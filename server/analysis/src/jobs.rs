@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use itertools::Itertools;
 use syntax::{Item, TextRange, TextSize, Tree};
 
 use crate::affected::{Affected, is_long};
@@ -103,9 +104,17 @@ struct Running {
     kind: JobKind,
     /// The job's findings replace those whose owner starts in these ranges.
     scope: Vec<TextRange>,
+    /// Or in these, which are the own text of the modules around a batch.
+    headers: Vec<TextRange>,
     /// The edits since it started.
     edits: Vec<Edit>,
     cancelled: Arc<AtomicBool>,
+}
+
+impl Running {
+    fn ranges(&self) -> impl Iterator<Item = &TextRange> {
+        self.scope.iter().chain(&self.headers)
+    }
 }
 
 #[derive(Default)]
@@ -145,7 +154,7 @@ impl Jobs {
     }
 
     pub fn is_verified(&self, range: TextRange) -> bool {
-        let in_flight = self.running.iter().filter(|job| job.kind == JobKind::Units).flat_map(|job| &job.scope);
+        let in_flight = self.running.iter().filter(|job| job.kind == JobKind::Units).flat_map(Running::ranges);
         !self.unverified.touches(range) && !self.deferred.touches(range) && { in_flight }
             .all(|it| it.intersect(range).is_none())
     }
@@ -156,22 +165,29 @@ impl Jobs {
     }
 
     pub fn invalidate(&mut self, range: TextRange) {
-        if is_long(range) { &mut self.deferred } else { &mut self.unverified }.insert(range);
-        self.is_unlinted = true;
         // What a job is working on is out of date, so all of it is due again.
         let overtaken = |job: &mut Running| {
-            matches!(job.kind, JobKind::Slice | JobKind::TestLint) || job.scope[0].intersect(range).is_some()
+            job.kind == JobKind::Slice || job.scope.iter().any(|part| part.intersect(range).is_some())
         };
+        let mut due = vec![range];
         for job in self.running.extract_if(.., overtaken) {
             job.cancelled.store(true, Ordering::Relaxed);
             match job.kind {
-                JobKind::Units => self.unverified.insert(job.scope[0]),
                 JobKind::Slice => {
                     job.scope.iter().for_each(|item| self.unsliced.insert(TextRange::empty(item.start())))
                 }
-                JobKind::TestLint => {}
+                JobKind::Units | JobKind::TestLint => due.extend(job.scope),
             }
         }
+        for range in due {
+            if is_long(range) { &mut self.deferred } else { &mut self.unverified }.insert(range);
+        }
+    }
+
+    pub fn invalidate_lints(&mut self) {
+        self.is_unlinted = true;
+        let overtaken = self.running.extract_if(.., |job| job.kind == JobKind::TestLint);
+        overtaken.for_each(|job| job.cancelled.store(true, Ordering::Relaxed));
     }
 
     pub fn apply(&mut self, edit: Edit, affected: &Affected) {
@@ -179,13 +195,16 @@ impl Jobs {
             ranges.apply(edit);
         }
         for job in &mut self.running {
-            job.scope.iter_mut().for_each(|range| *range = edit.moved_range(*range));
+            job.scope.iter_mut().chain(&mut job.headers).for_each(|range| *range = edit.moved_range(*range));
             job.edits.push(edit);
         }
         // Findings stay until they are replaced, so that they don't flicker, unless their text is gone.
         for found in [&mut self.verified, &mut self.linted] {
             found.retain(|diagnostic| diagnostic.range.is_empty() || !edit.removed.contains_range(diagnostic.range));
             found.iter_mut().for_each(|diagnostic| diagnostic.apply(edit));
+        }
+        if affected.is_comment_only {
+            return;
         }
         self.invalidate(edit.inserted());
         affected.ranges.iter().for_each(|range| self.invalidate(*range));
@@ -206,22 +225,22 @@ impl Jobs {
             |targets, is_slice| Subject { targets, is_slice, broken: broken.clone(), replies: replies.clone() };
         let mut jobs = Vec::new();
         let unsliced = if pace == Pace::Immediate { self.unsliced.take() } else { Vec::new() };
-        for batch in units::batches(tree, &due) {
-            let range = units::range_of(&batch);
+        for batch in units::batches(tree, &due, pace == Pace::AfterPause) {
             if pace == Pace::AfterPause || !units::is_large(&batch) {
-                let headers = batch[0].ancestors().flat_map(Item::segments);
-                let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text.len())));
-                let scope = [range].into_iter().chain(headers).collect();
-                jobs.push(self.start(JobKind::Units, scope, Task::Verify(subject(batch, false))));
+                let headers = units::runs(&batch).flat_map(|run| run[0].ancestors()).unique().flat_map(Item::segments);
+                let headers = headers.map(|(start, text)| TextRange::at(start, syntax::size(text.len()))).collect();
+                let scope = units::runs(&batch).map(units::range_of).collect();
+                jobs.push(self.start(JobKind::Units, scope, headers, Task::Verify(subject(batch, false))));
                 continue;
             }
+            let range = units::range_of(&batch);
             self.deferred.insert(TextRange::empty(batch[0].range().start()));
             let starts = unsliced.iter().map(|it| it.start()).filter(|start| range.contains(*start));
             let items: Vec<_> =
                 starts.map(|start| tree.item_at(start)).filter(Item::is_op).take(MAX_SLICE_ITEMS).collect();
             if !items.is_empty() {
                 let scope = items.iter().map(units::slice_range).collect();
-                jobs.push(self.start(JobKind::Slice, scope, Task::Verify(subject(items, true))));
+                jobs.push(self.start(JobKind::Slice, scope, Vec::new(), Task::Verify(subject(items, true))));
             }
         }
         jobs
@@ -240,13 +259,20 @@ impl Jobs {
 
     pub fn take_test_lint(&mut self, tree: &Tree, own: &OwnFindings) -> Option<Job> {
         let is_due = std::mem::take(&mut self.is_unlinted) && own.has_run_lines();
-        is_due.then(|| self.start(JobKind::TestLint, vec![tree.range()], Task::LintTest(tree.clone())))
+        is_due.then(|| self.start(JobKind::TestLint, Vec::new(), Vec::new(), Task::LintTest(tree.clone())))
     }
 
-    fn start(&mut self, kind: JobKind, scope: Vec<TextRange>, task: Task) -> Job {
+    fn start(&mut self, kind: JobKind, scope: Vec<TextRange>, headers: Vec<TextRange>, task: Task) -> Job {
         self.next_id += 1;
         let cancelled = Arc::new(AtomicBool::new(false));
-        self.running.push(Running { id: self.next_id, kind, scope, edits: Vec::new(), cancelled: cancelled.clone() });
+        self.running.push(Running {
+            id: self.next_id,
+            kind,
+            scope,
+            headers,
+            edits: Vec::new(),
+            cancelled: cancelled.clone(),
+        });
         Job { id: self.next_id, task, cancelled }
     }
 
@@ -262,7 +288,7 @@ impl Jobs {
         // An empty range stands for the header of one op.
         let holds =
             |range: &TextRange, owner| range.contains(owner) || range.start() == owner && job.kind == JobKind::Slice;
-        let in_scope = |owner: TextSize| job.scope.iter().any(|range| holds(range, owner));
+        let in_scope = |owner: TextSize| job.ranges().any(|range| holds(range, owner));
         let is_replaced = |old: &mut Diagnostic| match job.kind {
             _ if !is_final => found.iter().any(|new| new.owner == old.owner),
             JobKind::Slice => in_scope(old.owner) && old.shows_in_slice,

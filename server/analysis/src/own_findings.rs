@@ -6,7 +6,7 @@ use ir::Op;
 use rayon::prelude::*;
 use rules::common::unknown::UNKNOWN_DIALECT;
 use rules::settings::Settings;
-use rules::{Context, Severity};
+use rules::{Context, Severity, reach};
 use rustc_hash::FxHashSet;
 use syntax::{Item, TextRange, TextSize, Tree};
 
@@ -88,15 +88,26 @@ impl OwnFindings {
         // Text may be replaced by the same text. The trees then agree, but no position in it can be moved.
         self.discard(|diagnostic| edit.removed.contains(diagnostic.owner));
         self.invalidate(edit.inserted());
-        for diagnostic in &mut self.found {
+        // A check of an op's contents takes as long as those are, so that of a long op waits until typing pauses.
+        let can_wait = |item: &&Item| {
+            is_long(item.range())
+                && reach::contents_are_in_reach(&Op::of(item))
+                && affected.removed.iter().all(|start| edit.moved(*start) != item.range().start())
+        };
+        let waiting: Vec<_> = affected.items.iter().filter(can_wait).map(|item| item.range().start()).collect();
+        self.found.retain_mut(|diagnostic| {
             let is_touched = diagnostic.ranges_mut().any(|range| range.intersect(edit.removed).is_some());
             diagnostic.apply(edit);
-            if is_touched {
+            let waits = waiting.contains(&diagnostic.owner) && !is_notice(diagnostic);
+            if is_touched && !waits {
                 self.stale.insert(TextRange::empty(diagnostic.owner));
             }
+            !(is_touched && waits)
+        });
+        for start in affected.items.iter().map(|item| item.range().start()) {
+            if waiting.contains(&start) { &mut self.backlog } else { &mut self.stale }.insert(TextRange::empty(start));
         }
-        let starts = affected.items.iter().map(|item| TextRange::empty(item.range().start()));
-        starts.chain(affected.ranges.iter().copied()).for_each(|range| self.invalidate(range));
+        affected.ranges.iter().for_each(|range| self.invalidate(*range));
         self.apply_to_wide_readers(edit, affected);
     }
 
@@ -106,7 +117,8 @@ impl OwnFindings {
             let is_edited = scope.intersect(edit.removed).is_some();
             (*start, *scope) = (edit.moved(*start), edit.moved_range(*scope));
             let mut changes = affected.items.iter().map(Item::name_range).chain(affected.ranges.iter().copied());
-            let is_due = is_edited || changes.any(|range| scope.intersect(range).is_some());
+            let is_due =
+                !affected.is_comment_only && (is_edited || changes.any(|range| scope.intersect(range).is_some()));
             due.extend(is_due.then_some(TextRange::empty(*start)));
             !is_due
         });

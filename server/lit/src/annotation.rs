@@ -58,8 +58,12 @@ pub struct Annotation<'a> {
 
 impl Annotation<'_> {
     pub fn matches(&self, message: &str) -> bool {
+        self.expected_text().is_in(message)
+    }
+
+    pub fn expected_text(&self) -> ExpectedText {
         if !self.has_patterns {
-            return message.contains(self.text);
+            return ExpectedText::Literal(self.text.into());
         }
         let (mut pattern, mut rest) = (String::new(), self.text);
         while let Some((literal, (inner, after))) =
@@ -70,7 +74,23 @@ impl Annotation<'_> {
         }
         let regex =
             RegexBuilder::new(&(pattern + &regex::escape(rest))).dot_matches_new_line(true).size_limit(1 << 20).build();
-        regex.is_ok_and(|regex| regex.is_match(message))
+        ExpectedText::Pattern(regex.ok())
+    }
+}
+
+/// What an annotation looks for in a message.
+pub enum ExpectedText {
+    Literal(Box<str>),
+    /// `None` if it is not valid.
+    Pattern(Option<Regex>),
+}
+
+impl ExpectedText {
+    pub fn is_in(&self, message: &str) -> bool {
+        match self {
+            Self::Literal(text) => message.contains(&**text),
+            Self::Pattern(regex) => regex.as_ref().is_some_and(|regex| regex.is_match(message)),
+        }
     }
 }
 
@@ -92,8 +112,9 @@ pub fn line_starts(text: &str) -> Vec<usize> {
 pub fn annotations<'a>(text: &'a str, line_starts: &[usize]) -> Vec<Annotation<'a>> {
     let ends = line_starts.iter().skip(1).copied().chain([text.len()]);
     let find = |(start, end): (&usize, usize)| {
-        let comment = start + text[*start..end].find("//")?;
-        ANNOTATION.captures_at(&text[..start + text[*start..end].trim_end().len()], comment)
+        let line = Some(&text[*start..end]).filter(|line| line.contains(ANNOTATION_PREFIX))?;
+        let comment = start + line.find("//")?;
+        ANNOTATION.captures_at(&text[..start + line.trim_end().len()], comment)
     };
     let by_line: Vec<_> = line_starts.iter().zip(ends).map(find).collect();
     let is_plain = |line: &usize| by_line[*line].is_none();

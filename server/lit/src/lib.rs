@@ -18,7 +18,7 @@ mod substitution;
 mod variable;
 
 pub use annotation::{
-    ANNOTATION_PREFIX, Annotation, AnnotationKind, annotations, annotations_are_ignored, line_starts,
+    ANNOTATION_PREFIX, Annotation, AnnotationKind, ExpectedText, annotations, annotations_are_ignored, line_starts,
 };
 pub use check_line::{CheckKind, CheckLine, DEFAULT_PREFIX, in_keyword, lines_with_starts};
 pub use command::{Command, Flag, Redirection, is_opt_tool, plain_tool_name};
@@ -28,7 +28,7 @@ pub use file_check::{Capture, CheckFailure, CheckMatch, CheckResult, FailureKind
 pub use pattern::{Part, PartKind, PartName, has_stray_brackets, name_length, parts};
 pub use pipeline::{NO_PASS, PassPosition, Step, piped_commands, steps, steps_if_any};
 pub use posix::translate as translate_posix;
-pub use run_line::{RunLine, may_change_run_lines, run_lines, script};
+pub use run_line::{RunLine, lines_around, may_change_run_lines, run_lines, script};
 pub use shell::{Joint, Word};
 pub use split_file::{Section, sections};
 pub use splitting::splitting;

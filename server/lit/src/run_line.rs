@@ -80,12 +80,32 @@ fn read(text: &str, max_line_bytes: usize, may_follow: impl Fn(&str) -> bool) ->
 
 /// False if the file surely has the same RUN lines after `range` is replaced. Its cost is that of a few lines.
 pub fn may_change_run_lines(tree: &Tree, range: TextRange, inserted: &str) -> bool {
-    let reach = size(2 * MAX_LINE_BYTES);
-    let before = tree.text(TextRange::new(range.start().checked_sub(reach).unwrap_or_default(), range.start()));
-    let after = tree.text(TextRange::at(range.end(), reach));
-    let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
-    let after = after.split(['\n', '\r']).next().unwrap_or_default();
-    [&tree.text(range), inserted].iter().any(|middle| [before, middle, after].concat().contains(KEYWORD))
+    let (before, after) = rest_of_lines(tree, range);
+    [&tree.text(range), inserted]
+        .into_iter()
+        .any(|middle| [before.as_str(), middle, after.as_str()].concat().contains(KEYWORD))
+}
+
+/// The text of a range with the rest of its first and last lines. `None` if those are too long to read for each edit.
+pub fn lines_around(tree: &Tree, range: TextRange) -> Option<String> {
+    let (before, after) = rest_of_lines(tree, range);
+    (before.len().max(after.len()) < MAX_LINE_BYTES).then(|| before + &tree.text(range) + &after)
+}
+
+/// What the lines of a range have before and after it, up to twice [`MAX_LINE_BYTES`].
+fn rest_of_lines(tree: &Tree, range: TextRange) -> (String, String) {
+    let read = |reach: usize| {
+        let before =
+            tree.text(TextRange::new(range.start().checked_sub(size(reach)).unwrap_or_default(), range.start()));
+        let after = tree.text(TextRange::at(range.end(), size(reach)));
+        let (start, end) = (before.rfind(['\n', '\r']), after.find(['\n', '\r']));
+        let rests = (before[start.map_or(0, |at| at + 1)..].into(), after[..end.unwrap_or(after.len())].into());
+        (rests, start.is_some() && end.is_some())
+    };
+    match read(256) {
+        (rests, true) => rests,
+        (_, false) => read(2 * MAX_LINE_BYTES).0,
+    }
 }
 
 impl RunLine {

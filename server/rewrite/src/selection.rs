@@ -112,10 +112,13 @@ impl Selection {
         symbol_extent: &impl Fn(&Op, &Op) -> Option<Extent>,
         waiting: &mut Vec<(Item, Extent)>,
     ) {
+        if item.kind() == ItemKind::Piece && extent == Extent::Whole && !self.is_loose {
+            return;
+        }
         item.walk(&mut |inner| {
             if inner.mentions_global_names() {
                 let op = Op::of(inner);
-                for alias in op.tokens().filter_map(|token| op.alias(token.name()?)) {
+                for alias in op.tokens_outside_bulk().filter_map(|token| op.alias(token.name()?)) {
                     self.keep(&alias, Extent::Whole, waiting);
                 }
                 for symbol in op.symbol_references().iter().filter_map(|it| op.resolve_symbol_prefix(&it.path)) {

@@ -6,7 +6,7 @@ mod expectations;
 
 pub(crate) use allow::{allow_comment, allows};
 pub(crate) use annotate::{expectation_fix, verify_flag_edit};
-pub(crate) use expectations::apply_expectations;
+pub(crate) use expectations::{Evidence, Expectations};
 
 #[cfg(test)]
 mod tests;

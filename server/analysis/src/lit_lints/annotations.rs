@@ -36,6 +36,10 @@ fn without_effect(test: &Test<'_>) -> Option<Finding> {
 }
 
 fn near_miss(start: usize, line: &str) -> Option<Finding> {
+    // Nearly all are like this, which the pattern would take far longer to tell.
+    if line.trim_start().starts_with("// expected-error ") && line.ends_with("}}") && line.matches("//").count() == 1 {
+        return None;
+    }
     let found = NEAR_MISS.captures(line)?;
     let (keyword, rest) = (found.get(1)?, found.get(2)?);
     let range = |from: usize, to: usize| TextRange::new(size(start + from), size(start + to));

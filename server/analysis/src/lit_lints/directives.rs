@@ -81,6 +81,12 @@ impl<'a> Stray<'a> {
     }
 }
 
+/// Whether a comment starts with a word and a colon.
+pub(super) fn has_keyword(text: &str) -> bool {
+    let mut strays = lit::lines_with_starts(text).filter_map(|(start, line)| Stray::of(start, line));
+    strays.any(|stray| stray.after.starts_with(':'))
+}
+
 /// The findings, and the other strays that have a colon.
 pub(super) fn check<'a>(test: &Test<'a>) -> (Vec<Finding>, Vec<Stray<'a>>) {
     let mut all = FileCheckOptions::default();

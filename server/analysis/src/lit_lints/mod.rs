@@ -1,7 +1,7 @@
 //! Mistakes that make a lit test check less than it seems to, found without running it.
 //!
 //! Any RUN line bears on every directive, so these read the whole text. They run as one job when typing pauses, which
-//! also spares a half-typed directive.
+//! also spares a half-typed directive, and only after an edit that [`may_differ`].
 
 mod annotations;
 mod directives;
@@ -50,4 +50,15 @@ pub(crate) fn check(tree: &Tree) -> Vec<Finding> {
     findings.extend(passes::check(&test, Language::of(tree)));
     findings.extend(annotations::check(&test));
     findings
+}
+
+/// False if [`check`] surely finds the same once the lines `old` have become `new`. Neither holds a RUN line.
+pub(crate) fn may_differ(run_lines: &[RunLine], old: &str, new: &str) -> bool {
+    let calls = run_lines.iter().flat_map(|line| &line.commands).filter_map(Command::file_check_call);
+    let options: Vec<_> = calls.map(|call| call.options).collect();
+    let prefixes = options.iter().flat_map(FileCheckOptions::check_prefixes);
+    let mut marks = prefixes.chain(["{{", "FileCheck", "check-prefix"]);
+    marks.any(|mark| old.contains(mark) || new.contains(mark))
+        || [old, new].into_iter().any(directives::has_keyword)
+        || !passes::dialects_in(old).eq(passes::dialects_in(new))
 }

@@ -59,7 +59,7 @@ pub(super) fn check(test: &Test<'_>, language: &Language) -> Vec<Finding> {
                 continue;
             }
             // The name of a pass for another dialect may differ in that dialect's name alone.
-            let is_word = |word: &str| words.contains(word) || test.text.contains(&format!(" {word}."));
+            let is_word = |word: &str| words.contains(word) || dialects_in(test.text).contains(&word);
             let slips = known().filter(|known| is_slip(&name, known, command, &is_word));
             if let Some(meant) = slips.min_by_key(|known| (osa_distance(&name, known), *known)) {
                 let what = if language.passes.contains(meant) { "pass" } else { "flag" };
@@ -70,6 +70,16 @@ pub(super) fn check(test: &Test<'_>, language: &Language) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// The words between a space and a dot.
+pub(super) fn dialects_in(text: &str) -> impl Iterator<Item = &str> {
+    let before_dot = |dot: usize| {
+        let rest = text[..dot].trim_end_matches(|last: char| last.is_ascii_alphanumeric());
+        rest.ends_with(' ').then(|| &text[rest.len()..dot])
+    };
+    let words = memchr::memchr_iter(b'.', text.as_bytes()).filter_map(before_dot);
+    words.filter(|word| word.starts_with(|first: char| first.is_ascii_alphabetic()))
 }
 
 /// With the tool's own list, any other name in a pipeline is wrong. A flag may still be one that its help hides.

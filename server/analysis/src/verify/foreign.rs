@@ -41,7 +41,7 @@ pub(super) fn unread_parameters(op: &Op, tokens: &[Token<'_>]) -> Vec<TextRange>
 
 /// `memref<4x!acme.pixel>` and `memref<4xf32, #acme.shared>` are fine where `acme` is loaded, and errors to our MLIR.
 pub(super) fn has_unknown_parameter(op: &Op) -> bool {
-    let tokens: Vec<_> = op.tokens().collect();
+    let tokens: Vec<_> = op.tokens_outside_bulk().collect();
     let mut containers = Vec::new();
     tokens.iter().enumerate().any(|(index, token)| {
         match token.kind {

@@ -3,6 +3,7 @@
 //! MLIR stops at its first error and at any op that it cannot read. So ops that it cannot read, or that we know to be
 //! wrong, go as stand-ins; and after each error the op at fault gets one too, and MLIR is asked again.
 
+mod data;
 mod doubt;
 mod foreign;
 pub(crate) mod other_version;
@@ -44,7 +45,7 @@ const REPORT_EARLY_BYTES: usize = 64 << 10;
 const REPORT_EARLY_ROUNDS: usize = 100;
 
 pub(crate) struct Subject {
-    /// Neighbouring units, or the ops of a slice.
+    /// Units of one piece in text order, whole pieces, or the ops of a slice.
     pub targets: Vec<Item>,
     pub is_slice: bool,
     /// The starts of items in which we have reported an error.
@@ -58,37 +59,68 @@ pub(crate) fn verify(
     is_cancelled: &dyn Fn() -> bool,
     progress: &dyn Fn(&[Diagnostic]),
 ) -> Vec<Diagnostic> {
-    let session = |targets: &[Item]| {
-        let mut session = Session::new(subject, targets);
-        let gap = match session.run(Question::Verify, mlir, is_cancelled, progress) {
-            Ok(_) => session.is_out_of_rounds.then_some(Gap::OutOfRounds),
-            Err(failure) => Some(Gap::Failed(failure)),
+    let inquiry = Inquiry { subject, mlir, is_cancelled, progress };
+    match subject.targets[0].kind() {
+        _ if subject.is_slice => inquiry.session(&subject.targets).found,
+        ItemKind::Piece => inquiry.batches(subject.targets.chunks(1)),
+        _ => inquiry.batch(&subject.targets),
+    }
+}
+
+struct Inquiry<'a> {
+    subject: &'a Subject,
+    mlir: &'a dyn Mlir,
+    is_cancelled: &'a dyn Fn() -> bool,
+    progress: &'a dyn Fn(&[Diagnostic]),
+}
+
+struct Outcome {
+    found: Vec<Diagnostic>,
+    gap: Option<Gap>,
+    /// Whether MLIR was left with no error to report, and with the regions of all ops.
+    is_complete: bool,
+}
+
+impl Inquiry<'_> {
+    fn session(&self, targets: &[Item]) -> Outcome {
+        let mut session = Session::new(self.subject, targets);
+        let last = session.run(Question::Verify, self.mlir, self.is_cancelled, self.progress);
+        let is_complete = matches!(last, Ok(Some(_))) && !session.stand_ins.has_hollow();
+        let gap = last.err().map(Gap::Failed).or(session.is_out_of_rounds.then_some(Gap::OutOfRounds));
+        Outcome { found: session.finish(), gap, is_complete }
+    }
+
+    fn batches<'t>(&self, batches: impl Iterator<Item = &'t [Item]>) -> Vec<Diagnostic> {
+        batches.take_while(|_| !(self.is_cancelled)()).flat_map(|batch| self.batch(batch)).collect()
+    }
+
+    /// What goes wrong in a batch must not hide the errors of other units, so then its parts are tried.
+    fn batch(&self, targets: &[Item]) -> Vec<Diagnostic> {
+        let (replies, units) = (&self.subject.replies, || units::smallest(targets));
+        let may_pass = !replies.has_failures() || units().iter().all(|unit| !replies.fails_on(unit));
+        let mut of_batch = match may_pass.then(|| self.session(targets)) {
+            Some(outcome) if outcome.is_complete => return outcome.found,
+            incomplete => incomplete,
         };
-        (session.finish(), gap)
-    };
-    if subject.is_slice {
-        return session(&subject.targets).0;
-    }
-    let units = || units::smallest(&subject.targets);
-    let mut of_batch = None;
-    if !subject.replies.has_failures() || units().iter().all(|unit| !subject.replies.fails_on(unit)) {
-        match session(&subject.targets) {
-            (found, None) => return found,
-            incomplete => of_batch = Some(incomplete),
+        if let Some(parts) = units::narrowed(targets) {
+            return self.batches(parts.iter().map(Vec::as_slice));
         }
-    }
-    let (mut all, units) = (Vec::new(), units());
-    for unit in units.iter().take_while(|_| !is_cancelled()) {
-        // Running into the same limit a second time would tell nothing new.
-        let known = of_batch.take().filter(|_| units.len() == 1);
-        let (found, gap) = known.unwrap_or_else(|| session(std::slice::from_ref(unit)));
-        if matches!(gap, Some(Gap::Failed(_))) {
-            subject.replies.remember_failure(unit);
+        if let Some(outcome) = of_batch.take_if(|outcome| outcome.gap.is_none()) {
+            return outcome.found;
         }
-        let notice = gap.map(|gap| gap.notice(unit, found.len()));
-        all.extend(found.into_iter().chain(notice));
+        let (mut all, units) = (Vec::new(), units());
+        for unit in units.iter().take_while(|_| !(self.is_cancelled)()) {
+            // Running into the same limit a second time would tell nothing new.
+            let known = of_batch.take().filter(|_| units.len() == 1);
+            let Outcome { found, gap, .. } = known.unwrap_or_else(|| self.session(std::slice::from_ref(unit)));
+            if matches!(gap, Some(Gap::Failed(_))) {
+                replies.remember_failure(unit);
+            }
+            let notice = gap.map(|gap| gap.notice(unit, found.len()));
+            all.extend(found.into_iter().chain(notice));
+        }
+        all
     }
-    all
 }
 
 /// Why MLIR has not seen all of a text.
@@ -129,6 +161,8 @@ struct Session<'a> {
     /// How often the parser has stopped at each word in each kind of op.
     unexpected: FxHashMap<(String, String), usize>,
     is_out_of_rounds: bool,
+    /// Whether MLIR has had something to say about a constant, so that it gets all their data.
+    keeps_data: bool,
 }
 
 impl<'a> Session<'a> {
@@ -139,7 +173,17 @@ impl<'a> Session<'a> {
             Selection::with_extents(targets.iter().map(|item| (item.clone(), extent(item))), Needs::Declarations);
         let stand_ins = StandIns::new(&subject.broken, subject.is_slice);
         let (found, unpaired, unexpected) = Default::default();
-        Self { subject, targets, selection, stand_ins, found, unpaired, unexpected, is_out_of_rounds: false }
+        Self {
+            subject,
+            targets,
+            selection,
+            stand_ins,
+            found,
+            unpaired,
+            unexpected,
+            is_out_of_rounds: false,
+            keeps_data: false,
+        }
     }
 
     /// Gives the last text and reply, if MLIR had no error left to report.
@@ -152,7 +196,7 @@ impl<'a> Session<'a> {
     ) -> Result<Option<(Excerpt, Reply)>, Failure> {
         let piece = self.targets[0].piece();
         for attempt in 1.. {
-            let written = writer::write(piece, &self.selection, &mut self.stand_ins);
+            let written = writer::write(piece, &self.selection, &mut self.stand_ins, self.keeps_data);
             if attempt == 1 {
                 self.unpaired.clone_from(&written.unpaired);
             }
@@ -164,6 +208,10 @@ impl<'a> Session<'a> {
                 }
                 Err(_) => continue,
             };
+            if written.lacks_data && reply.messages.iter().any(|message| message.text.contains("dense")) {
+                self.keeps_data = true;
+                continue;
+            }
             let reported = self.found.len();
             let mut errors = reply.messages.iter().filter(|message| message.is_error());
             let Some(first) = errors.next() else {

@@ -1,10 +1,11 @@
 //! MLIR's replies by the text that it was asked about, so that undoing an edit or moving a unit asks nothing new.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::Item;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::protocol::{Failure, Mlir, Question, Reply};
 
@@ -21,7 +22,7 @@ struct Known {
 }
 
 fn key(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = Xxh3Default::new();
     value.hash(&mut hasher);
     hasher.finish()
 }

@@ -1,5 +1,7 @@
 //! Which items MLIR does not get to see as they are.
 
+use std::cell::LazyCell;
+
 use ir::Op;
 use ods::{OpDef, Trait};
 use rustc_hash::FxHashSet;
@@ -17,12 +19,14 @@ pub(super) struct StandIns<'a> {
     hollow: FxHashSet<Item>,
     /// Names with two definitions, so that their uses may meet the wrong one.
     pub ambiguous: FxHashSet<String>,
+    /// False while no alias can be among them, which spares looking up the many that debug information uses.
+    may_lack_alias: bool,
 }
 
 impl<'a> StandIns<'a> {
     pub fn new(broken: &'a FxHashSet<TextSize>, is_slice: bool) -> Self {
         let (written, rejected, hollow, ambiguous) = Default::default();
-        Self { broken, is_slice, written, rejected, hollow, ambiguous }
+        Self { broken, is_slice, written, rejected, hollow, ambiguous, may_lack_alias: !broken.is_empty() }
     }
 
     pub fn contains(&self, item: &Item) -> bool {
@@ -55,12 +59,17 @@ impl<'a> StandIns<'a> {
 
     /// Tells whether the item had no stand-in yet.
     pub fn add(&mut self, item: &Item) -> bool {
+        self.may_lack_alias |= item.kind() == ItemKind::Alias;
         item.kind() != ItemKind::Piece && !self.written.contains(item) && self.rejected.insert(item.clone())
     }
 
     pub fn hollow(&mut self, item: &Item) -> bool {
         self.add(item);
         self.hollow.insert(item.clone())
+    }
+
+    pub fn has_hollow(&self) -> bool {
+        !self.hollow.is_empty()
     }
 
     pub fn is_hollow(&self, item: &Item) -> bool {
@@ -80,6 +89,7 @@ impl<'a> StandIns<'a> {
             || op.mentions_global_names() && self.names_what_is_missing(op)
             || op.piece().is_dump() && uses_undefined_value(op);
         if stands_in {
+            self.may_lack_alias |= op.kind() == ItemKind::Alias;
             self.written.insert(op.item().clone());
         }
         stands_in
@@ -97,16 +107,18 @@ impl<'a> StandIns<'a> {
 
     pub fn names_what_is_missing(&self, op: &Op) -> bool {
         let is_dump = op.piece().is_dump();
-        let tokens: Vec<_> = op.tokens().collect();
-        let lacks_alias = tokens.iter().enumerate().any(|(index, token)| {
-            let is_alias = matches!(token.kind, TokenKind::Attribute | TokenKind::Type)
-                && tokens.get(index + 1).is_none_or(|next| next.kind != TokenKind::Less);
-            let name = token.name().filter(|_| is_alias);
-            name.is_some_and(|name| {
-                op.alias(name)
-                    .map_or(is_dump, |alias| alias != *op.item() && (self.contains(&alias) || self.is_wrong(&alias)))
-            })
-        });
+        let tokens = LazyCell::new(|| op.tokens_outside_bulk().collect::<Vec<_>>());
+        let lacks_alias = (is_dump || self.may_lack_alias)
+            && tokens.iter().enumerate().any(|(index, token)| {
+                let is_alias = matches!(token.kind, TokenKind::Attribute | TokenKind::Type)
+                    && tokens.get(index + 1).is_none_or(|next| next.kind != TokenKind::Less);
+                let name = token.name().filter(|_| is_alias);
+                name.is_some_and(|name| {
+                    op.alias(name).map_or(is_dump, |alias| {
+                        alias != *op.item() && (self.contains(&alias) || self.is_wrong(&alias))
+                    })
+                })
+            });
         let is_hidden = |symbol: &Op| symbol.is_external() || self.is_unreadable(symbol) || self.contains(symbol);
         let lacks_symbol = |path: &[Token<'_>]| match op.resolve_symbol_prefix(path) {
             Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),

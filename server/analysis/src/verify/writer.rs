@@ -10,6 +10,7 @@ use rewrite::{Excerpt, Extent, Selection};
 use rules::common::syntax_error::leaves_error_to_mlir;
 use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, size};
 
+use super::data;
 use super::foreign::may_name_other_types;
 use super::stand_ins::{StandIns, is_upstream};
 
@@ -28,21 +29,26 @@ pub(super) struct Written {
     pub excerpt: Excerpt,
     /// Items written as they are although their brackets don't pair.
     pub unpaired: Vec<Item>,
+    pub lacks_data: bool,
 }
 
-pub(super) fn write(piece: &Item, selection: &Selection, stand_ins: &mut StandIns<'_>) -> Written {
-    let mut writer = Writer { selection, stand_ins, out: Excerpt::default(), unpaired: Vec::new() };
+/// Without `keeps_data`, the [`data::surplus`] of constants is left out.
+pub(super) fn write(piece: &Item, selection: &Selection, stand_ins: &mut StandIns<'_>, keeps_data: bool) -> Written {
+    let (out, unpaired, lacks_data) = Default::default();
+    let mut writer = Writer { selection, stand_ins, keeps_data, out, unpaired, lacks_data };
     let place =
         Place { whole: selection.own_extent(piece) == Some(Extent::Whole), in_stand_in: false, under_stand_in: false };
     piece.regions().for_each(|region| writer.region(&region, place, Vec::new()));
-    Written { excerpt: writer.out, unpaired: writer.unpaired }
+    Written { excerpt: writer.out, unpaired: writer.unpaired, lacks_data: writer.lacks_data }
 }
 
 struct Writer<'w, 's> {
     selection: &'w Selection,
     stand_ins: &'w mut StandIns<'s>,
+    keeps_data: bool,
     out: Excerpt,
     unpaired: Vec<Item>,
+    lacks_data: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -140,7 +146,9 @@ impl Writer<'_, '_> {
         if leaves_error_to_mlir(op) {
             self.unpaired.push(op.item().clone());
         }
-        let changes = changes(op, place);
+        let surplus = if self.keeps_data { Vec::new() } else { data::surplus(op) };
+        self.lacks_data |= !surplus.is_empty();
+        let changes = changes(op, place, surplus);
         let (mut changes, mut regions) = (changes.iter().peekable(), op.regions());
         for (index, (mut start, mut text)) in op.segments().enumerate() {
             // An unregistered op with just one region would hide the symbols outside it.
@@ -191,8 +199,9 @@ impl Writer<'_, '_> {
 }
 
 /// Replacements, in text order, that let MLIR read an op that is otherwise left as it is.
-fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
+fn changes(op: &Op, place: Place, left_out: Vec<TextRange>) -> Vec<(TextRange, String)> {
     let mut changes = op.respelling().map_or_else(Vec::new, |respelling| respelling.edits);
+    changes.extend(left_out.into_iter().map(|range| (range, String::new())));
     let name = op.name_range();
     if op.is_generic()
         && op.dialect().is_some_and(|dialect| op.language().dialects.is_upstream(dialect))
@@ -203,7 +212,7 @@ fn changes(op: &Op, place: Place) -> Vec<(TextRange, String)> {
         changes.push((name, op.name().into()));
     }
     if may_name_other_types(op) {
-        for token in op.tokens() {
+        for token in op.tokens_outside_bulk() {
             let catalog = match token.kind {
                 TokenKind::Type => &op.language().types,
                 TokenKind::Attribute => &op.language().attributes,

@@ -1,12 +1,15 @@
 //! Diagnostics with the source line and carets.
 
 use analysis::Diagnostic;
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use rules::Severity;
-use syntax::TextRange;
+use syntax::{TextRange, size};
 
 use crate::cli::files::Input;
 use crate::lines::Lines;
+
+/// How much of a very long line the renderer gets on each side of a range. It shows less than that.
+const MARGIN_BYTES: usize = 500;
 
 pub fn diagnostic(input: &Input, lines: &Lines, diagnostic: &Diagnostic) -> String {
     let level = match diagnostic.severity {
@@ -16,11 +19,16 @@ pub fn diagnostic(input: &Input, lines: &Lines, diagnostic: &Diagnostic) -> Stri
         Severity::Hint => Level::HELP,
     };
     let title = level.primary_title(&diagnostic.message).id(diagnostic.rule.code);
-    let mut groups = vec![title.element(snippet(input, lines, diagnostic.range, AnnotationKind::Primary))];
+    let mut groups = vec![title.elements(snippet(input, lines, diagnostic.range, AnnotationKind::Primary))];
     for (range, message) in &diagnostic.related {
         let note = Group::with_title(Level::NOTE.primary_title(message));
         groups.push(
-            note.elements((*range != diagnostic.range).then(|| snippet(input, lines, *range, AnnotationKind::Context))),
+            note.elements(
+                (*range != diagnostic.range)
+                    .then(|| snippet(input, lines, *range, AnnotationKind::Context))
+                    .into_iter()
+                    .flatten(),
+            ),
         );
     }
     Renderer::styled().render(&groups)
@@ -35,22 +43,25 @@ pub fn story(input: &Input, lines: &Lines, parts: &[(String, Option<TextRange>)]
     let groups = parts.iter().enumerate().map(|(index, (message, range))| {
         let (level, kind) =
             if index == 0 { (Level::ERROR, AnnotationKind::Primary) } else { (Level::NOTE, AnnotationKind::Context) };
-        level.primary_title(message).elements(range.map(|range| snippet(input, lines, range, kind)))
+        level.primary_title(message).elements(range.iter().flat_map(|range| snippet(input, lines, *range, kind)))
     });
     Renderer::styled().render(&groups.collect::<Vec<_>>())
 }
 
-/// Only the lines of the range, since the renderer reads all that it is given.
-pub(super) fn snippet<'a>(
-    input: &'a Input,
-    lines: &Lines,
-    range: TextRange,
-    kind: AnnotationKind,
-) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let shown = lines.whole_lines(range);
-    let marked = range.intersect(shown).unwrap_or(TextRange::empty(shown.end())) - shown.start();
-    Snippet::source(&input.text[shown])
-        .path(&input.name)
-        .line_start(lines.line_and_column(range.start()).0 as usize)
-        .annotation(kind.span(marked.into()))
+/// Only the text near the range, since the renderer reads all that it is given.
+fn snippet<'a>(input: &'a Input, lines: &Lines, range: TextRange, kind: AnnotationKind) -> Vec<Element<'a>> {
+    let whole = lines.whole_lines(range);
+    let marked = range.intersect(whole).unwrap_or(TextRange::empty(whole.end()));
+    let start = input.text.floor_char_boundary(usize::from(marked.start()).saturating_sub(MARGIN_BYTES));
+    let end = input.text.ceil_char_boundary(usize::from(marked.end()) + MARGIN_BYTES);
+    let shown = TextRange::new(size(start).max(whole.start()), size(end).min(whole.end()));
+    let (line, column) = lines.line_and_column(range.start());
+    let snippet = Snippet::source(&input.text[shown])
+        .line_start(line as usize)
+        .annotation(kind.span((marked - shown.start()).into()));
+    if shown.start() == whole.start() {
+        return vec![snippet.path(&input.name).into()];
+    }
+    // The renderer would count the column from the start of what it is given.
+    vec![Origin::path(&input.name).line(line as usize).char_column(column as usize).into(), snippet.into()]
 }
