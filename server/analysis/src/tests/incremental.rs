@@ -227,7 +227,7 @@ fn assert_fresh(session: &mut Session) {
 fn edit_at_random(sample: &str, change: impl Strategy<Value = Change>, seed: u64, cases: u32) {
     let config =
         ProptestConfig { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Default::default() };
-    let edits = prop::collection::vec((change, any::<Index>(), 0..6), 1..8);
+    let edits = prop::collection::vec((change, any::<Index>(), 0..6_u8), 1..8);
     let result = TestRunner::new(config).run(&edits, |edits| {
         let mut session = Session::open(sample);
         let mut running = Vec::new();
