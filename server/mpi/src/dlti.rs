@@ -1,7 +1,7 @@
 //! What a module's DLTI attributes say about MPI, as in `#dlti.map<"MPI:Implementation" = "OpenMPI">`.
 
 use ir::{Attr, Op};
-use rules::settings::{MpiLibrary, Settings};
+use rules::settings::{MpiLibrary, Ranks, Settings};
 use syntax::TextRange;
 
 pub const IMPLEMENTATION: &str = "MPI:Implementation";
@@ -84,8 +84,13 @@ pub fn library(op: &Op, settings: &Settings) -> Option<MpiLibrary> {
     settings.mpi.or_in_file(|| entry(op, IMPLEMENTATION)?.library())
 }
 
-/// The size of `MPI_COMM_WORLD` that the user gave for an op.
+/// The sizes of `MPI_COMM_WORLD` that the user gave for an op.
+pub fn world_sizes(op: &Op, settings: &Settings) -> Vec<u32> {
+    let in_file = || u32::try_from(entry(op, WORLD_SIZE)?.value.integer()?).ok().map(Ranks::one);
+    settings.ranks.or_in_file(in_file).iter().flat_map(Ranks::all).copied().filter(|size| *size > 0).collect()
+}
+
+/// The size, if the user gave just one.
 pub fn world_size(op: &Op, settings: &Settings) -> Option<u32> {
-    let in_file = || u32::try_from(entry(op, WORLD_SIZE)?.value.integer()?).ok();
-    settings.ranks.or_in_file(in_file).filter(|size| *size > 0)
+    if let [only] = world_sizes(op, settings)[..] { Some(only) } else { None }
 }

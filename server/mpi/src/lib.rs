@@ -42,6 +42,7 @@ impl Dialect for Mpi {
             &rules::invalid_color::INVALID_COLOR,
             &rules::buffer_mismatch::BUFFER_MISMATCH,
             &rules::invalid_dlti::INVALID_DLTI,
+            &rules::misspelt_mark::MISSPELT_MARK,
             &protocol::matching::stuck::DEADLOCK,
             &protocol::matching::stuck::UNMATCHED_MESSAGE,
             &protocol::matching::stuck::MISSED_COLLECTIVE,
@@ -63,6 +64,8 @@ impl Dialect for Mpi {
         &[
             Check { on: "mpi.", reach: Reach::OpAndThrough(&["mpi.unwrap_memref"]), run: rules::check },
             Check { on: "builtin.module", reach: Reach::Op, run: rules::invalid_dlti::check },
+            Check { on: "func.func", reach: Reach::Op, run: rules::misspelt_mark::check },
+            Check { on: "llvm.func", reach: Reach::Op, run: rules::misspelt_mark::check },
             Check { on: "mpi.", reach: Reach::Piece, run: protocol::check },
         ]
     }

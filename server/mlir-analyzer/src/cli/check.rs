@@ -1,5 +1,4 @@
 use std::io::Write;
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use analysis::Analysis;
@@ -8,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rules::Severity;
-use rules::settings::Given;
+use rules::settings::{Given, Ranks};
 
 use super::files::{self, Found, Input};
 use super::report::{Format, Rendered, Report};
@@ -24,9 +23,9 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// The number of MPI ranks that the programs run with
+    /// The number of MPI ranks that the programs run with, or a list such as 2,3,8
     #[arg(long, value_name = "N")]
-    ranks: Option<NonZeroU32>,
+    ranks: Option<Ranks>,
     /// The MPI library by which to judge tags and ranks
     #[arg(long, value_enum)]
     mpi: Option<Mpi>,
@@ -88,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &Tools) -> Result<(Rendered, bool)> {
     let project = Project::of_file(path)?;
     let mut config = project.settings.config();
-    config.settings.ranks = arguments.ranks.map_or(config.settings.ranks, |ranks| Given::Flag(ranks.get()));
+    config.settings.ranks = arguments.ranks.clone().map_or(config.settings.ranks, Given::Flag);
     config.settings.mpi = arguments.mpi.map_or(config.settings.mpi, |library| Given::Flag(library.into()));
     let input = Input::read(path, children)?;
     let (mut has_unserved_piece, mut verdicts) = (false, None);

@@ -6,6 +6,7 @@ use anyhow::{Context, Error, Result};
 use ide::previews::{self, PIPELINE};
 use itertools::Itertools;
 use rules::preview::{Chosen, Preview, SCOPE, Scope};
+use rules::settings::Ranks;
 use syntax::{TextSize, Tree};
 
 use super::files::{self, Input};
@@ -49,7 +50,7 @@ fn assignment(text: &str) -> Result<(String, String)> {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let mut project = Project::of_file(&arguments.file)?;
-    project.settings.ranks = arguments.ranks.or(project.settings.ranks);
+    project.settings.ranks = arguments.ranks.map(|size| Ranks::one(size.get())).or(project.settings.ranks);
     let query = arguments.name.as_ref().map(|name| arguments.query(name, &project)).transpose()?;
     let children = Children::new(rayon::current_num_threads());
     let input = Input::read(&arguments.file, &children)?;

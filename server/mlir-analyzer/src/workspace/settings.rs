@@ -1,14 +1,13 @@
 //! The settings of the editor and of `mlir-analyzer.toml`.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use analysis::{Config, Level};
 use anyhow::{Result, bail};
 use ir::Language;
 use lowering::{Api, Choices};
-use rules::settings::{Given, MpiLibrary};
+use rules::settings::{Given, MpiLibrary, Ranks};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -44,8 +43,9 @@ settings!(Settings {
     /// The MPI library: `"mpich"`, `"openmpi"` or `"standard"` (the MPI-5 ABI). With none, lowering assumes MPICH, and
     /// rules report only what is wrong on all three.
     mpi "mpi": MpiLibrary,
-    /// The number of ranks in `MPI_COMM_WORLD`. With none, the analysis tries several.
-    ranks "ranks": NonZeroU32,
+    /// The number of ranks in `MPI_COMM_WORLD`, or a list such as `[2, 3, 8]`. Each is checked, and a run takes the
+    /// first. With none, the analysis tries several.
+    ranks "ranks": Ranks,
     /// The API that kernels are lowered for: `"vulkan"` or `"opencl"`.
     api "api": Api,
     /// The block size `[x, y, z]` of a kernel that states none and has no launch with constant sizes.
@@ -136,7 +136,7 @@ impl Settings {
 
     pub fn config(&self) -> Config {
         let mpi = self.mpi.map_or(Given::Unset, Given::Setting);
-        let ranks = self.ranks.map_or(Given::Unset, |ranks| Given::Setting(ranks.get()));
+        let ranks = self.ranks.clone().map_or(Given::Unset, Given::Setting);
         Config { settings: rules::settings::Settings { mpi, ranks }, levels: self.rules.clone().unwrap_or_default() }
     }
 
@@ -168,7 +168,7 @@ mod tests {
         let editor =
             json!({"mlir-analyzer": {"ranks": 4, "mpi": null, "server": {}, "rules": {"not-verified": "hint"}}});
         let settings = Settings::of_editor(Settings::section_in(&editor).unwrap(), dialects::built_in()).0.over(file);
-        assert_eq!((settings.ranks.unwrap().get(), settings.index_bits), (4, Some(32)));
+        assert_eq!((settings.ranks.clone(), settings.index_bits), (Some(Ranks::one(4)), Some(32)));
         assert_eq!(settings.config().levels.len(), 2);
     }
 
@@ -177,6 +177,14 @@ mod tests {
         let sent = json!({"ranks": 4, "rules": {"unknown-opp": "off", "invalid-op": "off"}});
         let (settings, mistakes) = Settings::of_editor(&sent, dialects::built_in());
         assert!(mistakes.len() == 1 && mistakes[0].message.contains("did you mean `unknown-op`?"), "{mistakes:?}");
-        assert_eq!((settings.ranks.unwrap().get(), settings.config().levels.len()), (4, 1));
+        assert_eq!((settings.ranks.clone(), settings.config().levels.len()), (Some(Ranks::one(4)), 1));
+    }
+
+    #[test]
+    fn ranks_are_a_number_or_a_list() {
+        let read = |value: &str| toml::from_str::<Settings>(&format!("ranks = {value}")).ok().and_then(|it| it.ranks);
+        assert_eq!((read("4"), read("[2, 3]")), (Some(Ranks::one(4)), "2,3".parse().ok()));
+        assert_eq!(read("[2, 3]").unwrap().all(), [2, 3]);
+        assert_eq!(["0", "[]", "[2, 0]", "'2'"].map(read), [None, None, None, None]);
     }
 }

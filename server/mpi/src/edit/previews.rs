@@ -106,7 +106,7 @@ fn program_around(op: &Op) -> Subject {
 }
 
 fn report(subject: &Subject, settings: &Settings, chosen: &Chosen) -> Result<Report, Refusal> {
-    let ranks = chosen.get(RANKS.id).and_then(|ranks| ranks.parse().ok()).map_or(settings.ranks, Given::Flag);
+    let ranks = chosen.get(RANKS.id).and_then(|ranks| ranks.parse().ok()).map_or(settings.ranks.clone(), Given::Flag);
     let timeline = timeline::of(&subject.shown, &Settings { ranks, ..settings.clone() }).map_err(|reason| Refusal {
         message: reason.into(),
         range: subject.shown.name_range(),

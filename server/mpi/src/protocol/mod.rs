@@ -43,6 +43,16 @@ fn check_entry(cx: &mut Context<'_>, root: Op) {
     for finding in findings_of(&program, cx.settings, &|| cx.is_cancelled()) {
         cx.add(finding);
     }
+    for entry in program.entries.iter().filter(|entry| entry.is_whole_program) {
+        let subject = program.functions[entry.function].op.name_range();
+        let run = run::most_informative_run(&program, entry, &Budget::new(STEPS, &|| false));
+        let has_fault = run.as_ref().is_some_and(|run| !run.findings.is_empty());
+        let size = run.as_ref().map_or("so far".into(), |run| with_ranks(run.traces.len()));
+        let result = format!("{} {size}", if has_fault { "a fault" } else { "no deadlock" });
+        let is_cut = run.is_none_or(|run| run.is_inconclusive());
+        let stop = is_cut.then(|| rules::Stop { range: subject, cause: "A rank is not followed to its end.".into() });
+        cx.conclude(rules::Verdict { subject, result, has_fault, details: Vec::new(), stop });
+    }
 }
 
 /// Only a number whose meaning depends on an unnamed library is an error. All other findings are warnings.

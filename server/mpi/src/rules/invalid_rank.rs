@@ -73,7 +73,7 @@ const SEARCHED_OPS: usize = 1000;
 
 #[cfg(test)]
 mod tests {
-    use rules::settings::{Given, MpiLibrary, Settings};
+    use rules::settings::{Given, MpiLibrary, Ranks, Settings};
 
     use crate::rules::fixture::{check, check_with};
 
@@ -103,7 +103,7 @@ mod tests {
   //                 ^^^^^^ error[mpi-invalid-rank]: -1 is neither a rank nor `MPI_PROC_NULL` in Open MPI
   mpi.send(%buf, %n, %two, %comm) : memref<8xf32>, i32, i32
   //                 ^^^^ error[mpi-invalid-rank]: there is no rank 2 in a world of 2"#,
-            Settings { mpi: Given::Flag(MpiLibrary::OpenMpi), ranks: Given::Flag(2) },
+            Settings { mpi: Given::Flag(MpiLibrary::OpenMpi), ranks: Given::Flag(Ranks::one(2)) },
         );
     }
 }

@@ -10,6 +10,7 @@ pub mod invalid_rank;
 pub mod invalid_reduction;
 pub mod invalid_tag;
 pub mod malformed_op;
+pub mod misspelt_mark;
 pub mod operand_type;
 pub mod result_type;
 pub mod unknown_error_class;

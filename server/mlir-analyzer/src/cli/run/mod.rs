@@ -145,7 +145,8 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
     }
 
     let installation = installation?;
-    let ranks = asked.or(stated).or(project.settings.ranks.map(NonZeroU32::get)).unwrap_or(DEFAULT_RANKS);
+    let ranks =
+        asked.or(stated).or(project.settings.ranks.as_ref().map(|sizes| sizes.first())).unwrap_or(DEFAULT_RANKS);
     if asked.is_none() || request.explicit.mpi.or(request.settings.mpi).is_none() {
         let (ranks, library) = (ir::count(ranks as usize, "rank"), installation::title(kind));
         reporter.note(&format!("{ranks} on {library}, through {}", installation.launcher.display()));

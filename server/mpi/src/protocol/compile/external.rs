@@ -5,9 +5,7 @@ use ir::{Attr, Type};
 use program::Action;
 
 use super::call::MpiCall;
-
-/// The attribute by which a user says that a function makes no MPI call.
-const NO_MPI: &str = "mlir_analyzer.no_mpi";
+use crate::rules::misspelt_mark::NO_MPI;
 
 /// Symbols that the linker finds in the C library, MLIR's runner library or MPI, by their signatures. In these, `i` is
 /// an integer, `f` a float, `p` a pointer or a memref, and `*` any further inputs. A declaration with another

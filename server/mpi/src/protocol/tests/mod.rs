@@ -4,7 +4,7 @@ mod matching;
 
 use ir::Op;
 use rules::Context;
-use rules::settings::{Given, Settings};
+use rules::settings::{Given, Ranks, Settings};
 
 use crate::testing;
 
@@ -35,7 +35,7 @@ func.func @main(%unknown: i1) {{
 }
 
 pub(super) fn ranks(size: u32) -> Settings {
-    Settings { ranks: Given::Flag(size), ..Settings::default() }
+    Settings { ranks: Given::Flag(Ranks::one(size)), ..Settings::default() }
 }
 
 #[track_caller]
