@@ -49,7 +49,7 @@ pub fn story(input: &Input, lines: &Lines, parts: &[(String, Option<TextRange>)]
 }
 
 /// Only the text near the range, since the renderer reads all that it is given.
-fn snippet<'a>(input: &'a Input, lines: &Lines, range: TextRange, kind: AnnotationKind) -> Vec<Element<'a>> {
+pub(super) fn snippet<'a>(input: &'a Input, lines: &Lines, range: TextRange, kind: AnnotationKind) -> Vec<Element<'a>> {
     let whole = lines.whole_lines(range);
     let marked = range.intersect(whole).unwrap_or(TextRange::empty(whole.end()));
     let start = input.text.floor_char_boundary(usize::from(marked.start()).saturating_sub(MARGIN_BYTES));

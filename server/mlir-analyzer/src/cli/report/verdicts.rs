@@ -12,10 +12,10 @@ use crate::lines::Lines;
 pub(super) fn text(input: &Input, lines: &Lines, account: &Account) -> String {
     let (heading, notes) = (format!("`{}`: {}", account.subject, account.summary), account.notes());
     let title = Level::INFO.with_name("verdict").primary_title(&heading);
-    let mut groups = vec![title.element(snippet(input, lines, account.range, AnnotationKind::Primary))];
+    let mut groups = vec![title.elements(snippet(input, lines, account.range, AnnotationKind::Primary))];
     groups.extend(account.stop.iter().map(|stop| {
         let place = (stop.range != account.range).then(|| snippet(input, lines, stop.range, AnnotationKind::Context));
-        Level::NOTE.primary_title(&stop.cause).elements(place)
+        Level::NOTE.primary_title(&stop.cause).elements(place.into_iter().flatten())
     }));
     groups.extend(notes.iter().map(|note| Group::with_title(Level::NOTE.primary_title(note))));
     Renderer::styled().render(&groups)
