@@ -1,44 +1,59 @@
 //! A project's definitions on top of the built-in ones.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::slice;
 
-use crate::definition::{Definitions, Documented, OpDef, Origin, Place, Slot};
+use crate::definition::{Definitions, Documented, OpDef, Origin, PassDef, Place, Slot};
 use crate::dialect_of;
+use crate::kept::kept;
 use crate::table::Table;
 
-/// What one `.td` file and its includes add to a table. Many tables can share it.
-#[derive(Default)]
+/// What one `.td` file and its includes add to a table. Each list is sorted by name.
 pub struct Addition {
     /// Each with all its spellings.
-    ops: BTreeMap<String, Vec<OpDef>>,
-    rest: Definitions,
+    ops: Vec<&'static [OpDef]>,
+    types: Vec<&'static Documented>,
+    attributes: Vec<&'static Documented>,
+    dialects: Vec<&'static Documented>,
+    passes: Vec<&'static PassDef>,
 }
 
 impl Addition {
-    pub fn new(mut definitions: Definitions, base: &Table) -> Self {
-        let ops = std::mem::take(&mut definitions.ops).into_iter();
-        Self { ops: ops.map(|(name, op)| (name, spellings(op, base))).collect(), rest: definitions }
+    pub fn new(Definitions { dialects, ops, types, attributes, passes }: Definitions, base: &Table) -> Self {
+        let [dialects, types, attributes] =
+            [dialects, types, attributes].map(|records| records.into_values().map(kept).collect());
+        let ops = ops.into_values().map(|op| kept(spellings(op, base)).as_slice()).collect();
+        Self { ops, types, attributes, dialects, passes: passes.into_values().map(kept).collect() }
+    }
+
+    /// The same for two that have the same records.
+    pub fn identity(&self) -> u64 {
+        fn addresses<T: ?Sized>(records: &[&T]) -> Vec<usize> {
+            records.iter().map(|record| std::ptr::from_ref(*record).addr()).collect()
+        }
+        let documented = [&self.types, &self.attributes, &self.dialects].map(|records| addresses(records));
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((addresses(&self.ops), documented, addresses(&self.passes)))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.places().next().is_none() && self.rest.passes.is_empty()
+        self.places().next().is_none() && self.passes.is_empty()
     }
 
     /// Where each op, type and attribute is defined, by its sigil and its name.
     pub fn places(&self) -> impl Iterator<Item = ((&str, &str), Option<&Place>)> {
-        let ops = self.ops.iter().map(|(name, spellings)| (("", name.as_str()), spellings[0].place.as_ref()));
-        let types = self.rest.types.values().map(|record| ("!", record));
-        let others = types.chain(self.rest.attributes.values().map(|record| ("#", record)));
+        let ops = self.ops.iter().map(|spellings| (("", spellings[0].name.as_str()), spellings[0].place.as_ref()));
+        let types = self.types.iter().map(|record| ("!", record));
+        let others = types.chain(self.attributes.iter().map(|record| ("#", record)));
         ops.chain(others.map(|(sigil, record)| ((sigil, record.name.as_str()), record.place.as_ref())))
     }
 
-    pub fn dialects(&self) -> impl Iterator<Item = &Documented> {
-        self.rest.dialects.values()
+    pub fn dialects(&self) -> impl Iterator<Item = &'static Documented> {
+        self.dialects.iter().copied()
     }
 
     pub fn dialects_with_ops(&self) -> BTreeSet<&str> {
-        self.ops.keys().filter_map(|name| dialect_of(name)).collect()
+        self.ops.iter().filter_map(|spellings| dialect_of(&spellings[0].name)).collect()
     }
 }
 
@@ -79,16 +94,17 @@ fn is_written_alike(linked: &OpDef, other: &OpDef) -> bool {
 impl Table {
     /// This table with a project's definitions, of which the first of a name wins. The dialects named in `partial` may
     /// have more ops. Tables are never freed, so this shares all that it can.
-    pub fn with_additions(&'static self, additions: &[&'static Addition], partial: &BTreeSet<String>) -> Self {
+    pub fn with_additions(&'static self, additions: &[&Addition], partial: &BTreeSet<String>) -> Self {
         let mut table = self.layer();
-        for Addition { ops, rest } in additions.iter().copied() {
-            ops.iter().for_each(|(name, spellings)| table.ops.cover(name, spellings));
-            rest.types.iter().for_each(|(name, record)| table.types.cover(name, slice::from_ref(record)));
-            rest.attributes.iter().for_each(|(name, record)| table.attributes.cover(name, slice::from_ref(record)));
-            rest.passes.iter().for_each(|(name, pass)| table.passes.cover(name, slice::from_ref(pass)));
+        for Addition { ops, types, attributes, passes, .. } in additions {
+            ops.iter().for_each(|&spellings| table.ops.cover(&spellings[0].name, spellings));
+            types.iter().for_each(|&record| table.types.cover(&record.name, slice::from_ref(record)));
+            attributes.iter().for_each(|&record| table.attributes.cover(&record.name, slice::from_ref(record)));
+            passes.iter().for_each(|&pass| table.passes.cover(&pass.name, slice::from_ref(pass)));
         }
         let with_ops: BTreeSet<_> = additions.iter().flat_map(|addition| addition.dialects_with_ops()).collect();
-        let dialects: BTreeMap<_, _> = additions.iter().copied().rev().flat_map(|it| &it.rest.dialects).collect();
+        let dialects: BTreeMap<_, _> =
+            additions.iter().rev().flat_map(|it| it.dialects()).map(|it| (&it.name, it)).collect();
         for (name, mut dialect) in dialects {
             let lacks_ops = !with_ops.contains(name.as_str()) && !self.dialects.contains(name);
             if lacks_ops || partial.contains(name) {
@@ -105,14 +121,14 @@ mod tests {
     use super::*;
 
     fn place() -> Option<Place> {
-        Some(Place { file: "/a.td".into(), line: 3 })
+        Some(Place { file: "/a.td".into(), line: 3.into() })
     }
 
     fn with(ops: impl Fn(&Table) -> Vec<OpDef>) -> Table {
         let base: &Table = Box::leak(Box::new(Table::upstream()));
         let ops = ops(base).into_iter().map(|op| (op.name.clone(), OpDef { place: place(), ..op })).collect();
         let addition = Addition::new(Definitions { ops, ..Definitions::default() }, base);
-        base.with_additions(&[Box::leak(Box::new(addition))], &BTreeSet::new())
+        base.with_additions(&[&addition], &BTreeSet::new())
     }
 
     #[test]

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::format::{self, Element};
+use crate::kept::Line;
 use crate::verifier::{TypeTest, Verifier};
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -40,8 +41,7 @@ impl Definitions {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub file: PathBuf,
-    /// From 1.
-    pub line: u32,
+    pub line: Line,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod definition;
 pub mod form;
 mod format;
 pub mod import;
+mod kept;
 mod later;
 mod sight;
 mod table;
@@ -18,6 +19,7 @@ pub use definition::{
     Place, Slot, Trait, TypeLink, TypeRelation,
 };
 pub use format::{Element, Variable};
+pub use kept::Line;
 pub use later::{Clause, ClauseForm, LATER_CASES, LATER_TYPES};
 pub use sight::Sight;
 pub use table::{Catalog, Table};

@@ -108,7 +108,7 @@ impl<'a> Record<'a> {
     /// Where its `def` is.
     pub fn place(self) -> Option<Place> {
         let (file, line) = self.texts("!locs").next()?.rsplit_once(':')?;
-        Some(Place { file: file.into(), line: line.parse().ok()? })
+        Some(Place { file: file.into(), line: line.parse::<u32>().ok()?.into() })
     }
 
     pub fn cases(self) -> Vec<(String, i64)> {

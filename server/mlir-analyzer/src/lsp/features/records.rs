@@ -21,7 +21,7 @@ pub fn definition(document: &Snapshot, offset: TextSize) -> Option<Location> {
 }
 
 fn location(place: &Place) -> Option<Location> {
-    let start = Position::new(place.line.saturating_sub(1), 0);
+    let start = Position::new(place.line.get().saturating_sub(1), 0);
     Some(Location::new(Uri::from_file_path(&place.file)?, Range::new(start, start)))
 }
 

@@ -74,7 +74,7 @@ fn faulty_format(op: &OpDef) -> Option<Problem> {
     let Place { file, line } = op.place.clone()?;
     let message =
         format!("`{}` declares no `${name}` for its `assemblyFormat`, so its custom form is not checked", op.name);
-    Some(Problem { file, line, message })
+    Some(Problem { file, line: line.get(), message })
 }
 
 /// Only the project's files give places.

@@ -98,7 +98,7 @@ impl Loaded {
             self.rivals.contains(index).then(|| Reverse(scope::closeness(&root.path, &file)))
         };
         let roots = self.roots.iter().enumerate().filter(|(_, root)| !root.addition.is_empty());
-        let additions = roots.sorted_by_cached_key(rank).map(|(_, root)| root.addition).collect_vec();
+        let additions = roots.sorted_by_cached_key(rank).map(|(_, root)| &*root.addition).collect_vec();
         shared::language(&additions, &self.partial_dialects)
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
@@ -23,7 +24,7 @@ pub(super) struct Root {
     pub path: PathBuf,
     /// `None` if a copy of MLIR had a part in it, which the key does not cover.
     key: Option<u128>,
-    pub addition: &'static Addition,
+    pub addition: Arc<Addition>,
     pub extent: Extent,
     pub repairs: Vec<Problem>,
     /// With an extent that is not [`Extent::Broken`], the definitions are the last good ones.
@@ -85,7 +86,9 @@ impl<'a> Loader<'a> {
         let Evaluation { definitions, repairs, has_stubs, error } = self.evaluate_with_best_mlir(path, &files);
         let is_undecided = files.iter().flat_map(|it| &it.conditions).any(|it| !self.scope.defines.contains(it));
         let (addition, extent) = match (&error, before) {
-            (Some(_), Some(good)) if !matches!(good.extent, Extent::Broken(_)) => (good.addition, good.extent.clone()),
+            (Some(_), Some(good)) if !matches!(good.extent, Extent::Broken(_)) => {
+                (good.addition.clone(), good.extent.clone())
+            }
             (Some(_), _) => (
                 shared::addition(&definitions),
                 Extent::Broken(files.iter().map(|it| it.name.clone().into()).collect()),
