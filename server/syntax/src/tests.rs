@@ -5,8 +5,14 @@ use crate::*;
 
 struct Words;
 
+thread_local! {
+    /// A measure of how much this thread has parsed.
+    static WORDS_ASKED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 impl Vocabulary for Words {
     fn is_op(&self, name: &str) -> bool {
+        WORDS_ASKED.set(WORDS_ASKED.get() + 1);
         self.is_terminator(name) || ["module", "call", "func.func", "arith.addi", "memref.store"].contains(&name)
     }
 
@@ -376,5 +382,41 @@ proptest! {
                 prop_assert!(tree == fresh, "{:?} at {start}..{end} of\n{before}\n{tree:?}\n{fresh:?}", inserted);
             }
         }
+    }
+}
+
+/// The pieces, and how much of the work was this thread's.
+fn parse_with_helpers(text: &str, splitting: Splitting, count: usize) -> (Vec<std::sync::Arc<node::Node>>, usize) {
+    let (grammar, before) = (parser::Grammar { vocabulary: &Words, splitting }, WORDS_ASKED.get());
+    (parser::Parser::pieces_with_helpers(text, &grammar, count), WORDS_ASKED.get() - before)
+}
+
+#[test]
+fn helpers_take_their_share_of_a_long_function_and_of_a_long_module() {
+    let ops = "  call @f() : () -> ()\n  scf.if %c {\n    call @g() : () -> ()\n  }\n";
+    let function = |length: usize| format!("func.func @f() {{\n{}}}\n", ops.repeat(length));
+    for text in [function(400), format!("module {{\n{}}}\n", function(1).repeat(400))] {
+        let [alone, helped] = [0, 3].map(|count| parse_with_helpers(&text, Splitting::default(), count));
+        assert!(alone.0 == helped.0);
+        assert!(helped.1 < alone.1 / 2, "{} of {}", helped.1, alone.1);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn helpers_change_no_tree(
+        runs in prop::collection::vec((0..SAMPLE.lines().count(), 1..12_usize, 0..3_usize), 1..30),
+        splitting in prop::sample::select(splittings().to_vec()),
+        count in 1..4_usize,
+    ) {
+        let lines = |(first, length, outdent): (usize, usize, usize)| {
+            let lines = SAMPLE.lines().skip(first).take(length);
+            lines.map(move |line| format!("{}\n", line.strip_prefix(&"  ".repeat(outdent)).unwrap_or(line)))
+        };
+        let text: String = runs.into_iter().flat_map(lines).collect();
+        let [alone, helped] = [0, count].map(|count| parse_with_helpers(&text, splitting.clone(), count).0);
+        prop_assert!(alone == helped, "{}", text);
     }
 }

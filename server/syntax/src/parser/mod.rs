@@ -3,6 +3,7 @@
 
 mod boundaries;
 mod brackets;
+mod helpers;
 mod scanner;
 mod window;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use self::boundaries::{Braces, Position};
 use self::brackets::Brackets;
+use self::helpers::Helpers;
 use self::scanner::{Lexeme, Scanner};
 pub(crate) use self::window::Omitted;
 use crate::lexer::TokenKind::{self, *};
@@ -72,6 +74,7 @@ pub(crate) struct Parser<'a> {
     vocabulary: &'static dyn Vocabulary,
     mode: Mode,
     omitted: Omitted,
+    helpers: Helpers,
     finished: Vec<Arc<Node>>,
 }
 
@@ -108,17 +111,25 @@ impl<'a> Parser<'a> {
             vocabulary: grammar.vocabulary,
             mode,
             omitted: Omitted::default(),
+            helpers: Helpers::default(),
             finished: Vec::new(),
         }
     }
 
     pub fn pieces(text: &str, grammar: &Grammar) -> Vec<Arc<Node>> {
-        let mut parser = Parser::new(text, grammar, Mode { balance_sign: 0, in_dump: false }, true);
-        let mut pieces = vec![parser.piece(true)];
-        while parser.scanner.at_marker() {
-            pieces.push(parser.piece(false));
-        }
-        pieces
+        Self::pieces_with_helpers(text, grammar, Helpers::count_for(text))
+    }
+
+    pub fn pieces_with_helpers(text: &str, grammar: &Grammar, count: usize) -> Vec<Arc<Node>> {
+        std::thread::scope(|threads| {
+            let mut parser = Parser::new(text, grammar, Mode { balance_sign: 0, in_dump: false }, true);
+            parser.helpers = Helpers::start(count, threads, text, grammar);
+            let mut pieces = vec![parser.piece(true)];
+            while parser.scanner.at_marker() {
+                pieces.push(parser.piece(false));
+            }
+            pieces
+        })
     }
 
     fn piece(&mut self, is_first: bool) -> Arc<Node> {
@@ -169,26 +180,39 @@ impl<'a> Parser<'a> {
     }
 
     fn items(&mut self, opener: Opener) -> Stop {
-        let mut previous_indent = None;
+        let (long_from, mut previous_indent) = (self.scanner.consumed + helpers::LONG_BYTES, None);
         loop {
-            let Some(next) = self.scanner.peek() else {
-                self.space(false);
-                return if self.scanner.at_marker() { Stop::Unclosed } else { Stop::EndOfText };
-            };
-            let verdict = self.indentation_verdict(next, opener, previous_indent);
-            let obeyed = verdict != 0 && verdict == self.mode.balance_sign;
-            if obeyed && verdict > 0 {
-                return Stop::Unclosed;
+            let start = self.scanner.next.start;
+            if let Some(stop) = self.next_item(opener, &mut previous_indent) {
+                return stop;
             }
-            if next.kind == RBrace && opener.depth > 0 && !obeyed {
-                self.space(verdict != 0);
-                return Stop::Closed;
+            if self.scanner.consumed >= long_from {
+                self.get_help(start, opener, &mut previous_indent);
             }
-            let mut draft = self.item(next, opener);
-            draft.head.disputed |= verdict != 0;
-            previous_indent = draft.head.indent;
-            self.finish(draft);
         }
+    }
+
+    /// Adds an item, unless the list ends here.
+    #[inline]
+    fn next_item(&mut self, opener: Opener, previous_indent: &mut Option<u16>) -> Option<Stop> {
+        let Some(next) = self.scanner.peek() else {
+            self.space(false);
+            return Some(if self.scanner.at_marker() { Stop::Unclosed } else { Stop::EndOfText });
+        };
+        let verdict = self.indentation_verdict(next, opener, *previous_indent);
+        let obeyed = verdict != 0 && verdict == self.mode.balance_sign;
+        if obeyed && verdict > 0 {
+            return Some(Stop::Unclosed);
+        }
+        if next.kind == RBrace && opener.depth > 0 && !obeyed {
+            self.space(verdict != 0);
+            return Some(Stop::Closed);
+        }
+        let mut draft = self.item(next, opener);
+        draft.head.disputed |= verdict != 0;
+        *previous_indent = draft.head.indent;
+        self.finish(draft);
+        None
     }
 
     /// 1 if indentation says that the region ended before `next`, -1 if it says that this `}` is too early, else 0.

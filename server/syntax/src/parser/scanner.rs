@@ -5,7 +5,7 @@ use crate::splitting::{DUMP_HEADER, Splitting};
 
 const TAB_WIDTH: u16 = 4;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Lexeme {
     /// `Comment` stands for a line that starts a piece, and `Whitespace` for the end of the text.
     pub kind: TokenKind,
@@ -25,6 +25,10 @@ pub(super) struct Scanner<'a> {
     /// The end of what items have taken so far.
     pub consumed: usize,
 }
+
+/// Where a scanner stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Bookmark(Lexeme, Lexeme, usize);
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, splitting: &'a Splitting, starts_line: bool) -> Self {
@@ -66,6 +70,19 @@ impl<'a> Scanner<'a> {
             }
             start += 1;
         }
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark(self.previous, self.next, self.consumed)
+    }
+
+    pub fn go_to(&mut self, place: Bookmark) {
+        Bookmark(self.previous, self.next, self.consumed) = place;
+    }
+
+    pub fn go_to_line(&mut self, start: usize) {
+        self.consumed = start;
+        self.advance(Some(0));
     }
 
     /// The next token of this piece.
