@@ -77,6 +77,7 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
         };
         DEADLINE.store(u64::MAX, Ordering::Relaxed);
         socket.write_all(&frame?)?;
+        verifier.tidy();
     }
 }
 

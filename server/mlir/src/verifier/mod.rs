@@ -5,7 +5,7 @@ use std::ffi::c_void;
 
 use melior::Context;
 use melior::dialect::DialectRegistry;
-use mlir_sys::{MlirContext, MlirStringRef};
+use mlir_sys::{MlirContext, MlirModule, MlirStringRef, mlirModuleDestroy};
 
 use crate::strings;
 
@@ -41,18 +41,38 @@ pub struct Report {
 }
 
 type Callback = unsafe extern "C" fn(*mut c_void, Event, u32, u32, u32, MlirStringRef);
-type Entry = unsafe extern "C" fn(MlirContext, MlirStringRef, Callback, *mut c_void);
+type Entry = unsafe extern "C" fn(MlirContext, MlirStringRef, Callback, *mut c_void) -> MlirModule;
 
 unsafe extern "C" {
     fn mlirAnalyzerPrepareContext(context: MlirContext);
-    fn mlirAnalyzerVerify(context: MlirContext, text: MlirStringRef, callback: Callback, state: *mut c_void);
-    fn mlirAnalyzerInferTypes(context: MlirContext, text: MlirStringRef, callback: Callback, state: *mut c_void);
+    fn mlirAnalyzerVerify(
+        context: MlirContext,
+        text: MlirStringRef,
+        callback: Callback,
+        state: *mut c_void,
+    ) -> MlirModule;
+    fn mlirAnalyzerInferTypes(
+        context: MlirContext,
+        text: MlirStringRef,
+        callback: Callback,
+        state: *mut c_void,
+    ) -> MlirModule;
 }
 
 pub struct Verifier {
     registry: DialectRegistry,
     context: Option<Context>,
     bytes_seen: usize,
+    /// That of the last text, until [`Self::tidy`].
+    module: Option<MlirModule>,
+    /// Whether the context must not see another text.
+    is_spent: bool,
+}
+
+impl Drop for Verifier {
+    fn drop(&mut self) {
+        self.tidy();
+    }
 }
 
 struct Collector<'a> {
@@ -65,13 +85,14 @@ impl Default for Verifier {
     fn default() -> Self {
         let registry = DialectRegistry::new();
         melior::utility::register_all_dialects(&registry);
-        Self { registry, context: None, bytes_seen: 0 }
+        Self { registry, context: None, bytes_seen: 0, module: None, is_spent: false }
     }
 }
 
 impl Verifier {
     /// MLIR's diagnostics. It stops at the first syntax error, and at the first error of each function.
     pub fn verify(&mut self, text: &str) -> Vec<Report> {
+        self.tidy();
         let is_fresh = self.context.is_none();
         let mut reports = self.run(text, mlirAnalyzerVerify);
         // A context turns the resource key `blob` into `blob_1` if an earlier text had it too.
@@ -79,7 +100,7 @@ impl Verifier {
             report.text.split('_').skip(1).any(|suffix| suffix.starts_with(|first: char| first.is_ascii_digit()))
         };
         if !is_fresh && reports.iter().any(may_name_key) && text.contains("_resource") {
-            (self.context, self.bytes_seen) = (None, 0);
+            self.is_spent = true;
             reports = self.run(text, mlirAnalyzerVerify);
         }
         // An error about a location itself does not come again once locations are replaced.
@@ -96,21 +117,31 @@ impl Verifier {
         self.run(text, mlirAnalyzerInferTypes)
     }
 
+    /// Frees what the last text has left, which the next would otherwise wait for. Nobody need wait for this.
+    pub fn tidy(&mut self) {
+        if let Some(module) = self.module.take() {
+            // SAFETY: The shim has given it to us, and its context is dropped only below.
+            unsafe { mlirModuleDestroy(module) };
+        }
+        if std::mem::take(&mut self.is_spent) {
+            (self.context, self.bytes_seen) = (None, 0);
+        }
+    }
+
     fn run(&mut self, text: &str, entry: Entry) -> Vec<Report> {
+        self.tidy();
         // The body of a named struct is fixed for the life of a context, so it would clash with its next version.
-        let names_struct = text.split("struct<").skip(1).any(|rest| !rest.trim_start().starts_with('('));
+        let names_struct =
+            text.contains("struct<") && text.split("struct<").skip(1).any(|rest| !rest.trim_start().starts_with('('));
         let context = self.context.take().unwrap_or_else(|| self.new_context());
         let mut collector = Collector { text, line_starts: Vec::new(), reports: Vec::new() };
-        strings::with_terminator(text.as_bytes(), |source| {
+        let module = strings::with_terminator(text.as_bytes(), |source| {
             // SAFETY: The context is alive, the text ends with a NUL, and `collect` gets the state that it expects.
             unsafe { entry(context.to_raw(), source, collect, (&raw mut collector).cast()) }
         });
         self.bytes_seen += text.len();
-        if names_struct || self.bytes_seen > BYTES_PER_CONTEXT {
-            self.bytes_seen = 0;
-        } else {
-            self.context = Some(context);
-        }
+        self.is_spent = names_struct || self.bytes_seen > BYTES_PER_CONTEXT;
+        (self.module, self.context) = (Some(module), Some(context));
         collector.reports
     }
 

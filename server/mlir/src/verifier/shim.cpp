@@ -116,6 +116,8 @@ public:
     });
   }
 
+  MlirModule release() { return wrap(module.release()); }
+
 private:
   Location locationOf(SMLoc place) {
     auto [line, column] = sources.getLineAndColumn(place);
@@ -169,8 +171,8 @@ extern "C" void mlirAnalyzerPrepareContext(MlirContext raw) {
   });
 }
 
-// `text` must be followed by a NUL.
-extern "C" void mlirAnalyzerVerify(MlirContext context, MlirStringRef text, Callback callback, void *state) {
+// `text` must be followed by a NUL. The caller destroys the module, which for a large one takes a while.
+extern "C" MlirModule mlirAnalyzerVerify(MlirContext context, MlirStringRef text, Callback callback, void *state) {
   StringRef source(text.data, text.length);
   Run run(unwrap(context), source, callback, state);
   // Finding the places costs 70% more, so it waits until there is an error to place.
@@ -179,10 +181,12 @@ extern "C" void mlirAnalyzerVerify(MlirContext context, MlirStringRef text, Call
     if (run.parse(/*locate=*/true))
       run.verify();
   }
+  return run.release();
 }
 
-extern "C" void mlirAnalyzerInferTypes(MlirContext context, MlirStringRef text, Callback callback, void *state) {
+extern "C" MlirModule mlirAnalyzerInferTypes(MlirContext context, MlirStringRef text, Callback callback, void *state) {
   Run run(unwrap(context), StringRef(text.data, text.length), callback, state);
   if (run.parse(/*locate=*/true))
     run.reportTypes();
+  return run.release();
 }
