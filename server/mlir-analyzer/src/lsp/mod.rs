@@ -14,6 +14,7 @@ mod dumps;
 mod editor;
 mod features;
 mod live_tests;
+mod long_string;
 mod preview;
 mod runs;
 mod server;

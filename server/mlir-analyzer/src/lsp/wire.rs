@@ -11,7 +11,7 @@ use serde_path_to_error::Segment;
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp_server::ls_types::InitializeParams;
 
-use super::uris;
+use super::{long_string, uris};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Framing {
@@ -33,7 +33,7 @@ impl Framing {
     /// `None` at the end of the input.
     pub fn read(self, input: &mut impl BufRead) -> Option<Incoming> {
         let body = if self == Self::Standard { read_counted(input) } else { read_delimited(input) };
-        Some(decode(&body?))
+        Some(decode(body?))
     }
 }
 
@@ -65,9 +65,17 @@ fn read_delimited(input: &mut impl BufRead) -> Option<Vec<u8>> {
     (!body.is_empty()).then_some(body)
 }
 
-fn decode(body: &[u8]) -> Incoming {
-    let repaired = |_| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(body)));
-    let Ok(mut message) = serde_json::from_slice::<Value>(body).or_else(repaired) else {
+fn parse(json: &[u8]) -> Option<Value> {
+    let repaired = |_| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(json)));
+    serde_json::from_slice(json).or_else(repaired).ok()
+}
+
+fn decode(body: Vec<u8>) -> Incoming {
+    let parsed = match long_string::find(&body) {
+        Some(long) => long_string::decode(body, long, parse),
+        None => parse(&body),
+    };
+    let Some(mut message) = parsed else {
         return Incoming::Invalid(Response::from_error(Id::Null, Error::parse_error()));
     };
     let id = message.get("id").and_then(|id| serde_json::from_value::<Id>(id.clone()).ok());
