@@ -271,9 +271,12 @@ impl Analysis {
         if self.noise.is_some() {
             return Vec::new();
         }
-        let (verified, programs) = self.jobs.verified_and_programs();
-        let all = self.own.all().iter().chain(verified.iter().filter(|found| !self.tool.covers(found)));
-        programs.conclusions(all.filter(|found| found.severity == Severity::Error))
+        let mut programs = std::mem::take(&mut self.jobs.programs);
+        let all = self.own.all().iter().chain(self.jobs.verified().iter().filter(|found| !self.tool.covers(found)));
+        let errors = all.filter(|found| found.severity == Severity::Error);
+        let conclusions = programs.conclusions(errors, |range| self.jobs.is_verified(range));
+        self.jobs.programs = programs;
+        conclusions
     }
 
     /// What the user should see, in text order.

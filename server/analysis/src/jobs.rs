@@ -138,10 +138,6 @@ impl Jobs {
         &self.verified
     }
 
-    pub fn verified_and_programs(&mut self) -> (&[Diagnostic], &mut Programs) {
-        (&self.verified, &mut self.programs)
-    }
-
     pub fn linted(&self) -> &[Diagnostic] {
         &self.linted
     }

@@ -15,6 +15,12 @@ pub struct Verdict {
     pub stop: Option<Stop>,
 }
 
+impl Verdict {
+    pub fn ranges_mut(&mut self) -> impl Iterator<Item = &mut TextRange> {
+        self.stop.iter_mut().map(|stop| &mut stop.range).chain([&mut self.subject])
+    }
+}
+
 /// The first op past which the analysis cannot vouch for the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stop {

@@ -69,7 +69,9 @@ struct Entry {
     results: Results,
     /// An edit outside the inputs may have added to them. The next listing tells.
     is_doubted: bool,
-    error: Option<TextRange>,
+    /// The verdicts as the user has last been told them. Those of `results` wait until MLIR has verified the inputs.
+    told: Vec<Conclusion>,
+    is_told: bool,
 }
 
 /// The edits are those since the tree that the subject refers to.
@@ -97,7 +99,11 @@ impl Programs {
     }
 
     /// `errors` are those of the present text.
-    pub fn conclusions<'a>(&mut self, errors: impl Iterator<Item = &'a Diagnostic>) -> Vec<Conclusion> {
+    pub fn conclusions<'a>(
+        &mut self,
+        errors: impl Iterator<Item = &'a Diagnostic>,
+        is_verified: impl Fn(TextRange) -> bool,
+    ) -> Vec<Conclusion> {
         if !self.has_verdicts() {
             return Vec::new();
         }
@@ -107,26 +113,21 @@ impl Programs {
             let (place, error) = errors.get(errors.partition_point(|(place, _)| *place < input.start()))?;
             input.contains(*place).then_some(*error)
         };
-        let mut conclusions = Vec::new();
-        for entry in self.entries.iter_mut().filter(|entry| !entry.results.verdicts.is_empty()) {
-            let is_current = matches!(entry.state, State::Current) && !entry.is_doubted;
+        for entry in self.entries.iter_mut().filter(|entry| entry.has_verdicts()) {
+            let is_current = matches!(entry.state, State::Current)
+                && !entry.is_doubted
+                && (entry.is_told || entry.inputs.0.iter().all(|input| is_verified(*input)));
             if is_current {
-                entry.error = entry.inputs.0.iter().find_map(first_in);
+                entry.tell(entry.inputs.0.iter().find_map(first_in));
+            } else {
+                entry.told.iter_mut().for_each(|told| told.is_current = false);
             }
-            let findings = entry.results.findings.iter();
-            let fault = findings.min_by_key(|it| (it.severity.max(Severity::Warning), it.range.start()));
-            conclusions.extend(entry.results.verdicts.iter().map(|verdict| Conclusion {
-                verdict: verdict.clone(),
-                is_current,
-                error: entry.error,
-                fault: fault.filter(|_| verdict.has_fault).map(|finding| finding.range),
-            }));
         }
-        conclusions
+        self.entries.iter().flat_map(|entry| &entry.told).cloned().collect()
     }
 
     fn has_verdicts(&self) -> bool {
-        self.entries.iter().any(|entry| !entry.results.verdicts.is_empty())
+        self.entries.iter().any(Entry::has_verdicts)
     }
 
     pub fn is_settled(&self) -> bool {
@@ -171,8 +172,8 @@ impl Programs {
             let is_gone = !entry.name.is_empty() && edit.removed.contains_range(entry.name);
             entry.apply(edit, &change);
             // The error may be a name that is now defined elsewhere.
-            entry.is_doubted |=
-                is_much || referred_to.contains(&entry.name) || changed_code.is_some() && entry.error.is_some();
+            let has_error = entry.told.iter().any(|told| told.error.is_some());
+            entry.is_doubted |= is_much || referred_to.contains(&entry.name) || changed_code.is_some() && has_error;
             if is_gone || entry.is_doubted || matches!(entry.state, State::Stale) {
                 due.push(TextRange::empty(entry.name.start()));
             }
@@ -214,6 +215,7 @@ impl Programs {
             self.list_again(name);
             return false;
         }
+        entry.is_told = false;
         std::mem::replace(&mut entry.results, results).findings != entry.results.findings
     }
 
@@ -253,7 +255,23 @@ impl Programs {
 impl Entry {
     fn new(analysis: Option<TypeId>, name: TextRange, inputs: Inputs) -> Self {
         let (results, state) = (Results::default(), State::Stale);
-        Self { analysis, name, inputs, state, results, is_doubted: false, error: None }
+        Self { analysis, name, inputs, state, results, is_doubted: false, told: Vec::new(), is_told: false }
+    }
+
+    fn has_verdicts(&self) -> bool {
+        !self.results.verdicts.is_empty() || !self.told.is_empty()
+    }
+
+    fn tell(&mut self, error: Option<TextRange>) {
+        let findings = self.results.findings.iter();
+        let fault = findings.min_by_key(|it| (it.severity.max(Severity::Warning), it.range.start()));
+        let conclusion = |verdict: &Verdict| Conclusion {
+            verdict: verdict.clone(),
+            is_current: true,
+            error,
+            fault: fault.filter(|_| verdict.has_fault).map(|finding| finding.range),
+        };
+        (self.told, self.is_told) = (self.results.verdicts.iter().map(conclusion).collect(), true);
     }
 
     fn apply(&mut self, edit: Edit, change: &Change) {
@@ -261,7 +279,11 @@ impl Entry {
         // A fix is written to suit the layout around it.
         let may_have_fixes = !matches!(self.state, State::Current) || self.results.has_fixes();
         let mut is_stale = holds_any(&change.removed) || may_have_fixes && holds_any(&change.relaid);
-        for range in self.inputs.0.iter_mut().chain(&mut self.error).chain([&mut self.name]) {
+        let of_told = self
+            .told
+            .iter_mut()
+            .flat_map(|Conclusion { verdict, error, fault, .. }| verdict.ranges_mut().chain(error).chain(fault));
+        for range in self.inputs.0.iter_mut().chain(of_told).chain([&mut self.name]) {
             *range = edit.moved_range(*range);
         }
         is_stale |= change.inserted.iter().any(|item| self.inputs.hold(item.range().start()));

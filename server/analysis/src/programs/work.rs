@@ -62,7 +62,7 @@ impl Results {
         self.findings.retain(|finding| finding.range.is_empty() || !edit.removed.contains_range(finding.range));
         let mut is_touched = self.findings.len() < count;
         let of_findings = self.findings.iter_mut().flat_map(Finding::ranges_mut);
-        for range in of_findings.chain(self.verdicts.iter_mut().flat_map(ranges_mut)) {
+        for range in of_findings.chain(self.verdicts.iter_mut().flat_map(Verdict::ranges_mut)) {
             is_touched |= range.intersect(edit.removed).is_some();
             *range = edit.moved_range(*range);
         }
@@ -72,8 +72,4 @@ impl Results {
     pub fn has_fixes(&self) -> bool {
         self.findings.iter().any(|finding| !finding.fixes.is_empty())
     }
-}
-
-fn ranges_mut(verdict: &mut Verdict) -> impl Iterator<Item = &mut TextRange> {
-    verdict.stop.iter_mut().map(|stop| &mut stop.range).chain([&mut verdict.subject])
 }

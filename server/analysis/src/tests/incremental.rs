@@ -240,6 +240,7 @@ fn edit_at_random(sample: &str, change: impl Strategy<Value = Change>, seed: u64
         }
         for (change, place, pace) in edits {
             let Some((range, typed)) = change.edit(&session, place) else { continue };
+            session.analysis.verdicts();
             session.edit(range.start, range.end, typed);
             // The next edit may come before the checks, while jobs are running, after they are done, or after a pause.
             if pace > 0 {
@@ -305,6 +306,7 @@ fn no_verdict_is_current_that_an_edit_has_changed() {
         let mut runner = TestRunner::new(ProptestConfig { failure_persistence: None, ..config });
         let result = runner.run(&(change_of_meaning_or_layout(), any::<Index>()), |(change, place)| {
             let mut session = Session::open(PROGRAMS);
+            prop_assert!(!session.analysis.verdicts().is_empty());
             let Some((range, typed)) = change.edit(&session, place) else { return Ok(()) };
             session.edit(range.start, range.end, typed);
             let fresh = Session::open(&session.text).analysis.verdicts();

@@ -82,6 +82,7 @@ impl Session {
     /// Which verdicts an edit outdates. They are the same before and after the piece is listed again.
     #[track_caller]
     fn outdated_by(&mut self, old: &str, new: &str) -> Vec<String> {
+        assert!(self.subjects(|it| !it.is_current).is_empty());
         self.replace(old, new);
         let outdated = self.subjects(|it| !it.is_current);
         let listings = self.take_analyses();
@@ -119,6 +120,7 @@ fn a_new_launch_outdates_its_kernel_and_so_does_its_removal() {
 #[test]
 fn comments_and_blank_lines_redo_nothing() {
     let mut session = Session::open(PROGRAMS);
+    assert_eq!(session.subjects(|it| it.is_current).len(), 3);
     for (old, new) in [("// Two", "// Just two"), ("a cell", "a place"), ("  mpi.init", "  mpi.init // Start.\n\n")] {
         session.replace(old, new);
         assert!(session.take_analyses().is_empty(), "{new}");
@@ -138,6 +140,7 @@ fn a_comment_allows_a_finding_without_a_new_analysis() {
 #[test]
 fn the_outcome_of_a_cancelled_analysis_is_never_heard() {
     let mut session = Session::open(PROGRAMS);
+    assert_eq!(session.subjects(|it| it.is_current).len(), 3);
     session.replace("constant 8", "constant 7");
     let listings = session.take_analyses();
     session.run(listings);
@@ -147,6 +150,21 @@ fn the_outcome_of_a_cancelled_analysis_is_never_heard() {
     assert_eq!(session.subjects(|it| !it.is_current), ["fill"]);
     session.analysis.finish(&session.mlir);
     assert_eq!(session.subjects(|it| it.is_current && it.verdict.has_fault), ["fill"]);
+}
+
+#[test]
+fn a_verdict_waits_for_mlir() {
+    let mut session = Session::open(PROGRAMS);
+    assert_eq!(session.subjects(|it| it.is_current).len(), 3);
+    session.replace("arith.subi %last, %x : index", "arith.trunci %last : index to index");
+    let verifications = session.analysis.take_jobs(Pace::Immediate);
+    for _ in ["listing", "analysis"] {
+        let jobs = session.take_analyses();
+        session.run(jobs);
+    }
+    assert_eq!(session.subjects(|it| !it.is_current), ["swap"]);
+    session.run(verifications);
+    assert_eq!(session.subjects(|it| it.is_current && it.error.is_some()), ["swap"]);
 }
 
 #[test]
