@@ -55,8 +55,8 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
         let message = postcard::from_bytes(&body).map_err(io::Error::other)?;
         let is_slow = matches!(message, ChildRequest::Lower(..) | ChildRequest::FileCheck { .. });
         let per_byte = if is_slow { LOWERING_TIME_PER_BYTE } else { TIME_PER_BYTE };
-        let deadline = os::cpu_time() + BASE_TIME + per_byte * body.len() as u32;
-        DEADLINE.store(deadline.as_millis() as u64, Ordering::Relaxed);
+        let allowance = BASE_TIME + per_byte * body.len() as u32;
+        allow(allowance);
         memory_limit.tighten_to(BASE_MEMORY + MEMORY_PER_BYTE * body.len() as u64)?;
         let frame = match message {
             ChildRequest::Ask(Question::Verify, text) => protocol::encode(&reply(verifier.verify(text))),
@@ -75,10 +75,15 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
                 protocol::encode(&mlir::text_to_bytecode(text, name).map_err(|error| error.message))
             }
         };
-        DEADLINE.store(u64::MAX, Ordering::Relaxed);
+        allow(allowance);
         socket.write_all(&frame?)?;
         verifier.tidy();
+        DEADLINE.store(u64::MAX, Ordering::Relaxed);
     }
+}
+
+fn allow(time: Duration) {
+    DEADLINE.store((os::cpu_time() + time).as_millis() as u64, Ordering::Relaxed);
 }
 
 fn reply(reports: Vec<Report>) -> Reply {
