@@ -1,7 +1,7 @@
 # `make demo` and `make test` install what they need. See docs/development.md.
 
 .DEFAULT_GOAL := build
-.PHONY: build demo install test lint test-rust test-ods ods docs format bench bench-server bench-dump bench-kernels bench-run soak fuzz toolchain FORCE
+.PHONY: build demo install test lint test-rust test-ods ods docs format bench bench-server bench-shapes bench-dump bench-kernels bench-run soak fuzz toolchain FORCE
 .NOTPARALLEL:
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
@@ -67,11 +67,15 @@ docs: $(DEBUG) rule-settings
 format: format-editors
 	cargo fmt
 
-bench: bench-server bench-dump bench-kernels bench-run
+bench: bench-server bench-shapes bench-dump bench-kernels bench-run
 
 bench-server: toolchain
 	@scripts/tools.sh mlir-tools
 	cargo bench --locked -p mlir-analyzer --bench compare -- $(ARGS)
+
+bench-shapes: toolchain
+	@scripts/tools.sh clang
+	cargo bench --locked -p mlir-analyzer --bench shapes -- $(ARGS)
 
 bench-dump: toolchain
 	@scripts/tools.sh iree

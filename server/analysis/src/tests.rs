@@ -2,6 +2,7 @@
 
 mod incremental;
 mod programs;
+mod shapes;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -127,6 +127,10 @@ impl Aliases {
         matches!(token.kind, TokenKind::Attribute | TokenKind::Type).then(|| self.0.get(token.text))?
     }
 
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Alias> {
+        self.0.values_mut()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Alias)> {
         self.0.iter().map(|(name, alias)| (&**name, alias))
     }

@@ -8,6 +8,7 @@ use crate::Dump;
 use crate::comparison::{Comparison, Difference, Side, Use};
 use crate::header::When;
 use crate::piece::Node;
+use crate::study::Sources;
 use crate::timeline::{Place, Timeline};
 use crate::version::Version;
 
@@ -87,13 +88,20 @@ pub(crate) enum Link {
 pub(crate) struct Links {
     earlier: Vec<Vec<Link>>,
     later: Vec<Vec<Link>>,
+    /// The earlier ops that each piece lacks.
+    removed: Vec<Vec<Place>>,
 }
 
 /// The links of one piece's nodes to earlier ones, and the earlier ops that it lacks.
-type PieceLinks = (Vec<Link>, Vec<Place>);
+pub(crate) type PieceLinks = (Vec<Link>, Vec<Place>);
 
 impl Links {
-    pub fn of_piece(timeline: &Timeline, piece: usize, arrival: Option<&Comparison<'_>>) -> PieceLinks {
+    pub fn of_piece(
+        timeline: &Timeline,
+        piece: usize,
+        arrival: Option<&Comparison<'_>>,
+        sources: &mut Sources,
+    ) -> PieceLinks {
         let nodes = &timeline.pieces[piece].nodes;
         let (mut links, mut removed) = (vec![Link::Unknown; nodes.len()], Vec::new());
         let mut note = |comparison: &Comparison<'_>, links: &mut [Link]| {
@@ -111,7 +119,9 @@ impl Links {
             let earlier = nodes[place.node].unit.and_then(|unit| timeline.last_before(unit, piece));
             if let (Some(earlier), Link::Absent { .. }) = (earlier, links[place.node]) {
                 let (old, new) = (Version::as_of(timeline, earlier, piece), Version::printed(timeline, place));
-                note(&Comparison::new(old, new), &mut links);
+                let comparison = Comparison::new(old, new);
+                sources.note(Some(&comparison));
+                note(&comparison, &mut links);
             }
         }
         (links, removed)
@@ -127,7 +137,12 @@ impl Links {
                 }
             }
         }
-        Self { earlier: pieces.into_iter().map(|(links, _)| links).collect(), later }
+        let (earlier, removed) = pieces.into_iter().unzip();
+        Self { earlier, later, removed }
+    }
+
+    pub fn into_pieces(self) -> impl Iterator<Item = PieceLinks> {
+        self.earlier.into_iter().zip(self.removed)
     }
 }
 

@@ -15,14 +15,13 @@ pub mod noise;
 mod piece;
 mod printer;
 mod stages;
+mod study;
 mod timeline;
 mod version;
 
 use std::ops::Range;
 
 use itertools::Itertools;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize, Tree};
 
 pub use change::{Change, Count};
@@ -34,7 +33,8 @@ pub use stages::{Stage, Stages};
 
 use crate::comparison::Comparison;
 use crate::history::Links;
-use crate::piece::{Origins, Piece};
+use crate::piece::Piece;
+use crate::study::Sources;
 use crate::timeline::{Place, Timeline};
 use crate::version::Version;
 
@@ -42,6 +42,11 @@ pub struct Dump {
     timeline: Timeline,
     links: Links,
     passes: Vec<Pass>,
+    /// What the comparisons of each piece have looked at.
+    sources: Vec<Sources>,
+    /// For how many pieces they were made, and not kept from an earlier version.
+    #[cfg(test)]
+    studied: usize,
 }
 
 /// One header, with the IR under it.
@@ -62,36 +67,6 @@ impl Dump {
     /// `None` for a text without headers. Its [`noise`] must have been removed.
     pub fn of(tree: &Tree) -> Option<Self> {
         Self::read(tree, None)
-    }
-
-    fn read(tree: &Tree, origins: Option<&Origins>) -> Option<Self> {
-        let items = tree.pieces().filter(|piece| piece.is_dump()).collect_vec();
-        let pieces: Vec<_> = items.into_par_iter().filter_map(|item| Piece::read(tree, item, origins)).collect();
-        if pieces.is_empty() {
-            return None;
-        }
-        let timeline = Timeline::new(pieces, origins.is_some());
-        let twins = twins(&timeline);
-        let study = |(index, twin): (usize, &Option<usize>)| {
-            let arrival = timeline.arrival(index);
-            let links = Links::of_piece(&timeline, index, arrival.as_ref());
-            let step = match (timeline.pieces[index].header.when, twin) {
-                (When::After | When::AfterFailure, None) => arrival,
-                _ => timeline.step(index, *twin),
-            };
-            (links, step.map(|step| Change::of(&step)))
-        };
-        let (links, changes): (Vec<_>, Vec<_>) = twins.par_iter().enumerate().map(study).unzip();
-        let pass = |((piece, change), twin): ((&Piece, _), _)| Pass {
-            header: piece.header.clone(),
-            header_range: piece.header_range(),
-            range: piece.range,
-            subject: piece.subject(),
-            change,
-            twin,
-        };
-        let passes = timeline.pieces.iter().zip(changes).zip(twins).map(pass).collect();
-        Some(Self { links: Links::new(&timeline, links), timeline, passes })
     }
 
     /// In text order.
@@ -146,21 +121,6 @@ impl Pass {
         };
         if self.header.when == When::AfterFailure { format!("failed; {summary}") } else { summary }
     }
-}
-
-/// Pairs each `After` with the last open `Before` of the same pass on the same op.
-fn twins(timeline: &Timeline) -> Vec<Option<usize>> {
-    let (mut twins, mut open) = (vec![None; timeline.pieces.len()], FxHashMap::default());
-    for (index, piece) in timeline.pieces.iter().enumerate() {
-        let Some(unit) = piece.unit() else { continue };
-        let key = (unit, &piece.header.name, &piece.header.subject);
-        if piece.header.when == When::Before {
-            open.insert(key, index);
-        } else if let Some(before) = open.remove(&key) {
-            (twins[before], twins[index]) = (Some(index), Some(before));
-        }
-    }
-    twins
 }
 
 impl Timeline {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use syntax::{DUMP_HEADER, ItemKind, TextRange, TextSize, TokenKind, Tree, size};
+use syntax::{DUMP_HEADER, Item, ItemKind, TextRange, TextSize, TokenKind, Tree, size};
 
 /// A terminal's control sequences. Web pages show their first character as `␛`.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -109,6 +109,17 @@ pub fn clean(text: &str) -> Cow<'_, str> {
         Some(prefix) => Cow::Owned(prefix.replace_all(&plain, "").into_owned()),
         None => plain,
     }
+}
+
+/// Whether `new` needs no [`clean`]ing, given that `old` needed none. It reads only the start and what has changed.
+pub fn stays_clean(old: &Tree, new: &Tree) -> bool {
+    let is_same = |(old, new): &(Item, Item)| old.is_copy_of(new);
+    let start = old.pieces().zip(new.pieces()).take_while(is_same).last().map(|(_, new)| new.range().end());
+    let end = old.pieces().rev().zip(new.pieces().rev()).take_while(is_same).last().map(|(_, new)| new.range().start());
+    let (start, end) = (start.unwrap_or_default(), end.unwrap_or(new.range().end()));
+    let first_header = new.pieces().nth(1).map_or(new.range().end(), |piece| piece.range().start());
+    !ESCAPE.is_match(&new.text(TextRange::new(start.min(end), start.max(end))))
+        && line_prefix(&new.text(TextRange::up_to(first_header + TextSize::new(SAMPLES * SAMPLE_BYTES)))).is_none()
 }
 
 /// What stands before the first header, or else a timestamp, if most of the lines from there on start alike.

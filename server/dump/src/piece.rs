@@ -115,6 +115,16 @@ impl Piece {
         Some(piece)
     }
 
+    /// What [`Self::read`] would make of a copy of this piece's item.
+    pub fn moved(mut self, tree: &Tree, item: Item) -> Self {
+        let (from, to) = (self.item.range().start(), item.range().start());
+        for node in &mut self.nodes {
+            (node.start, node.unit) = (node.start - from + to, None);
+        }
+        self.aliases.iter_mut().for_each(|alias| alias.start = alias.start - from + to);
+        Self { tree: tree.clone(), item, range: self.range - from + to, ..self }
+    }
+
     fn add(
         &mut self,
         item: &Item,

@@ -416,8 +416,61 @@ fn noise_is_named_and_removed() {
     harmless.iter().for_each(|text| assert_eq!(found(text), None, "{text}"));
 }
 
+/// All that a dump tells about its passes and ops.
+fn answers(dump: &Dump, text: &str) -> Vec<String> {
+    let pass = |(index, pass): (usize, &crate::Pass)| {
+        let diff = dump.diff(index).map(|diff| (diff.before, diff.after));
+        format!("{:?} {} {} {diff:?}", pass.range, pass.title(), pass.summary(9))
+    };
+    let histories = text.match_indices('\n').filter_map(|(offset, _)| dump.history(size(offset)));
+    let events = histories.flat_map(|history| history.events).map(|event| format!("{:?} {}", event.range, event.text));
+    dump.passes().iter().enumerate().map(pass).chain(events).collect()
+}
+
+/// Passes on two functions, and now and then on their module.
+fn long_dump(passes: usize) -> String {
+    let function = |name: &str, n: usize| {
+        format!("func.func @{name}() {{\n  %0 = a.constant {}\n  a.use %0 {{map = #map}}\n  return\n}}\n", n / 2)
+    };
+    let pass = |n: usize| match n % 4 {
+        0 => format!("== After p{n}\n#map = {n}\nmodule {{\n{}{}}}\n", function("f", n), function("g", n)),
+        1 => format!("== Before p{n}\n{}== After p{n}\n{}", function("f", n - 1), function("f", n)),
+        _ => format!("== After p{n}\n{}== After p{n}\n{}", function("f", n), function("g", n)),
+    };
+    expand(&(0..passes).map(pass).collect::<String>())
+}
+
+#[test]
+fn an_edit_has_only_the_pieces_around_it_compared_again() {
+    let text = long_dump(100);
+    let tree = dialects::built_in().parse(&text);
+    let place = syntax::TextRange::empty(size(text.find("  %0 = a.constant 25").unwrap()));
+    let (dump, edited) = (Dump::of(&tree).unwrap(), tree.edit(place, "  a.new\n"));
+    assert_eq!(dump.studied, 175);
+    let dump = dump.updated(&edited).unwrap();
+    assert!((2..=5).contains(&dump.studied), "{}", dump.studied);
+    assert!(noise::stays_clean(&tree, &edited) && !noise::stays_clean(&tree, &tree.edit(place, "\x1b[0m")));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn an_updated_dump_equals_a_fresh_one(edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3_usize, 0..7_usize), 1..4)) {
+        let typed = ["", "  a.new\n", "// note\n", "}\n", "func.func @f() {\n", "#map = 0\n", &expand("== After q")];
+        let mut text = long_dump(5);
+        let mut tree = dialects::built_in().parse(&text);
+        let mut dump = Dump::of(&tree).unwrap();
+        for (place, lines, word) in edits {
+            let starts = text.match_indices('\n').map(|(at, _)| at + 1).collect_vec();
+            let first = place.index(starts.len());
+            let (start, end) = (starts[first], starts[(first + lines).min(starts.len() - 1)]);
+            text.replace_range(start..end, typed[word]);
+            tree = tree.edit(syntax::TextRange::new(size(start), size(end)), typed[word]);
+            dump = dump.updated(&tree).unwrap();
+            prop_assert_eq!(answers(&dump, &text), answers(&Dump::of(&tree).unwrap(), &text));
+        }
+    }
 
     /// Logs get cut off, and threads and other programs write into them.
     #[test]

@@ -110,6 +110,54 @@ const HEADERS: &str = r#"module attributes {dlti.map = #dlti.map<"MPI:comm_world
 }
 "#;
 
+/// Findings that depend on aliases, also through other aliases, operands, arguments and callees.
+const ALIASES: &str = r#"!cell = f32
+!buffer = memref<4x!cell>
+!rank = i32
+#ranks = #dlti.map<"MPI:comm_world_size" = 2>
+#far = 5 : !rank
+#place = loc("a.c":1:2)
+#call = loc(callsite(#place at #place))
+module attributes {dlti.map = #ranks} {
+  func.func private @make() -> !rank loc(#place)
+  func.func @send(%buffer: !buffer, %tag: !rank, %comm: !mpi.comm) {
+    %far = arith.constant #far
+    %near = "arith.constant"() <{value = 1 : i32}> : () -> !rank
+    mpi.send(%buffer, %tag, %far, %comm) : memref<4xf32>, i32, i32
+    mpi.send(%buffer, %tag, %near, %comm) : memref<4xf32>, i32, i32
+    return
+  }
+  func.func @narrow() {
+    %made = call @make() : () -> i32
+    %wide = arith.trunci %made : i32 to i64 loc(#call)
+    return
+  }
+}
+"#;
+
+const ANNOTATED: &str = "// RUN: mlir-opt %s -split-input-file -verify-diagnostics | FileCheck %s --check-prefix=out
+// expected-error @+1 {{wrong type}}
+%a = arith.trunci %a : i32 to i64
+// -----
+// A remark.
+// out [[A]]
+%a = arith.trunci %a : i32 to i64 // expected-error {{other words}}
+// -----
+%a = arith.addi %a, %b : i32
+// expected-error @above {{undeclared}}
+// expected-warning @+9 {{nothing}}
+// -----
+// expected-error-re @unknown {{w{{.*}}e}}
+// NOTE-NEXT: this
+%a = arith.trunci %a : i32 to i64
+// -----
+// expected-error @below {{wrong}}
+// expected-eror {{wrong}}
+func.func private @f()
+// -----
+// out: [[B]]
+";
+
 const SAIR: &str = include_str!("../../../../tests/cases/faulty/sair/memref-rank-mismatch.mlir");
 
 /// Many units in each of several batches, and one unit above the size of a batch.
@@ -275,8 +323,8 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn random_edits() {
-    for (number, sample) in (0..).zip([MIXED, HEADERS, SAIR, &large()]) {
-        seeds().for_each(|seed| edit_at_random(sample, any_change(), 4 * seed + number, 40));
+    for (number, sample) in (0..).zip([MIXED, HEADERS, SAIR, &large(), ALIASES, ANNOTATED]) {
+        seeds().for_each(|seed| edit_at_random(sample, any_change(), 6 * seed + number, 40));
     }
 }
 
@@ -352,6 +400,21 @@ fn words_deleted_from_headers_and_typed_again_by_the_letter() {
         }
         session.analysis.finish(&session.mlir);
         assert_eq!(summary(&session), before, "after `{}`", &HEADERS[place]);
+    }
+}
+
+#[test]
+fn each_letter_of_aliases_and_comments_deleted_and_typed_again() {
+    for (text, end) in [(ALIASES, ALIASES.find("module").unwrap()), (ANNOTATED, ANNOTATED.len())] {
+        let mut session = Session::open(text);
+        let before = summary(&session);
+        for at in 0..end {
+            session.edit(at, at + 1, "");
+            assert_fresh(&mut session);
+            session.edit(at, at, &text[at..=at]);
+            session.analysis.finish(&session.mlir);
+            assert_eq!(summary(&session), before, "at {at}");
+        }
     }
 }
 

@@ -17,6 +17,17 @@ fn text_output_shows_the_line_with_carets() {
 }
 
 #[test]
+fn an_error_in_a_very_long_line_keeps_its_column_and_its_neighbours() {
+    let line: String = (0..300).map(|n| format!("%v{n} = acme.use %nothing{n} : i32 ")).collect();
+    let text = format!("acme.note \"é\" : i32 {line}");
+    let (output, column) = (run(&["check", "-"], &text), text.find("%nothing200").unwrap());
+    let (_, shown) = output.stdout.split_once(&format!("--> <stdin>:1:{column}\n")).unwrap();
+    let [_, source, carets] = shown.lines().take(3).collect::<Vec<_>>()[..] else { panic!("{shown}") };
+    assert!(source.len() < 200 && source.starts_with("1 | ..."), "{source}");
+    assert!(source[carets.find('^').unwrap()..].starts_with("%nothing200 : i32"), "{source}\n{carets}");
+}
+
+#[test]
 fn json_and_sarif_count_from_one() {
     let row = &check(WIDEN, &[])[0];
     let keys = ["line", "column", "end_line", "end_column", "severity", "code", "related"];

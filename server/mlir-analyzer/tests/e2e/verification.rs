@@ -109,3 +109,27 @@ fn later_syntax_lowers_like_that_of_mlir_22() {
     let refused = run(&["lower", "--to", "spirv-asm", "-"], kernel("scope <subgroup>"));
     assert!(refused.status != 0 && refused.stderr.contains("`scope <subgroup>` is from a later"), "{}", refused.stderr);
 }
+
+#[test]
+fn weights_are_judged_as_by_mlir_although_it_gets_only_their_start() {
+    let data = "0000803F".repeat(1 << 14);
+    let constant =
+        |data: &str, count: usize| format!("%w = arith.constant dense<\"0x{data}\"> : tensor<{count}xf32>\n");
+    let valid = constant(&data, 1 << 14);
+    assert_eq!(codes(&check(&function(&valid), &[])), [""; 0]);
+    assert_eq!(codes(&check(&function(&constant(&data, 1 << 15)), &[])), ["syntax-error"]);
+    assert_eq!(codes(&check(&function(&constant(&format!("{}G", &data[1..]), 1 << 14)), &[])), ["syntax-error"]);
+    let rows = check(&function(&format!("{valid}%v = arith.addf %w, %w : f32\n")), &[]);
+    assert_eq!((codes(&rows), &rows[0]["line"]), (vec!["type-mismatch"], &3.into()));
+}
+
+#[test]
+fn errors_among_many_shared_aliases_are_all_listed() {
+    let aliases: String = (1..3000).map(|n| format!("#a{n} = [#a{}]\n", n / 2)).collect();
+    let function = |n: usize| {
+        let op = if n.is_multiple_of(100) { "arith.addi %x %x" } else { "arith.addi %x, %x" };
+        format!("func.func @f{n}(%x: i32) attributes {{a = #a{n}}} {{\n  %y = {op} : i32\n  return\n}}\n")
+    };
+    let text = format!("#a0 = 0\n{aliases}{}", (0..2000).map(function).collect::<String>());
+    assert_eq!(codes(&check(&text, &[])), ["syntax-error"; 20]);
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use dump::{Dump, noise};
 use ir::Language;
 use parking_lot::Mutex;
-use syntax::TextSize;
+use syntax::{TextSize, Tree};
 use tower_lsp_server::ls_types::{Position, Range};
 
 pub use self::features::{actions, folds, lenses, outline};
@@ -23,7 +23,7 @@ pub struct Cache(Mutex<Option<Reading>>);
 
 struct Reading {
     version: i32,
-    language: &'static Language,
+    tree: Tree,
     opened: Option<Arc<Opened>>,
 }
 
@@ -36,9 +36,22 @@ struct Opened {
 
 /// `None` if the document is no dump. Requests that come while it is being read wait for that.
 fn open(document: &Snapshot) -> Option<Arc<Opened>> {
-    let (mut cached, version, language) = (document.dump.0.lock(), document.version, Language::of(&document.tree));
-    cached.take_if(|reading| reading.version != version || !std::ptr::eq(reading.language, language));
-    cached.get_or_insert_with(|| Reading { version, language, opened: read(document).map(Arc::new) }).opened.clone()
+    let (mut cached, version, tree) = (document.dump.0.lock(), document.version, &document.tree);
+    cached.take_if(|reading| !std::ptr::eq(Language::of(&reading.tree), Language::of(tree)));
+    let earlier = cached.take_if(|reading| reading.version != version);
+    let read = || {
+        let opened = earlier.and_then(|earlier| updated(earlier, document)).or_else(|| read(document));
+        Reading { version, tree: tree.clone(), opened: opened.map(Arc::new) }
+    };
+    cached.get_or_insert_with(read).opened.clone()
+}
+
+/// `None` if nothing can be kept of the earlier reading.
+fn updated(earlier: Reading, document: &Snapshot) -> Option<Opened> {
+    let opened = Arc::into_inner(earlier.opened?)?;
+    let is_clean = !opened.is_cleaned && noise::stays_clean(&earlier.tree, &document.tree);
+    let dump = is_clean.then(|| opened.dump.updated(&document.tree))??;
+    Some(Opened { dump, lines: document.lines.clone(), is_cleaned: false })
 }
 
 fn read(document: &Snapshot) -> Option<Opened> {
