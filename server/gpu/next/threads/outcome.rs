@@ -1,0 +1,202 @@
+//! What runs have found, and how far they got.
+
+use ir::Op;
+use syntax::TextRange;
+
+use super::trial::Trial;
+use super::value::Marks;
+use crate::divergence::Divergence;
+use crate::invalid_lane::InvalidLane;
+use crate::out_of_bounds::OutOfBounds;
+use crate::race::Race;
+use crate::unwritten::Unwritten;
+
+/// How many numbers that the kernel compares a size with get a run of their own.
+const MAX_NAMED_SIZES: usize = 3;
+
+pub(crate) enum Fault {
+    Divergence(Divergence),
+    Race(Race),
+    OutOfBounds(OutOfBounds),
+    InvalidLane(InvalidLane),
+    Unwritten(Unwritten),
+}
+
+impl Fault {
+    /// One place gets one finding.
+    pub(super) fn place(&self) -> TextRange {
+        match self {
+            Self::Divergence(fault) => fault.call.as_ref().unwrap_or(&fault.op).name_range(),
+            Self::Race(fault) => fault.second.op.name_range(),
+            Self::OutOfBounds(fault) => fault.range,
+            Self::InvalidLane(fault) => {
+                let shuffle = &fault.origin.shuffle;
+                shuffle.result_values().first().map_or_else(|| shuffle.range(), |value| value.range)
+            }
+            Self::Unwritten(fault) => fault.read.name_range(),
+        }
+    }
+
+    pub(super) fn is_race(&self) -> bool {
+        matches!(self, Self::Race(_))
+    }
+}
+
+/// Why a fault may be an artefact of the sample, and so which other sample must show it too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Doubt {
+    None,
+    /// A size is part of an address.
+    Size {
+        is_stride: bool,
+    },
+    /// A size decides whether the access happens.
+    Guard,
+    /// The index is beyond a size that we picked.
+    OpenSize,
+    /// Sorted data might let only one thread through.
+    Unsorted,
+}
+
+pub(super) struct Suspect {
+    pub(super) fault: Fault,
+    pub(super) doubt: Doubt,
+    pub(super) buffer: Option<usize>,
+    /// Whether that buffer has a settled size, which no index from the sample has left.
+    pub(super) is_contained: bool,
+    /// Whether it takes the right data, which a few threads may not have.
+    pub(super) is_by_chance: bool,
+}
+
+impl Suspect {
+    pub(super) fn new(fault: Fault) -> Self {
+        Self { fault, doubt: Doubt::None, buffer: None, is_contained: false, is_by_chance: false }
+    }
+
+    /// Whether another run's suspect is the same mistake. With other sizes, a race may show at another access first.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let are_races = self.fault.is_race() && other.fault.is_race();
+        let is_same_kind = std::mem::discriminant(&self.fault) == std::mem::discriminant(&other.fault);
+        is_same_kind && self.fault.place() == other.fault.place() || are_races && self.buffer == other.buffer
+    }
+}
+
+/// Why the result does not cover an op.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gap {
+    UnknownOp,
+    UnknownCondition,
+    UnknownCells,
+    Waiting,
+    Assertion,
+    Budget,
+    Unreached,
+    /// It has a fault in some runs, but not in all.
+    Unconfirmed,
+}
+
+pub(super) struct Outcome {
+    pub(super) suspects: Vec<Suspect>,
+    /// The first in the text.
+    pub(super) gap: Option<(TextRange, Gap)>,
+    pub(super) block: [i64; 3],
+    pub(super) subgroup: usize,
+    /// How many blocks ran.
+    pub(super) blocks: usize,
+    /// The marks of all conditions and addresses.
+    pub(super) steering: Marks,
+    /// The sizes that were tried for those that the file leaves open.
+    pub(super) sizes: Vec<i64>,
+    /// The numbers that the kernel compares such a size with.
+    pub(super) named_sizes: Vec<i64>,
+    /// For each site.
+    pub(super) is_reached: Vec<bool>,
+    pub(super) has_cut_loop: bool,
+    /// Whether the iterations that were cut would have told more.
+    pub(super) lacks_iterations: bool,
+    /// Whether a store was no race only because it changed nothing.
+    pub(super) has_silent_store: bool,
+    /// Whether the kernel does not seem to be written for this block size.
+    pub(super) is_misfit: bool,
+    pub(super) work: usize,
+}
+
+impl Outcome {
+    pub(super) fn new(trial: &Trial<'_>) -> Self {
+        Self {
+            suspects: Vec::new(),
+            gap: None,
+            block: trial.block,
+            subgroup: trial.subgroup,
+            blocks: 0,
+            steering: 0,
+            sizes: vec![trial.size()],
+            named_sizes: Vec::new(),
+            is_reached: vec![false; trial.kernel.sites.all.len()],
+            has_cut_loop: false,
+            lacks_iterations: false,
+            has_silent_store: false,
+            is_misfit: false,
+            work: 0,
+        }
+    }
+
+    pub(super) fn has_suspect_at(&self, place: TextRange) -> bool {
+        self.suspects.iter().any(|known| known.fault.place() == place)
+    }
+
+    pub(super) fn add(&mut self, suspect: Suspect) {
+        let place = suspect.fault.place();
+        let is_known =
+            |known: &Suspect| known.fault.place() == place && known.fault.is_race() == suspect.fault.is_race();
+        if !self.suspects.iter().any(is_known) {
+            self.suspects.push(suspect);
+        }
+    }
+
+    pub(super) fn note_gap(&mut self, op: &Op, gap: Gap) {
+        self.note_gap_at(op.name_range(), gap);
+    }
+
+    pub(super) fn note_gap_at(&mut self, range: TextRange, gap: Gap) {
+        if self.gap.is_none_or(|(first, _)| range.start() < first.start()) {
+            self.gap = Some((range, gap));
+        }
+    }
+
+    pub(super) fn name_size(&mut self, size: i64) {
+        if self.named_sizes.len() < MAX_NAMED_SIZES && (0..1 << 20).contains(&size) && !self.named_sizes.contains(&size)
+        {
+            self.named_sizes.push(size);
+        }
+    }
+
+    pub(super) fn shows(&self, suspect: &Suspect) -> bool {
+        self.suspects.iter().any(|own| own.is_like(suspect))
+    }
+
+    /// Drops the suspects that `is_confirmed` rejects.
+    pub(super) fn confirm(&mut self, mut is_confirmed: impl FnMut(&Suspect) -> bool) {
+        let dropped: Vec<_> = self.suspects.extract_if(.., |suspect| !is_confirmed(suspect)).collect();
+        dropped.iter().for_each(|suspect| self.note_gap_at(suspect.fault.place(), Gap::Unconfirmed));
+    }
+
+    /// Adds what a run with another sample has found and reached.
+    pub(super) fn absorb(&mut self, other: Self) {
+        for suspect in other.suspects {
+            let follows_from_race = |known: &Suspect| known.fault.is_race() && known.buffer == suspect.buffer;
+            if !self.suspects.iter().any(follows_from_race) {
+                self.add(suspect);
+            }
+        }
+        // The other samples need not keep the promises that assertions state.
+        other
+            .gap
+            .filter(|gap| gap.1 != Gap::Assertion)
+            .into_iter()
+            .for_each(|(range, gap)| self.note_gap_at(range, gap));
+        self.is_reached.iter_mut().zip(other.is_reached).for_each(|(own, other)| *own |= other);
+        self.sizes.extend(other.sizes);
+        self.has_cut_loop |= other.has_cut_loop;
+    }
+}
