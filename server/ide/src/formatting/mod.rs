@@ -21,10 +21,39 @@ const TAB_WIDTH: usize = 4;
 /// Indenting a nest takes space that grows with the square of its depth.
 const MAX_INDENT: usize = 512;
 
+/// Text that still changes after this many rounds is left as it was.
+const MAX_ROUNDS: usize = 8;
+
 /// The edits that lie in `range`, in text order.
 pub fn format(tree: &Tree, range: TextRange) -> Vec<(TextRange, String)> {
-    let (pieces, broken) = survey(tree, range);
-    let mut formatter = Formatter { range, edits: Vec::new(), broken, line: Indent::default(), trims_line: true };
+    let range = range.intersect(tree.range()).unwrap_or(TextRange::empty(tree.range().end()));
+    // Indentation can decide where a garbled op ends, so the result may be read in another way and need another round.
+    let (mut current, mut moved) = (tree.clone(), range);
+    for round in 0..MAX_ROUNDS {
+        let edits = one_round(&current, moved);
+        let Some(changed) = edits.iter().map(|edit| edit.0).reduce(TextRange::cover) else {
+            return if round == 0 {
+                edits
+            } else {
+                differences(&tree.text(range), &current.text(moved), range.start())
+            };
+        };
+        let text = applied(&current, changed, edits);
+        moved = TextRange::at(moved.start(), moved.len() - changed.len() + TextSize::of(&text));
+        current = current.edit(changed, &text);
+    }
+    Vec::new()
+}
+
+/// The whole text, formatted.
+pub fn formatted(tree: &Tree) -> String {
+    applied(tree, tree.range(), format(tree, tree.range()))
+}
+
+fn one_round(tree: &Tree, range: TextRange) -> Vec<(TextRange, String)> {
+    let ((pieces, broken), has_sections) = (survey(tree, range), tree.splitting().sections.is_some());
+    let mut formatter =
+        Formatter { range, edits: Vec::new(), broken, has_sections, line: Indent::default(), trims_line: true };
     for piece in pieces {
         if let Some(region) = piece.region(0).filter(|_| !formatter.broken.contains(&piece)) {
             formatter.region(&region, 0, 0);
@@ -33,15 +62,30 @@ pub fn format(tree: &Tree, range: TextRange) -> Vec<(TextRange, String)> {
     formatter.edits
 }
 
-/// The whole text, formatted.
-pub fn formatted(tree: &Tree) -> String {
-    let (old, mut copied) = (tree.text(tree.range()), 0);
+/// The text in `range` after edits that lie there.
+fn applied(tree: &Tree, range: TextRange, edits: Vec<(TextRange, String)>) -> String {
+    let (old, mut copied) = (tree.text(range), 0);
     let mut new = String::with_capacity(old.len());
-    for (range, text) in format(tree, tree.range()) {
-        new.extend([&old[copied..range.start().into()], &text]);
-        copied = range.end().into();
+    for (replaced, text) in edits {
+        new.extend([&old[copied..(replaced.start() - range.start()).into()], &text]);
+        copied = (replaced.end() - range.start()).into();
     }
     new + &old[copied..]
+}
+
+/// The edits between two texts that differ only in spaces and tabs. The old one stands at `start`.
+fn differences(old: &str, new: &str, start: TextSize) -> Vec<(TextRange, String)> {
+    let blanks =
+        |text: &str, at: usize| text.as_bytes()[at..].iter().take_while(|it| matches!(it, b' ' | b'\t')).count();
+    let (mut edits, mut in_old, mut in_new) = (Vec::new(), 0, 0);
+    while in_old <= old.len() {
+        let (was, is) = (in_old..in_old + blanks(old, in_old), in_new..in_new + blanks(new, in_new));
+        (in_old, in_new) = (was.end + 1, is.end + 1);
+        if old.as_bytes()[was.clone()] != new.as_bytes()[is.clone()] {
+            edits.push((TextRange::new(syntax::size(was.start), syntax::size(was.end)) + start, new[is].into()));
+        }
+    }
+    edits
 }
 
 /// The pieces in a range, and what to leave alone there because indentation may be all that shows what the user meant:
@@ -74,6 +118,8 @@ struct Formatter {
     range: TextRange,
     edits: Vec<(TextRange, String)>,
     broken: FxHashSet<Item>,
+    /// Whether `split-file` cuts the text, at lines that it only sees at the left margin.
+    has_sections: bool,
     line: Indent,
     /// Whether white space at the end of the current line goes. Some of MLIR's printers leave it there.
     trims_line: bool,
@@ -109,7 +155,8 @@ fn lines(trivia: &str, mut start: TextSize) -> Vec<Line<'_>> {
 impl Formatter {
     fn set_margin(&mut self, line: Line<'_>, width: usize) {
         let range = TextRange::at(line.start, TextSize::of(line.margin));
-        let is_right = line.margin.len() == width && !line.margin.contains('\t');
+        let would_start_section = self.has_sections && width == 0 && syntax::section_name(line.comment).is_some();
+        let is_right = line.margin.len() == width && !line.margin.contains('\t') || would_start_section;
         if !is_right && self.range.contains_range(range) && (range.start() < self.range.end() || self.range.is_empty())
         {
             self.edits.push((range, " ".repeat(width)));

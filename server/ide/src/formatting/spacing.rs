@@ -112,6 +112,16 @@ impl<'a> Spacing<'a> {
 
     /// The width of the gap before the token at `index`, which has just been reached. `None` leaves it as it is.
     pub fn width(&self, index: usize, gap: &str) -> Option<usize> {
+        self.wanted_width(index, gap).filter(|width| *width > 0 || gap.is_empty() || !self.would_fuse(index))
+    }
+
+    /// Whether the token at `index` would become one with that before it, as in `- >` and `{ -#`.
+    fn would_fuse(&self, index: usize) -> bool {
+        let joined: std::string::String = self.tokens[index - 1..].iter().take(3).map(|token| token.text).collect();
+        syntax::tokenize(&joined, 0.into()).next().is_some_and(|first| first.text != self.tokens[index - 1].text)
+    }
+
+    fn wanted_width(&self, index: usize, gap: &str) -> Option<usize> {
         let (before, after) = (self.tokens[index - 1], self.tokens[index]);
         if index <= self.name {
             // `%a, %b:2 = name`

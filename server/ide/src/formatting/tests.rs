@@ -117,3 +117,16 @@ fn the_neighbours_of_a_broken_op_keep_their_indentation() {
     let text = "  acme.open (%a,\n    acme.inner {\n      memref.store %a, %b[] : memref<i1>\n    }\n    gpu.barrier\n";
     assert_eq!(super::formatted(&dialects::built_in().parse(text)), text);
 }
+
+#[test]
+fn two_tokens_never_become_one() {
+    check("func.func @f( ) - > i1", "func.func @f() - > i1");
+    check_unchanged("\"acme.a\"() {k = #- } : () -> ()");
+    check_unchanged("\"acme.a\"() { -#a} : () -> ()");
+}
+
+#[test]
+fn a_comment_never_becomes_the_start_of_a_file() {
+    check_unchanged("// RUN: split-file %s %t\n//--- a.mlir\nacme.a\n  //--- b.mlir\nacme.b\n");
+    check("  //--- Heading\nacme.b\n", "//--- Heading\nacme.b\n");
+}
