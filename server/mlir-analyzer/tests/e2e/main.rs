@@ -30,6 +30,7 @@ mod mpi_libraries;
 mod mpi_overlap;
 mod mpi_programs;
 mod mpi_protocol;
+mod mutants;
 mod pieces;
 mod pipeline;
 mod preview_honesty;
