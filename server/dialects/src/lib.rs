@@ -6,7 +6,7 @@ use ir::Language;
 use ods::Table;
 use rules::{Dialect, Dialects};
 
-pub const ALL: &[&dyn Dialect] = &[&gpu::Gpu, &sair::Sair, &mpi::Mpi];
+pub const ALL: &[&dyn Dialect] = &[&gpu::Gpu, &sair::Sair, &mpi::Mpi, &bounds::Bounds];
 
 /// The linked MLIR's definitions and ours: the language of a document that belongs to no project.
 pub fn built_in() -> &'static Language {
