@@ -1,13 +1,17 @@
 //! Kernels and their launches, with the sizes that the text settles.
 
-use ir::Op;
 use ir::views::{LaunchOperands, is_kernel};
+use ir::{Op, Value};
 use syntax::{TextRange, Token};
 
+use crate::host_value::HostValue;
+
 /// An operand of a launch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Given {
     pub range: TextRange,
+    pub value: Option<Value>,
+    /// Set by [`Launch::fold_constants`].
     pub constant: Option<i64>,
 }
 
@@ -28,10 +32,7 @@ impl Launch {
     pub fn read(op: &Op) -> Option<Self> {
         let LaunchOperands { grid, block, shared_bytes, arguments } = LaunchOperands::read(op)?;
         let kernel = if is_kernel(op) { Some(op.clone()) } else { op.callee() };
-        let given = |token: &Token<'_>| Given {
-            range: token.range,
-            constant: op.value(*token).and_then(|value| Some(value.constant()?.value)),
-        };
+        let given = |token: &Token<'_>| Given { range: token.range, value: op.value(*token), constant: None };
         let [grid, block, arguments] = [grid, block, arguments].map(|tokens| tokens.iter().map(given).collect());
         let three = |sizes: Vec<Given>| if sizes.len() == 3 { sizes } else { Vec::new() };
         Some(Self {
@@ -44,12 +45,15 @@ impl Launch {
         })
     }
 
-    pub fn block_size(&self) -> Option<[i64; 3]> {
-        constants(&self.block)
+    /// Finds the sizes that are computed from constants.
+    pub fn fold_constants(&mut self) {
+        for given in self.grid.iter_mut().chain(&mut self.block).chain(&mut self.shared_bytes) {
+            given.constant = given.value.as_ref().and_then(|value| HostValue::of(value).constant());
+        }
     }
 
-    pub fn grid_size(&self) -> Option<[i64; 3]> {
-        constants(&self.grid)
+    pub fn block_size(&self) -> Option<[i64; 3]> {
+        constants(&self.block)
     }
 }
 
@@ -67,6 +71,15 @@ pub fn integer_list(op: &Op, name: &str) -> Option<(Vec<i64>, TextRange)> {
 pub fn known_size(kernel: &Op, name: &str) -> Option<([i64; 3], TextRange)> {
     let (sizes, range) = integer_list(kernel, name).filter(|(sizes, _)| sizes.iter().all(|size| *size > 0))?;
     Some((sizes.try_into().ok()?, range))
+}
+
+/// The block size that a kernel states, for `gpu` or for `spirv`.
+pub fn stated_block_size(kernel: &Op) -> Option<([i64; 3], TextRange)> {
+    known_size(kernel, "known_block_size").or_else(|| {
+        let written = kernel.read().attribute("spirv.entry_point_abi")?;
+        let sizes = kernel.attr_of(written)?.parameter("workgroup_size")?.integers()?;
+        Some((sizes.try_into().ok()?, written.range))
+    })
 }
 
 /// All kernels and all launches inside `root`, in the order of the text.

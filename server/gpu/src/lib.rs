@@ -1,14 +1,16 @@
 //! The gpu dialect: launches, what each op becomes in SPIR-V, and rules beyond MLIR's verifier.
 //!
-//! MLIR accepts all text that these rules report, so they are warnings. The rules about threads share one abstract run
+//! MLIR accepts all text that these rules report, so they are warnings. The rules about threads share the runs
 //! of each kernel, in `threads`.
 
 mod attribution;
 mod divergence;
 mod edit;
 mod host_op;
+mod host_value;
 mod invalid_lane;
 pub mod launch;
+mod limits;
 mod out_of_bounds;
 mod printf;
 mod race;
@@ -16,6 +18,7 @@ mod recursion;
 mod sizes;
 pub mod spirv;
 mod threads;
+mod unwritten;
 
 use ir::Op;
 use itertools::Itertools;
@@ -31,6 +34,7 @@ impl Dialect for Gpu {
             &sizes::LAUNCH_SIZE_MISMATCH,
             &sizes::INVALID_KNOWN_SIZE,
             &sizes::UPPER_BOUND_TOO_LOW,
+            &limits::RESOURCE_LIMIT,
             &host_op::OP_IN_HOST_CODE,
             &printf::PRINTF_MISMATCH,
             &recursion::RECURSION,
@@ -39,6 +43,9 @@ impl Dialect for Gpu {
             &divergence::DIVERGENT_GROUP_OP,
             &race::MISSING_BARRIER,
             &race::CONFLICTING_STORES,
+            &race::LOST_UPDATE,
+            &race::RACE_BETWEEN_BLOCKS,
+            &unwritten::UNWRITTEN_READ,
             &out_of_bounds::OUT_OF_BOUNDS,
             &invalid_lane::INVALID_LANE,
         ];
@@ -47,7 +54,6 @@ impl Dialect for Gpu {
 
     fn checks(&self) -> &'static [Check] {
         &[
-            Check { on: "gpu.launch_func", reach: Reach::Op, run: sizes::check_launch },
             Check { on: "gpu.func", reach: Reach::Op, run: sizes::check_known_sizes },
             Check { on: "gpu.func", reach: Reach::Contents, run: attribution::check },
             Check { on: "gpu.launch", reach: Reach::Contents, run: attribution::check },
@@ -85,26 +91,27 @@ fn check_piece(cx: &mut Context<'_>, piece: &Op) {
     for kernel in kernels {
         let launches = launches_of.remove(kernel.item()).unwrap_or_default();
         let sites = launches.iter().map(|launch| launch.op.clone()).collect_vec();
-        cx.analyze(&kernel.clone(), sites, move |cx| check_threads(cx, &kernel, &launches.iter().collect_vec()));
+        cx.analyze(&kernel.clone(), sites, move |cx| check_threads(cx, &kernel, launches));
     }
 }
 
-fn check_threads(cx: &mut Context<'_>, kernel: &Op, launches: &[&launch::Launch]) {
-    sizes::check_upper_bounds(cx, kernel, launches);
-    let faults = threads::faults(cx, kernel, launches);
-    cx.conclude(rules::Verdict {
-        subject: kernel.name_range(),
-        result: if faults.is_empty() { "no fault found" } else { "fault found" }.to_owned(),
-        has_fault: !faults.is_empty(),
-        details: vec!["The first and the last block were run, with long loops cut short.".to_owned()],
-        stop: None,
-    });
+fn check_threads(cx: &mut Context<'_>, kernel: &Op, mut launches: Vec<launch::Launch>) {
+    launches.iter_mut().for_each(launch::Launch::fold_constants);
+    launches.iter().for_each(|launch| sizes::check_launch(cx, kernel, launch));
+    sizes::check_upper_bounds(cx, kernel, &launches);
+    let exceeds_limits = limits::check(cx, kernel, &launches);
+    let (faults, mut verdict) = threads::analyze(cx, kernel, &launches);
+    if exceeds_limits && !verdict.has_fault {
+        (verdict.result, verdict.has_fault) = ("too large for its target".to_owned(), true);
+    }
+    cx.conclude(verdict);
     for fault in faults {
         match fault {
             threads::Fault::Divergence(fault) => divergence::report(cx, &fault),
             threads::Fault::Race(fault) => race::report(cx, &fault),
             threads::Fault::OutOfBounds(fault) => out_of_bounds::report(cx, &fault),
             threads::Fault::InvalidLane(fault) => invalid_lane::report(cx, &fault),
+            threads::Fault::Unwritten(fault) => unwritten::report(cx, &fault),
         }
     }
 }

@@ -2,10 +2,11 @@ use rules::Context;
 use syntax::TextRange;
 
 rules::rule! {
-    /// A thread whose index lies outside a buffer of static size.
+    /// A thread whose index lies outside a buffer.
     ///
-    /// This needs a block size, from `known_block_size` or a constant launch. With a grid size too, the last block is
-    /// checked as well as the first.
+    /// Without a block size, from the kernel or from its launch, this is reported only if no usual one avoids it. With a
+    /// grid size, the last block is checked as well as the first. A dynamic size counts where a guard on that very size
+    /// is off by one.
     ///
     /// ```mlir,bad
     /// gpu.module @kernels {
@@ -41,15 +42,26 @@ pub(super) struct OutOfBounds {
     pub(super) buffer: String,
     /// Which dimension, of a buffer that has several.
     pub(super) dimension: Option<usize>,
-    pub(super) size: u64,
+    /// `None` where the index is negative and the size is dynamic.
+    pub(super) size: Option<i64>,
+    /// Whether the size is dynamic, and this one is an example.
+    pub(super) is_size_picked: bool,
+    /// Whether the index and the size are those of the allocation that the buffer is a view of.
+    pub(super) is_beyond_source: bool,
 }
 
-pub(super) fn report(
-    cx: &mut Context<'_>,
-    OutOfBounds { range, thread, index, buffer, dimension, size }: &OutOfBounds,
-) {
+pub(super) fn report(cx: &mut Context<'_>, fault: &OutOfBounds) {
+    let OutOfBounds { range, thread, index, buffer, dimension, size, .. } = fault;
     let extent = dimension.map_or(format!("`{buffer}`"), |dimension| format!("dimension {dimension} of `{buffer}`"));
-    cx.report(&OUT_OF_BOUNDS, *range, format!("{thread} uses index {index}, but {extent} has size {size}"));
+    let message = match size {
+        None => format!("{thread} uses index {index}, which lies before the start of {extent}"),
+        Some(size) if fault.is_beyond_source => {
+            format!("{thread} reaches element {index} of the buffer that {extent} is a view of, which has {size}")
+        }
+        Some(size) if fault.is_size_picked => format!("{thread} uses index {index} when {extent} has size {size}"),
+        Some(size) => format!("{thread} uses index {index}, but {extent} has size {size}"),
+    };
+    cx.report(&OUT_OF_BOUNDS, *range, message);
 }
 
 #[cfg(test)]

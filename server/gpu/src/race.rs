@@ -3,10 +3,11 @@ use ir::views::AccessKind;
 use rules::Context;
 
 rules::rule! {
-    /// A cell of workgroup memory that one thread writes and another touches, with no barrier between them.
+    /// A cell that one thread writes and another thread of its block touches, with no barrier between them.
     ///
     /// Threads run in any order, so the reader may get the old value or the new one. A loop often needs two barriers:
-    /// one before the reads, and one before the next iteration's writes.
+    /// one before the reads, and one before the next iteration's writes. A barrier counts only for the memories in its
+    /// `memfence`, and with `scope <subgroup>` only for the lanes of one subgroup.
     ///
     /// ```mlir,bad
     /// !tile = memref<2xindex, #gpu.address_space<workgroup>>
@@ -62,6 +63,78 @@ rules::rule! {
     pub static CONFLICTING_STORES = Warning "gpu-conflicting-stores";
 }
 
+rules::rule! {
+    /// Threads that read one cell and write it back, so that all but one of their updates may be lost.
+    ///
+    /// No barrier mends this. Use `memref.atomic_rmw`, or reduce the values first and let one thread store the result.
+    ///
+    /// ```mlir,bad
+    /// gpu.module @kernels {
+    ///   gpu.func @count(%total: memref<i32>) kernel
+    ///       attributes {known_block_size = array<i32: 32, 1, 1>} {
+    ///     %one = arith.constant 1 : i32
+    ///     %old = memref.load %total[] : memref<i32>
+    ///     %new = arith.addi %old, %one : i32
+    ///     memref.store %new, %total[] : memref<i32>
+    ///     gpu.return
+    ///   }
+    /// }
+    /// ```
+    ///
+    /// ```mlir,good
+    /// gpu.module @kernels {
+    ///   gpu.func @count(%total: memref<i32>) kernel
+    ///       attributes {known_block_size = array<i32: 32, 1, 1>} {
+    ///     %one = arith.constant 1 : i32
+    ///     %old = memref.atomic_rmw addi %one, %total[] : (i32, memref<i32>) -> i32
+    ///     gpu.return
+    ///   }
+    /// }
+    /// ```
+    pub static LOST_UPDATE = Warning "gpu-lost-update";
+}
+
+rules::rule! {
+    /// A cell of global memory that one block writes and another touches.
+    ///
+    /// Blocks run in any order, and a barrier orders only the threads of one block. Write to a second buffer, use
+    /// atomics, or do the next step in another launch.
+    ///
+    /// ```mlir,bad
+    /// gpu.module @kernels {
+    ///   gpu.func @swap(%data: memref<2xi32>) kernel
+    ///       attributes {known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 2, 1, 1>} {
+    ///     %b = gpu.block_id x
+    ///     %other = affine.load %data[1 - symbol(%b)] : memref<2xi32>
+    ///     gpu.barrier
+    ///     memref.store %other, %data[%b] : memref<2xi32>
+    ///     gpu.return
+    ///   }
+    /// }
+    /// ```
+    ///
+    /// ```mlir,good
+    /// gpu.module @kernels {
+    ///   gpu.func @swap(%data: memref<2xi32>, %out: memref<2xi32>) kernel
+    ///       attributes {known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 2, 1, 1>} {
+    ///     %b = gpu.block_id x
+    ///     %other = affine.load %data[1 - symbol(%b)] : memref<2xi32>
+    ///     memref.store %other, %out[%b] : memref<2xi32>
+    ///     gpu.return
+    ///   }
+    /// }
+    /// ```
+    pub static RACE_BETWEEN_BLOCKS = Warning "gpu-race-between-blocks";
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum RaceKind {
+    MissingBarrier,
+    Stores,
+    LostUpdate,
+    BetweenBlocks,
+}
+
 pub(super) struct Party {
     pub(super) op: Op,
     pub(super) action: AccessKind,
@@ -74,22 +147,22 @@ pub(super) struct Race {
     pub(super) second: Party,
     /// Such as `` `%tile[3]` ``.
     pub(super) cell: String,
+    pub(super) kind: RaceKind,
 }
 
-pub(super) fn report(cx: &mut Context<'_>, Race { first, second, cell }: &Race) {
+pub(super) fn report(cx: &mut Context<'_>, Race { first, second, cell, kind }: &Race) {
     let verb = |party: &Party| match party.action {
         AccessKind::Read => "reads",
         AccessKind::Write => "writes",
         AccessKind::AtomicUpdate => "updates",
     };
     let (earlier, later) = (&first.thread, &second.thread);
-    let (rule, message) = if [first.action, second.action] == [AccessKind::Write; 2] {
-        (&CONFLICTING_STORES, format!("{earlier} and {later} store different values to {cell}"))
-    } else {
-        (
-            &MISSING_BARRIER,
-            format!("{later} {} {cell}, which {earlier} {}, with no barrier between them", verb(second), verb(first)),
-        )
+    let both = format!("{later} {} {cell}, which {earlier} {}", verb(second), verb(first));
+    let (rule, message) = match kind {
+        RaceKind::MissingBarrier => (&MISSING_BARRIER, format!("{both}, with no barrier between them")),
+        RaceKind::Stores => (&CONFLICTING_STORES, format!("{earlier} and {later} store different values to {cell}")),
+        RaceKind::LostUpdate => (&LOST_UPDATE, format!("{both} and writes back, so an update may be lost")),
+        RaceKind::BetweenBlocks => (&RACE_BETWEEN_BLOCKS, format!("{both}, and no barrier can order two blocks")),
     };
     let finding = cx.report(rule, second.op.name_range(), message);
     if first.op != second.op {

@@ -88,10 +88,9 @@ rules::rule! {
     pub static UPPER_BOUND_TOO_LOW = Warning "gpu-upper-bound-too-low";
 }
 
-pub(super) fn check_launch(cx: &mut Context<'_>, op: &Op) {
-    let Some(Launch { kernel: Some(kernel), grid, block, .. }) = Launch::read(op) else { return };
+pub(super) fn check_launch(cx: &mut Context<'_>, kernel: &Op, Launch { grid, block, .. }: &Launch) {
     for (name, unit, sizes) in [("known_block_size", "threads", block), ("known_grid_size", "blocks", grid)] {
-        let Some((known, stated_at)) = known_size(&kernel, name) else { continue };
+        let Some((known, stated_at)) = known_size(kernel, name) else { continue };
         for ((size, known), axis) in sizes.iter().zip(known).zip(AXES) {
             if let Some(given) = size.constant.filter(|given| *given != known) {
                 let message =
@@ -116,14 +115,14 @@ pub(super) fn check_known_sizes(cx: &mut Context<'_>, function: &Op) {
     }
 }
 
-pub(super) fn check_upper_bounds(cx: &mut Context<'_>, kernel: &Op, launches: &[&Launch]) {
+pub(super) fn check_upper_bounds(cx: &mut Context<'_>, kernel: &Op, launches: &[Launch]) {
     kernel.walk_ops(&mut |op| {
         check_upper_bound(cx, op, kernel, launches);
         true
     });
 }
 
-fn check_upper_bound(cx: &mut Context<'_>, op: &Op, kernel: &Op, launches: &[&Launch]) -> Option<()> {
+fn check_upper_bound(cx: &mut Context<'_>, op: &Op, kernel: &Op, launches: &[Launch]) -> Option<()> {
     let is_block = match op.name() {
         "gpu.thread_id" | "gpu.block_dim" => true,
         "gpu.block_id" | "gpu.grid_dim" => false,

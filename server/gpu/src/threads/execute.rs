@@ -1,58 +1,89 @@
 //! What each instruction does to the threads that run it.
 
-use std::hash::BuildHasher;
-
-use ir::Op;
-use ir::views::AccessKind;
-use ods::Trait;
+use ir::{IntOp, Op, Predicate};
 use program::{Action, MemoryOp};
-use rustc_hash::FxBuildHasher;
 
-use super::kernel::memory_space;
-use super::machine::{Machine, Step, Values};
-use super::ops::{GpuOp, Instruction, ShuffleMode};
-use super::term::{MemorySpace, Operator, Term};
+use super::machine::{Machine, Step, Stop};
+use super::number;
+use super::ops::{Effects, GpuOp, Instruction, ShuffleMode, is_unfollowed};
+use super::outcome::Gap;
+use super::value::{BLOCK, DATA, LANES, PICKED, POISON, RAW, SIZE, THREAD, Value, Values, scramble};
 
-impl<'p> Machine<'p> {
-    pub(super) fn execute(&mut self, instruction: &'p Instruction) -> Step<()> {
-        self.check_budget()?;
-        let (op, regions, operands) = (&instruction.op, &instruction.regions, self.read(&instruction.operands));
+impl<'k> Machine<'k> {
+    pub(super) fn execute(&mut self, instruction: &'k Instruction) -> Step<()> {
+        let (op, regions) = (&instruction.op, &instruction.regions);
+        self.check_budget(op)?;
+        let operands = self.read(&instruction.operands);
         let results = match &instruction.action {
             Action::Copy => operands,
-            &Action::Integer(operation, width) => {
-                vec![self.map(&operands, |terms, x| terms.arithmetic(operation, width, x[0], x[1]))]
-            }
-            &Action::Cast { extension, from, to } => {
-                vec![self.map(&operands, |terms, x| terms.cast(x[0], extension, from, to))]
-            }
-            Action::Select => vec![self.map(&operands, |terms, x| terms.select(x[0], x[1], x[2]))],
+            &Action::Integer(operation, width) => vec![self.integer(operation, width, &operands[0], &operands[1])],
+            &Action::Cast { extension, from, to } => vec![self.map([&operands[0]], |[x]| {
+                Value::derive(&[x], || Some(Value::int(extension.apply(x.bits, from, to)).with(x.marks & RAW)))
+            })],
+            Action::Select => vec![self.select(&operands[0], &operands[1], &operands[2])],
             Action::Pure(fingerprint) => {
-                let operator = |number| Operator::Unevaluated(fingerprint.wrapping_add(number));
-                let result = |number| self.map(&operands, |terms, x| terms.apply(operator(number), x, |_| ()));
-                (0..instruction.results.len() as u64).map(result).collect()
+                let result = |number| self.stand_in(op, scramble((fingerprint, number)), &operands);
+                (0..instruction.results.len()).map(result).collect()
             }
-            Action::Memory(operation) => self.memory_op(instruction, operation, &operands).into_iter().collect(),
-            Action::Dialect(own) => self.gpu_op(op, own, operands)?,
-            Action::Choose(selector) => {
-                self.choose(op, selector, &operands[0], &mut |this, arm| this.region(&regions[arm], Vec::new()))?
-            }
-            Action::For(counter) => self.counted_loop(op, *counter, &regions[0], operands)?,
-            Action::While => self.while_loop(op, regions, operands, 0)?,
+            Action::Memory(operation) => vec![self.memory_op(op, operation, &operands)],
+            Action::Dialect(own) => self.own_op(op, own, operands)?,
+            Action::Choose(selector) => self.choose(instruction, selector, &operands[0])?,
+            Action::For(counter) => self.counted_loop(instruction, *counter, operands)?,
+            Action::While => self.while_loop(instruction, operands)?,
             Action::Scope => self.region(&regions[0], Vec::new())?,
             Action::Call { callee, is_recursive: false } => self.call(op, *callee, operands)?,
-            _ => {
+            Action::Assert => self.assert(op, &operands[0]).map(|()| Vec::new())?,
+            action => {
+                debug_assert!(is_unfollowed(action) || op.has(ods::Trait::Terminator));
                 self.assume_the_worst_of(op);
                 Vec::new()
             }
         };
         self.write(&instruction.results, results);
-        let is_data = self.gives_data(instruction);
-        instruction.results.iter().for_each(|slot| self.frame.is_data[*slot] = is_data);
         Ok(())
     }
 
-    fn call(&mut self, op: &'p Op, callee: usize, arguments: Vec<Values>) -> Step<Vec<Values>> {
-        let function = &self.kernel.functions[callee];
+    fn integer(&mut self, operation: IntOp, width: u32, left: &Values, right: &Values) -> Values {
+        if let (IntOp::Compare(Predicate::Eq | Predicate::Ne), Values::Same(a), Values::Same(b)) =
+            (operation, left, right)
+        {
+            for (size, named) in [(a, b), (b, a)] {
+                if size.marks & (PICKED | THREAD | BLOCK) == SIZE && named.marks == 0 && width > 1 {
+                    self.outcome.name_size(named.bits);
+                }
+            }
+        }
+        self.map([left, right], |[a, b]| number::integer(operation, width, a, b))
+    }
+
+    fn select(&mut self, condition: &Values, a: &Values, b: &Values) -> Values {
+        let doubts = self.doubts();
+        self.map([condition, a, b], |[condition, a, b]| match condition.is_exact() {
+            true => if condition.bits == 0 { b } else { a }.chosen_by(condition.marks, doubts),
+            false if a == b => a,
+            false => {
+                let key = (condition.bits, a.bits, b.bits);
+                Value::derive(&[condition, a.excused(), b.excused()], || Some(Value::stand_in(key)))
+            }
+        })
+    }
+
+    /// The result of a function that we don't evaluate.
+    fn stand_in(&mut self, op: &Op, function: u64, operands: &[Values]) -> Values {
+        // Other ops on vectors may leave out the lanes that are poison.
+        let uses_all = matches!(op.dialect(), Some("arith" | "math")) || op.name() == "vector.reduction";
+        let mut values = Vec::new();
+        self.for_each_distinct(operands, |this, thread| {
+            values.clear();
+            values.extend(operands.iter().map(|operand| this.digest(operand.of(thread))));
+            let key = values.iter().fold(function, |hash, value| scramble((hash, value.bits)));
+            let result = Value::derive(&values, || Some(Value::stand_in(key)));
+            if uses_all { result } else { result.excused() }
+        })
+    }
+
+    fn call(&mut self, op: &'k Op, callee: usize, arguments: Vec<Values>) -> Step<Vec<Values>> {
+        let function = &self.trial.kernel.functions[callee];
         let inner = self.new_frame(function);
         let outer = std::mem::replace(&mut self.frame, inner);
         self.calls.push((op, self.forks.len()));
@@ -62,79 +93,75 @@ impl<'p> Machine<'p> {
         Ok(results)
     }
 
-    fn memory_op(&mut self, instruction: &'p Instruction, operation: &MemoryOp, operands: &[Values]) -> Option<Values> {
-        Some(match operation {
-            MemoryOp::Allocate { result, is_on_stack } => match memory_space(&result.ty) {
-                Some(MemorySpace::Workgroup) if !is_on_stack => self.allocate(MemorySpace::Workgroup),
-                _ => self.allocate(MemorySpace::Private),
-            },
-            MemoryOp::Global { name, result, .. } => {
-                self.view(FxBuildHasher.hash_one(name), &[], memory_space(&result.ty))
-            }
-            MemoryOp::View { fingerprint, .. } => self.view(*fingerprint, operands, None),
-            MemoryOp::Dimension => self.map(operands, |terms, x| terms.apply(Operator::Size, x, |_| ())),
-            MemoryOp::Access(access) if access.vector.is_none() => {
-                let is_scattered = access.dimensions.len() == 1 && self.frame.is_data[instruction.operands[1]];
-                self.access(&instruction.op, access, operands, is_scattered)
-            }
-            MemoryOp::Access(access) if access.kind == AccessKind::Read => return None,
-            _ => {
-                self.assume_the_worst_of(&instruction.op);
-                return None;
-            }
-        })
+    /// An assertion on data says nothing about the launch, so the run goes on.
+    fn assert(&mut self, op: &Op, condition: &Values) -> Step<()> {
+        let fails = |value: Value| value.is_exact() && !value.has(DATA) && value.bits == 0;
+        if !self.active.iter().any(|&thread| fails(condition.of(thread))) {
+            return Ok(());
+        }
+        self.outcome.note_gap(op, Gap::Assertion);
+        Err(Stop::Refused)
     }
 
-    /// A memref that shares cells with the first operand, or without one is in the given space.
-    fn view(&mut self, fingerprint: u64, operands: &[Values], space: Option<MemorySpace>) -> Values {
-        self.map(operands, |terms, x| {
-            let space = x.first().map_or(space, |source| terms.facts(*source).memory);
-            terms.apply(Operator::Unevaluated(fingerprint), x, |facts| (facts.memory, facts.is_view) = (space, true))
-        })
+    fn memory_op(&mut self, op: &Op, operation: &'k MemoryOp, operands: &[Values]) -> Values {
+        match operation {
+            MemoryOp::Allocate { result, is_on_stack } => self.allocate(result, *is_on_stack, operands),
+            MemoryOp::Global { name, result, is_constant, initial } => {
+                self.global(name, result, is_constant.then_some(initial))
+            }
+            MemoryOp::View { shape, .. } => self.view(shape, operands),
+            MemoryOp::Dimension => self.dimension(operands),
+            MemoryOp::Access(access) => self.access(op, access, operands),
+            MemoryOp::Bulk { first_written, kind } => {
+                self.bulk(op, *kind, operands.split_at((*first_written).min(operands.len())));
+                Values::UNKNOWN
+            }
+            MemoryOp::Free => Values::UNKNOWN,
+        }
     }
 
-    fn gpu_op(&mut self, op: &Op, own: &GpuOp, mut operands: Vec<Values>) -> Step<Vec<Values>> {
-        Ok(match *own {
-            GpuOp::Id(id, axis) => vec![self.ids(id, axis)],
-            GpuOp::Barrier => {
-                self.meet_block(op);
-                Vec::new()
+    fn own_op(&mut self, op: &Op, own: &GpuOp, mut operands: Vec<Values>) -> Step<Vec<Values>> {
+        Ok(vec![match *own {
+            GpuOp::Id(id, axis) => self.ids(id, axis),
+            GpuOp::Barrier(barrier) => {
+                self.barrier(op, barrier);
+                return Ok(Vec::new());
             }
-            GpuOp::AllReduce => vec![self.all_reduce(op, &operands[0])],
-            GpuOp::SubgroupReduce { is_uniform, is_clustered } => {
-                vec![self.subgroup_reduce(op, &operands[0], is_uniform, is_clustered)]
+            GpuOp::AllReduce(reduction) => self.all_reduce(op, reduction, &operands[0]),
+            GpuOp::SubgroupReduce { reduction, is_uniform, is_clustered } => {
+                let totals = self.subgroup_reduce(op, reduction, &operands[0], is_uniform);
+                if is_clustered { Values::UNKNOWN } else { totals }
             }
-            GpuOp::Shuffle(mode) => self.shuffle(op, mode, &operands)?,
+            GpuOp::Shuffle(mode) => return self.shuffle(op, mode, &operands),
             GpuOp::Rotate { offset, width } => {
-                operands.extend([offset, width].map(|number| Values::Same(Term::int(number))));
-                self.shuffle(op, ShuffleMode::Rotate, &operands)?
+                operands.extend([offset, width].map(|number| Values::Same(Value::int(number))));
+                return self.shuffle(op, ShuffleMode::Rotate, &operands);
             }
-            GpuOp::DynamicSharedMemory => vec![self.view(0, &[], Some(MemorySpace::Workgroup))],
-        })
+            GpuOp::DynamicSharedMemory => self.dynamic_shared_memory(),
+            GpuOp::Constant(value) => Values::Same(value),
+            GpuOp::Float(operation) => {
+                self.map([0, 1, 2].map(|index| &operands[index.min(operands.len() - 1)]), |x| operation.apply(x))
+            }
+            GpuOp::Extract(lane) => self.for_each_distinct(&operands, |this, thread| {
+                let vector = operands[0].of(thread);
+                // A stand-in for a whole vector tells nothing about one lane.
+                let is_opaque = !vector.has(LANES | POISON) && !vector.is_exact();
+                let part = || Value::derive(&[vector], || Some(Value::stand_in((vector.bits, lane))));
+                if is_opaque { part() } else { this.lane(vector, lane) }
+            }),
+        }])
     }
 
-    /// An op that we don't follow may write anywhere and may be a barrier, unless its kind rules that out.
     fn assume_the_worst_of(&mut self, op: &Op) {
-        let is_plain = op.def().is_some() && op.region_count() == 0 && !op.has(Trait::Call);
-        if is_plain && op.has(Trait::Pure) || op.name() == "gpu.printf" {
-            return;
+        let effects = Effects::of_unfollowed(op);
+        if effects.matter() {
+            self.outcome.note_gap(op, Gap::UnknownOp);
         }
-        self.memories.write_anywhere();
-        if !(is_plain && matches!(op.dialect(), Some("memref" | "vector" | "affine" | "cf"))) {
-            self.memories.synchronize();
+        if effects.has(Effects::WRITES) {
+            self.lose_all_contents(0);
         }
-    }
-
-    fn gives_data(&self, instruction: &Instruction) -> bool {
-        let varying =
-            || instruction.operands.iter().filter(|slot| matches!(self.frame.values[**slot], Values::Each(_)));
-        varying().next().is_some()
-            && match &instruction.action {
-                Action::Memory(MemoryOp::Access(access)) => access.vector.is_none(),
-                Action::Copy | Action::Integer(..) | Action::Cast { .. } | Action::Select | Action::Pure(_) => {
-                    varying().all(|slot| self.frame.is_data[*slot])
-                }
-                _ => false,
-            }
+        if effects.has(Effects::ORDERS) {
+            self.clock.may_have_met_anyone();
+        }
     }
 }

@@ -1,14 +1,17 @@
-//! A kernel and its callees, compiled once for all runs, and what the kernel is given.
+//! A kernel and its callees, compiled once for all runs, and what each launch gives it.
 
-use ir::views::KernelParameters;
-use ir::{Attr, Container, Op, Type, Value, integer};
+use ir::views::{KernelParameters, Layout};
+use ir::{Op, Value};
 use itertools::Itertools;
-use ods::Trait;
-use program::{Action, Compiler, Function, Slot};
+use program::{Compiler, Function, Slot};
 
-use super::ops::{GpuOp, Id, Queries};
-use super::term::MemorySpace;
-use crate::launch::Launch;
+use super::memory::Space;
+use super::number::Element;
+use super::ops::{self, Effects, GpuOp, Id};
+use super::site::Sites;
+use super::skipping::Writes;
+use crate::host_value::HostValue;
+use crate::launch::{Given, Launch, known_size, stated_block_size};
 
 /// How much text of a kernel and its callees is read.
 const MAX_BYTES: usize = 4_000_000;
@@ -16,92 +19,134 @@ const MAX_BYTES: usize = 4_000_000;
 pub(super) struct Kernel {
     /// The kernel is the first.
     pub(super) functions: Vec<Function<GpuOp>>,
-    /// Its parameters, and the values that a `gpu.launch` takes from the host code around it.
-    pub(super) inputs: Vec<(Slot, Input)>,
-    pub(super) queries: Queries,
+    pub(super) sites: Sites,
+    pub(super) effects: Effects,
     pub(super) subgroup_size: Option<usize>,
-    /// Whether a launch in the file computes the block size, perhaps from a value that the kernel is given too.
-    pub(super) is_launched: bool,
+    parameters: KernelParameters,
+    writes: Writes,
 }
 
-#[derive(Clone, Copy)]
+/// What one launch gives the kernel, or what the kernel states where the file has no launch.
+#[derive(PartialEq)]
+pub(super) struct Setup {
+    /// Its parameters, and the values that a `gpu.launch` takes from the host code around it.
+    pub(super) inputs: Vec<(Slot, Input)>,
+    /// `None` where nothing in the file gives the size.
+    pub(super) block: [Option<HostValue>; 3],
+    pub(super) grid: [Option<HostValue>; 3],
+}
+
+#[derive(PartialEq)]
 pub(super) enum Input {
-    Constant(i64),
     Id(Id, usize),
-    Argument,
-    /// The same for all threads, but worked out by host code that we don't follow.
-    Computed,
-    Buffer(MemorySpace),
+    Integer(HostValue, u32),
+    Float,
+    Buffer(BufferInput),
+    /// The same memref as in this earlier slot.
+    Alias(Slot),
+    Other,
+}
+
+#[derive(PartialEq)]
+pub(super) struct BufferInput {
+    pub(super) space: Space,
+    pub(super) element: Element,
+    pub(super) sizes: Vec<HostValue>,
+    pub(super) is_dense: bool,
+    pub(super) is_written: bool,
+    /// Whether the kernel owns it, so that it starts with no contents.
+    pub(super) is_attribution: bool,
 }
 
 impl Kernel {
     /// `None` if it is empty, unfinished or too large.
-    pub(super) fn compile(op: &Op, launches: &[&Launch]) -> Option<Self> {
-        let mut read_own = |op: &Op| GpuOp::read(op).map(Action::Dialect);
+    pub(super) fn compile(op: &Op) -> Option<Self> {
+        let mut read_own = ops::read;
         let mut compiler = Compiler::new(MAX_BYTES, &mut read_own);
         compiler.function(op)?;
         let mut functions = compiler.finish();
         // The parameters are inputs, which a run sets before it starts.
         functions[0].body[0].arguments.clear();
-        let (slot_of, is_used) = (&functions[0].slot_of, &functions[0].is_used);
-        let outside = slot_of.keys().filter(|value| !op.range().contains_range(value.range));
-        let given = parameters(op, launches).into_iter().chain(outside.map(|value| (value.clone(), captured(value))));
-        let in_slot = |(value, input)| Some((*slot_of.get(&value)?, input));
-        let inputs = given.filter_map(in_slot).sorted_by_key(|(slot, _)| *slot).collect_vec();
-        let queries = inputs.iter().fold(functions[0].effects, |all, &(slot, input)| match input {
-            Input::Id(id, axis) if is_used[slot] => all | Queries::of_id(id, axis),
-            _ => all,
-        });
-        let stated = op.attr("intel_reqd_sub_group_size").and_then(|size| size.integer());
-        let subgroup_size = stated.filter(|size| (1..=128).contains(size)).map(|size| size as usize);
-        Some(Self { functions, inputs, queries, subgroup_size, is_launched: !launches.is_empty() })
+        let (function, parameters) = (&functions[0], KernelParameters::of(op));
+        let is_used = |value| function.slot_of.get(value).is_some_and(|slot| function.is_used[*slot]);
+        let ids = parameters.arguments.iter().enumerate().filter(|(_, value)| is_used(*value));
+        let ids = ids.filter_map(|(index, _)| launch_id(op, index));
+        let effects = ids.fold(function.effects, |all, (id, axis)| all | Effects::of_id(id, axis));
+        let stated = op.attr("intel_reqd_sub_group_size");
+        let stated = stated.or_else(|| op.attr("spirv.entry_point_abi")?.parameter("subgroup_size"));
+        let subgroup_size = stated.and_then(|size| size.integer()).filter(|size| (1..=128).contains(size));
+        let (sites, writes) = (Sites::of(&functions), Writes::of(&function.body));
+        Some(Self { functions, sites, effects, subgroup_size: subgroup_size.map(|it| it as usize), parameters, writes })
     }
 
-    pub(super) fn constants(&self) -> impl Iterator<Item = i64> {
-        let given =
-            self.inputs.iter().filter_map(|input| if let Input::Constant(it) = input.1 { Some(it) } else { None });
-        given.chain(self.functions.iter().flat_map(|function| &function.constants).map(|(_, value)| *value))
+    pub(super) fn setup(&self, launch: Option<&Launch>) -> Setup {
+        let op = &self.functions[0].op;
+        let sizes = |stated: Option<[i64; 3]>, given: Option<&Vec<Given>>| {
+            [0, 1, 2].map(|axis| match stated {
+                Some(sizes) => Some(HostValue::Constant(sizes[axis])),
+                None => Some(given?.get(axis)?.value.as_ref().map_or(HostValue::Opaque, HostValue::of)),
+            })
+        };
+        Setup {
+            inputs: self.inputs(launch),
+            block: sizes(stated_block_size(op).map(|it| it.0), launch.map(|launch| &launch.block)),
+            grid: sizes(known_size(op, "known_grid_size").map(|it| it.0), launch.map(|launch| &launch.grid)),
+        }
+    }
+
+    fn inputs(&self, launch: Option<&Launch>) -> Vec<(Slot, Input)> {
+        let Function { op, slot_of, .. } = &self.functions[0];
+        let KernelParameters { arguments, workgroup, private } = &self.parameters;
+        let given = |index: usize| launch?.arguments.get(index)?.value.as_ref();
+        let mut inputs = Vec::new();
+        for (index, argument) in arguments.iter().enumerate() {
+            let Some(&slot) = slot_of.get(argument) else { continue };
+            let is_same = |other: &usize| given(index).is_some() && given(*other) == given(index);
+            let slots = (0..arguments.len()).filter(is_same).filter_map(|it| slot_of.get(&arguments[it])).collect_vec();
+            let is_written = slots.iter().copied().chain([&slot]).any(|slot| self.writes.may_reach(*slot));
+            let input = match (launch_id(op, index), input(argument, given(index), is_written), slots.first()) {
+                (Some((id, axis)), ..) => Input::Id(id, axis),
+                (_, Input::Buffer(_), Some(&&first)) if first != slot => Input::Alias(first),
+                (_, input, _) => input,
+            };
+            inputs.push((slot, input));
+        }
+        for (values, space) in [(workgroup, Space::Workgroup), (private, Space::Private)] {
+            for value in values {
+                if let (Some(&slot), Input::Buffer(buffer)) = (slot_of.get(value), input(value, None, true)) {
+                    inputs.push((slot, Input::Buffer(BufferInput { space, is_attribution: true, ..buffer })));
+                }
+            }
+        }
+        let outside = slot_of.iter().filter(|(value, _)| !op.range().contains_range(value.range));
+        for (value, &slot) in outside.sorted_by_key(|(_, slot)| **slot) {
+            inputs.push((slot, input(value, Some(value), self.writes.may_reach(slot))));
+        }
+        inputs
     }
 }
 
-fn parameters(kernel: &Op, launches: &[&Launch]) -> Vec<(Value, Input)> {
-    let KernelParameters { arguments, workgroup, private } = KernelParameters::of(kernel);
-    let argument = |index: usize, value: &Value| {
-        if kernel.name() == "gpu.launch" {
-            let id = [Id::Block, Id::Thread, Id::GridSize, Id::BlockSize].get(index / 3);
-            return id.map_or(Input::Computed, |id| Input::Id(*id, index % 3));
-        }
-        let given = launches.iter().map(|launch| launch.arguments.get(index)?.constant).collect_vec();
-        match given.first() {
-            Some(&Some(first)) if given.iter().all_equal() => constant(first, value).unwrap_or(Input::Computed),
-            Some(Some(_)) => Input::Computed,
-            _ => buffer(value).unwrap_or(Input::Argument),
-        }
+/// What an argument of a `gpu.launch`'s body is.
+fn launch_id(kernel: &Op, index: usize) -> Option<(Id, usize)> {
+    let id = [Id::Block, Id::Thread, Id::GridSize, Id::BlockSize].get(index / 3).copied();
+    Some((id.filter(|_| kernel.name() == "gpu.launch")?, index % 3))
+}
+
+/// `given` is the value that host code has for the parameter.
+fn input(parameter: &Value, given: Option<&Value>, is_written: bool) -> Input {
+    let Some(ty) = parameter.ty() else { return Input::Other };
+    if let Some(width) = ty.arithmetic_width() {
+        return Input::Integer(given.map_or(HostValue::Size, HostValue::of), width);
+    }
+    let Some(space) = Space::of(&ty).filter(|_| ty.ranked_memref().is_some()) else {
+        return if ty.float_width().is_some() { Input::Float } else { Input::Other };
     };
-    let arguments = arguments.iter().enumerate().map(|(index, value)| (value.clone(), argument(index, value)));
-    let buffers = |values: Vec<Value>, space| values.into_iter().map(move |value| (value, Input::Buffer(space)));
-    arguments.chain(buffers(workgroup, MemorySpace::Workgroup)).chain(buffers(private, MemorySpace::Private)).collect()
-}
-
-fn captured(value: &Value) -> Input {
-    let known = value.constant().and_then(|known| constant(known.value, value)).or_else(|| buffer(value));
-    known.unwrap_or(if value.owner.has(Trait::Function) { Input::Argument } else { Input::Computed })
-}
-
-fn constant(number: i64, value: &Value) -> Option<Input> {
-    Some(Input::Constant(integer::wrap(number, value.ty()?.arithmetic_width()?)))
-}
-
-fn buffer(value: &Value) -> Option<Input> {
-    memory_space(&value.ty()?).map(Input::Buffer)
-}
-
-/// `None` unless the type is a memref. Besides numbers, this knows the names of `gpu` and of `spirv`.
-pub(super) fn memory_space(ty: &Type) -> Option<MemorySpace> {
-    let space = ty.shaped().filter(|shaped| shaped.container == Container::MemRef)?.memory_space_attr();
-    Some(match (space.as_ref().and_then(Attr::integer), space.as_ref().and_then(Attr::keyword)) {
-        (Some(3), _) | (_, Some("workgroup" | "Workgroup")) => MemorySpace::Workgroup,
-        (Some(5), _) | (_, Some("private" | "Private" | "Function")) => MemorySpace::Private,
-        _ => MemorySpace::Global,
+    Input::Buffer(BufferInput {
+        space,
+        element: Element::within(&ty),
+        sizes: HostValue::sizes_of(given.unwrap_or(parameter)),
+        is_dense: Layout::of(&ty).is_some_and(|layout| layout.offset == Some(0) && layout.is_dense() == Some(true)),
+        is_written,
+        is_attribution: false,
     })
 }

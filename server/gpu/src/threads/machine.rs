@@ -1,188 +1,218 @@
-//! The state of a run: a term for each thread in each slot.
+//! The state of a run: a value for each thread in each slot.
 
 use std::rc::Rc;
 
 use ir::Op;
 use itertools::Itertools;
 use program::{Budget, Function, Slot};
+use rustc_hash::FxHashMap;
 
-use super::Fault;
+use super::conflicts::Clock;
 use super::control::Fork;
-use super::kernel::{Input, Kernel};
-use super::memory::Memories;
+use super::kernel::{BufferInput, Input};
+use super::memory::{Buffer, Space, Start};
 use super::ops::{GpuOp, Id};
-use super::term::{Facts, INPUT, MemorySpace, OPAQUE, Operator, Term, Terms};
-use crate::invalid_lane::BadLane;
+use super::outcome::{Fault, Gap, Outcome, Suspect};
+use super::poison::Poison;
+use super::skipping::Writes;
+use super::trial::{Existence, Sample, Trial};
+use super::value::{ARGUMENT, BLOCK, CUT, INEXACT, LANES, POISON, SIZE, THREAD, Value, Values, scramble};
+use super::view::View;
 
-/// How many values one run of one block may compute. What it has found by then stands.
-const BUDGET: usize = 1_500_000;
+/// After this much work, only the blocks that matter most are run.
+const WORK_FOR_MORE_BLOCKS: usize = 100_000;
 
-#[derive(Clone, Copy)]
-pub(super) struct LaunchShape {
-    pub(super) block: [i64; 3],
-    pub(super) grid: Option<[i64; 3]>,
-    /// Whether the block size is only one that we try.
-    pub(super) is_guessed: bool,
-    pub(super) subgroup: usize,
-}
-
-/// A value for every thread.
-#[derive(Clone)]
-pub(super) enum Values {
-    Same(Term),
-    Each(Rc<[Term]>),
-}
-
-impl Values {
-    pub(super) fn of(&self, thread: usize) -> Term {
-        match self {
-            Self::Same(term) => *term,
-            Self::Each(terms) => terms[thread],
-        }
-    }
-}
-
-/// Why a run ends early.
+/// Why a block's run ends early.
 pub(super) enum Stop {
     /// It is out of budget, is cancelled, or has met control flow that we don't follow.
     GaveUp,
     /// A shuffle is wider than the subgroup that we try, so the kernel is not meant for it.
     SubgroupTooSmall,
+    /// An assertion fails, so the kernel is not meant for this launch or this sample.
+    Refused,
 }
 
 pub(super) type Step<T> = Result<T, Stop>;
 
-/// The slots of one call of a function.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub(super) values: Vec<Values>,
-    /// The slots that differ between threads only through what they load. As an index, one can name any cell.
-    pub(super) is_data: Vec<bool>,
-}
-
-pub(super) struct Machine<'p> {
-    pub(super) kernel: &'p Kernel,
-    pub(super) shape: LaunchShape,
+pub(super) struct Machine<'k> {
+    pub(super) trial: Trial<'k>,
     pub(super) threads: usize,
-    pub(super) block_id: [i64; 3],
-    pub(super) terms: Terms,
-    pub(super) frame: Frame,
-    /// The threads that may be running the current instruction.
+    pub(super) grid: [i64; 3],
+    /// The blocks so far. The last one is running.
+    pub(super) blocks: Vec<([i64; 3], Existence)>,
+    /// Whether it has used an index that shows that the launch has no such block.
+    pub(super) is_beyond_grid: bool,
+    /// The slots of the current call.
+    pub(super) frame: Vec<Values>,
+    /// The threads that run the current instruction, in ascending order.
     pub(super) active: Rc<[usize]>,
-    /// The branches and loop iterations around it, outermost first.
-    pub(super) forks: Vec<Fork<'p>>,
+    /// The branches and loops around it, outermost first.
+    pub(super) forks: Vec<Fork<'k>>,
     /// The calls around it, each with the number of forks around that call.
-    pub(super) calls: Vec<(&'p Op, usize)>,
-    pub(super) memories: Memories<'p>,
-    pub(super) bad_lanes: Vec<BadLane>,
-    pub(super) faults: Vec<Fault>,
-    budget: Budget<'p>,
+    pub(super) calls: Vec<(&'k Op, usize)>,
+    pub(super) buffers: Vec<Buffer<'k>>,
+    /// The buffers of globals, and that of dynamic shared memory.
+    pub(super) named: FxHashMap<&'k str, usize>,
+    pub(super) may_have_written_named: bool,
+    pub(super) open_sizes: u32,
+    pub(super) views: Vec<View>,
+    pub(super) poisons: Vec<Poison>,
+    pub(super) clock: Clock,
+    /// By the address of the code.
+    pub(super) writes: FxHashMap<(usize, usize), Rc<Writes>>,
+    pub(super) outcome: Outcome,
+    vectors: Vec<Rc<[Value]>>,
+    arguments: FxHashMap<Slot, usize>,
+    budget: Budget<'k>,
+    allowed: usize,
 }
 
-impl<'p> Machine<'p> {
-    /// `None` if the kernel cannot run with this shape.
-    pub(super) fn run(
-        kernel: &'p Kernel,
-        shape: LaunchShape,
-        is_cancelled: &'p dyn Fn() -> bool,
-    ) -> Option<Vec<Fault>> {
-        let threads = shape.block.iter().product::<i64>() as usize;
+impl<'k> Machine<'k> {
+    /// `None` if the kernel cannot run with this subgroup size. `allowed` bounds the number of values that it computes.
+    pub(super) fn run(trial: Trial<'k>, allowed: usize, is_cancelled: &'k dyn Fn() -> bool) -> Option<Outcome> {
         let mut machine = Self {
-            kernel,
-            shape,
-            threads,
-            block_id: [0; 3],
-            terms: Terms::new(),
-            frame: Frame::default(),
+            trial,
+            threads: trial.threads(),
+            grid: trial.grid(),
+            blocks: Vec::new(),
+            is_beyond_grid: false,
+            frame: Vec::new(),
             active: Rc::new([]),
             forks: Vec::new(),
             calls: Vec::new(),
-            memories: Memories::default(),
-            bad_lanes: Vec::new(),
-            faults: Vec::new(),
-            budget: Budget::new(0, is_cancelled),
+            buffers: Vec::new(),
+            named: FxHashMap::default(),
+            may_have_written_named: false,
+            open_sizes: 0,
+            views: Vec::new(),
+            poisons: Vec::new(),
+            clock: Clock::default(),
+            writes: FxHashMap::default(),
+            outcome: Outcome::new(&trial),
+            vectors: Vec::new(),
+            arguments: FxHashMap::default(),
+            budget: Budget::new(allowed, is_cancelled),
+            allowed,
         };
-        for block_id in machine.blocks_to_try() {
-            machine.budget = Budget::new(BUDGET, is_cancelled);
-            machine.start_block(block_id);
-            if let Err(Stop::SubgroupTooSmall) = machine.region(&kernel.functions[0].body, Vec::new()) {
-                return None;
+        let (blocks, important) = trial.blocks();
+        for (position, block) in blocks.into_iter().enumerate() {
+            let limit = if position < important { allowed / 2 } else { WORK_FOR_MORE_BLOCKS };
+            if position > 0 && machine.spent() > limit {
+                break;
             }
+            machine.run_block(block)?;
         }
-        Some(machine.faults)
+        machine.outcome.work = machine.spent();
+        Some(machine.outcome)
     }
 
-    /// The first block and the last. Without a grid, the blocks in which a global id passes one of the constants.
-    fn blocks_to_try(&self) -> Vec<[i64; 3]> {
-        if !self.kernel.queries.block_id {
-            return vec![[0; 3]];
+    fn run_block(&mut self, block: ([i64; 3], Existence)) -> Option<()> {
+        let (earlier, was_misfit) = (self.outcome.suspects.len(), self.outcome.is_misfit);
+        self.start_block(block);
+        let function = &self.trial.kernel.functions[0];
+        match self.region(&function.body, Vec::new()) {
+            Err(Stop::SubgroupTooSmall) => return None,
+            Err(Stop::Refused) if self.trial.is_guessed || self.trial.sample != Sample::Fitting => {
+                self.outcome.suspects.truncate(earlier);
+                self.outcome.is_misfit = true;
+            }
+            _ => {}
         }
-        let width = self.shape.block[0];
-        let ends_within_a_block = |limit: &i64| (width + 1..0x1000_0000).contains(limit) && limit % width != 0;
-        let others = match self.shape.grid {
-            Some(grid) => vec![grid.map(|size| size - 1)],
-            None => self.kernel.constants().filter(ends_within_a_block).map(|limit| [limit / width, 0, 0]).collect(),
+        if self.is_beyond_grid {
+            self.outcome.suspects.truncate(earlier);
+        } else {
+            self.outcome.blocks += 1;
+        }
+        if block.1 != Existence::Certain {
+            self.outcome.is_misfit = was_misfit;
+        }
+        for suspect in &mut self.outcome.suspects[earlier..] {
+            let buffer = suspect.buffer.map(|buffer| &self.buffers[buffer]);
+            suspect.is_contained = buffer.is_some_and(|buffer| buffer.count().is_some() && !buffer.is_overrun);
+        }
+        // A read that comes too early finds nothing, and one mistake gives one finding.
+        let follows_from_race = |suspect: &Suspect| {
+            matches!(suspect.fault, Fault::Unwritten(_)) && suspect.buffer.is_some_and(|it| self.buffers[it].has_race)
         };
-        [[0; 3]].into_iter().chain(others).unique().take(3).collect()
+        self.outcome.suspects.retain(|suspect| !follows_from_race(suspect));
+        Some(())
     }
 
-    fn start_block(&mut self, block_id: [i64; 3]) {
-        (self.block_id, self.active) = (block_id, (0..self.threads).collect());
+    fn start_block(&mut self, block: ([i64; 3], Existence)) {
+        self.blocks.push(block);
+        (self.active, self.is_beyond_grid) = ((0..self.threads).collect(), false);
         self.forks.clear();
         self.calls.clear();
-        self.memories.start_block(self.shape.grid.is_some());
-        self.frame = self.new_frame(&self.kernel.functions[0]);
-        for &(slot, input) in &self.kernel.inputs {
-            let mut shared =
-                |facts: Facts| Values::Same(self.terms.apply(Operator::Input(slot), &[], |new| *new = facts));
-            self.frame.values[slot] = match input {
-                Input::Constant(value) => Values::Same(Term::int(value)),
-                Input::Argument => shared(INPUT),
-                Input::Computed => shared(OPAQUE),
-                Input::Buffer(MemorySpace::Private) => self.allocate(MemorySpace::Private),
-                Input::Buffer(memory) => shared(Facts { memory: Some(memory), ..INPUT }),
-                Input::Id(id, axis) => self.ids(id, axis),
+        self.views.clear();
+        self.vectors.clear();
+        self.clock.start_block(self.threads.div_ceil(self.trial.subgroup));
+        self.buffers.iter_mut().filter(|buffer| buffer.space != Space::Global).for_each(Buffer::release);
+        self.named.retain(|_, buffer| self.buffers[*buffer].space == Space::Global);
+        let Trial { kernel, setup, .. } = self.trial;
+        self.frame = self.new_frame(&kernel.functions[0]);
+        for (slot, input) in &setup.inputs {
+            self.frame[*slot] = match input {
+                Input::Id(id, axis) => self.ids(*id, *axis),
+                Input::Integer(value, width) => Values::Same(self.trial.integer(value, *width)),
+                Input::Float => Values::Same(Value::float(0.5).with(SIZE | ARGUMENT)),
+                Input::Buffer(buffer) => self.argument(*slot, buffer),
+                Input::Alias(first) => self.frame[*first].clone(),
+                Input::Other => Values::UNKNOWN,
             };
         }
     }
 
-    pub(super) fn new_frame(&mut self, function: &Function<GpuOp>) -> Frame {
-        let slots = function.is_used.len();
-        self.spend(slots / 16);
-        let mut values = vec![self.unknown(); slots];
-        function.constants.iter().for_each(|&(slot, constant)| values[slot] = Values::Same(Term::int(constant)));
-        Frame { values, is_data: vec![false; slots] }
+    fn argument(&mut self, slot: Slot, input: &BufferInput) -> Values {
+        if input.space != Space::Global || !self.arguments.contains_key(&slot) {
+            let sizes = input.sizes.iter().map(|size| self.trial.integer(size, 64)).collect();
+            let start = match input.space {
+                Space::Global => Start::Input,
+                _ if input.is_attribution => Start::Nothing,
+                _ => Start::Unknown,
+            };
+            let mut buffer = Buffer::new(input.space, input.element, sizes, start);
+            (buffer.is_dense, buffer.is_written) = (input.is_dense, input.is_written);
+            let buffer = self.add_buffer(buffer);
+            self.arguments.insert(slot, buffer);
+        }
+        self.whole(self.arguments[&slot])
     }
 
-    /// A new memref, which in private memory is another one for each thread.
-    pub(super) fn allocate(&mut self, space: MemorySpace) -> Values {
-        let facts = Facts { memory: Some(space), ..INPUT };
-        match space {
-            MemorySpace::Private => self.each(|this, _| this.terms.fresh(facts)),
-            _ => Values::Same(self.terms.fresh(facts)),
-        }
+    pub(super) fn new_frame(&mut self, function: &Function<GpuOp>) -> Vec<Values> {
+        self.spend(function.is_used.len() / 4);
+        let mut frame = vec![Values::UNKNOWN; function.is_used.len()];
+        function.constants.iter().for_each(|&(slot, constant)| frame[slot] = Values::Same(Value::int(constant)));
+        frame
+    }
+
+    pub(super) fn block(&self) -> ([i64; 3], Existence) {
+        self.blocks[self.blocks.len() - 1]
     }
 
     pub(super) fn ids(&mut self, id: Id, axis: usize) -> Values {
-        if id == Id::GridSize && self.shape.grid.is_none() {
-            return Values::Same(self.terms.apply(Operator::Size, &[Term::int(axis as i64)], |new| *new = OPAQUE));
+        let (block, subgroup, block_id) = (self.trial.block[axis], self.trial.subgroup, self.block().0[axis]);
+        let of_block = if self.grid[axis] > 1 { BLOCK } else { 0 };
+        let of_thread = if block > 1 { THREAD } else { 0 };
+        let same = |number, marks| Values::Same(Value::int(number).with(marks));
+        match id {
+            Id::Block => same(block_id, of_block),
+            Id::BlockSize => same(block, 0),
+            Id::GridSize if self.trial.known_grid(axis).is_some() => same(self.grid[axis], 0),
+            Id::GridSize => same(self.grid[axis].max(self.block().0[axis] + 1), SIZE),
+            Id::SubgroupSize => same(subgroup as i64, 0),
+            Id::Subgroups => same(self.threads.div_ceil(subgroup) as i64, 0),
+            Id::Thread => self.each(|this, thread| Value::int(this.thread_id(thread, axis)).with(of_thread)),
+            Id::Global => self.each(|this, thread| {
+                Value::int(block_id * block + this.thread_id(thread, axis)).with(of_thread | of_block)
+            }),
+            Id::Lane => self.each(|_, thread| Value::int((thread % subgroup) as i64).with(THREAD)),
+            Id::Subgroup => self.each(|_, thread| Value::int((thread / subgroup) as i64).with(THREAD)),
         }
-        self.each(|this, thread| Term::int(this.id(id, axis, thread)))
     }
 
-    fn id(&self, id: Id, axis: usize, thread: usize) -> i64 {
-        let LaunchShape { block, grid, subgroup, .. } = self.shape;
-        match id {
-            Id::Thread => thread as i64 / block[..axis].iter().product::<i64>() % block[axis],
-            Id::Block => self.block_id[axis],
-            Id::BlockSize => block[axis],
-            Id::GridSize => grid.map_or(1, |grid| grid[axis]),
-            Id::Global => self.block_id[axis] * block[axis] + self.id(Id::Thread, axis, thread),
-            Id::Lane => (thread % subgroup) as i64,
-            Id::Subgroup => (thread / subgroup) as i64,
-            Id::SubgroupSize => subgroup as i64,
-            Id::Subgroups => self.threads.div_ceil(subgroup) as i64,
-        }
+    fn thread_id(&self, thread: usize, axis: usize) -> i64 {
+        let sizes = self.trial.block;
+        (thread as u32 / sizes[..axis].iter().product::<i64>() as u32 % sizes[axis] as u32).into()
     }
 
     /// `thread 3`, or `thread (3, 1) of block 4`.
@@ -192,69 +222,128 @@ impl<'p> Machine<'p> {
                 None | Some(0) => position[0].to_string(),
                 Some(last) => format!("({})", position[..=last].iter().join(", ")),
             };
-        let name =
-            format!("thread {}", spell([0, 1, 2].map(|axis| self.id(Id::Thread, axis, thread)), self.shape.block));
-        if self.block_id == [0; 3] {
-            name
+        let name = format!("thread {}", spell([0, 1, 2].map(|axis| self.thread_id(thread, axis)), self.trial.block));
+        if self.block().0 == [0; 3] { name } else { format!("{name} of block {}", spell(block_id, self.grid)) }
+    }
+
+    /// Computes a value for each active thread.
+    #[inline]
+    pub(super) fn each(&mut self, mut compute: impl FnMut(&mut Self, usize) -> Value) -> Values {
+        let active = self.active.clone();
+        self.spend(active.len() + self.threads / 32);
+        let mut values = vec![Value::UNKNOWN; self.threads];
+        active.iter().for_each(|&thread| values[thread] = compute(self, thread));
+        let first = values[active[0]];
+        if active.iter().all(|&it| values[it] == first) { Values::Same(first) } else { Values::Each(Rc::new(values)) }
+    }
+
+    /// The same, but only once if all threads agree on the operands.
+    #[inline]
+    pub(super) fn for_each_distinct<'v>(
+        &mut self,
+        operands: impl IntoIterator<Item = &'v Values>,
+        mut compute: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Values {
+        if operands.into_iter().all(|values| matches!(values, Values::Same(_))) {
+            Values::Same(compute(self, 0))
         } else {
-            format!("{name} of block {}", spell(block_id, self.shape.grid.unwrap_or([1; 3])))
+            self.each(compute)
         }
     }
 
-    pub(super) fn report(&mut self, fault: Fault) {
-        if self.faults.iter().all(|known| known.place() != fault.place()) {
-            self.faults.push(fault);
+    /// Applies a function of numbers, and to vectors lane by lane.
+    #[inline]
+    pub(super) fn map<const N: usize>(
+        &mut self,
+        operands: [&Values; N],
+        compute: impl Fn([Value; N]) -> Value,
+    ) -> Values {
+        self.for_each_distinct(operands, |this, thread| {
+            let values: [Value; N] = std::array::from_fn(|index| operands[index].of(thread));
+            if values.iter().any(|value| value.has(LANES)) { this.map_lanes(values, &compute) } else { compute(values) }
+        })
+    }
+
+    #[cold]
+    fn map_lanes<const N: usize>(&mut self, values: [Value; N], compute: &dyn Fn([Value; N]) -> Value) -> Value {
+        let vectors = values.iter().filter(|value| value.has(LANES));
+        let count = vectors.map(|value| self.vectors[value.bits as usize].len()).max().unwrap_or(1);
+        let lanes = (0..count).map(|lane| compute(values.map(|value| self.lane(value, lane)))).collect_vec();
+        self.vector(&lanes)
+    }
+
+    pub(super) fn vector(&mut self, lanes: &[Value]) -> Value {
+        self.spend(lanes.len());
+        if let Ok(only) = lanes.iter().all_equal_value() {
+            return *only;
         }
+        self.vectors.push(lanes.into());
+        Value { bits: self.vectors.len() as i64 - 1, marks: LANES }
     }
 
-    /// Computes a term for each active thread. What the others get is never read.
-    pub(super) fn each(&mut self, mut compute: impl FnMut(&mut Self, usize) -> Term) -> Values {
-        let (active, mut terms) = (self.active.clone(), vec![Term::default(); self.threads]);
-        self.spend(active.len());
-        active.iter().for_each(|&thread| terms[thread] = compute(self, thread));
-        active
-            .iter()
-            .map(|&thread| terms[thread])
-            .all_equal_value()
-            .map_or_else(|_| Values::Each(terms.into()), Values::Same)
+    #[inline]
+    pub(super) fn lane(&self, vector: Value, lane: usize) -> Value {
+        if !vector.has(LANES) {
+            return vector;
+        }
+        self.vectors[vector.bits as usize].get(lane).map_or(Value::UNKNOWN, |it| it.with(vector.marks & !LANES))
     }
 
-    /// Applies a function of terms, and only once if all threads agree on its operands.
-    pub(super) fn map(&mut self, operands: &[Values], mut compute: impl FnMut(&mut Terms, &[Term]) -> Term) -> Values {
-        let mut terms = Vec::with_capacity(operands.len());
-        let mut for_thread = |this: &mut Self, thread: usize| {
-            terms.clear();
-            terms.extend(operands.iter().map(|values| values.of(thread)));
-            compute(&mut this.terms, &terms)
+    /// One number that stands for all lanes of a vector. It is poison only if all of them are.
+    pub(super) fn digest(&self, value: Value) -> Value {
+        if !value.has(LANES) {
+            return value;
+        }
+        let lanes = &self.vectors[value.bits as usize];
+        let key = || lanes.iter().fold(0, |hash, lane| scramble((hash, lane.bits)));
+        let digest = Value::derive(lanes, || Some(Value::stand_in(key()))).with(value.marks & !LANES | INEXACT);
+        if lanes.iter().all(|lane| lane.has(POISON)) { digest } else { digest.excused() }
+    }
+
+    /// `new` for the given threads, and `old` for the others.
+    pub(super) fn merge(&mut self, old: &Values, new: &Values, threads: &[usize]) -> Values {
+        if threads.len() == self.threads || matches!((old, new), (Values::Same(a), Values::Same(b)) if a == b) {
+            return new.clone();
+        }
+        self.spend(threads.len() + self.threads / 16);
+        let mut values = match old {
+            Values::Same(value) => vec![*value; self.threads],
+            Values::Each(values) => values.to_vec(),
         };
-        if operands.iter().all(|values| matches!(values, Values::Same(_))) {
-            Values::Same(for_thread(self, 0))
-        } else {
-            self.each(for_thread)
-        }
+        threads.iter().for_each(|&thread| values[thread] = new.of(thread));
+        Values::Each(Rc::new(values))
     }
 
-    pub(super) fn unknown(&mut self) -> Values {
-        self.each(|this, _| this.terms.fresh(OPAQUE))
+    /// Notes that a longer run would know more here.
+    #[inline]
+    pub(super) fn need_exact(&mut self, value: Value) {
+        self.outcome.lacks_iterations |= value.has(CUT);
     }
 
     pub(super) fn spend(&mut self, cost: usize) {
         self.budget.spend(cost);
     }
 
-    pub(super) fn check_budget(&mut self) -> Step<()> {
-        if self.budget.spend(1) { Ok(()) } else { Err(Stop::GaveUp) }
+    pub(super) fn spent(&self) -> usize {
+        self.allowed - self.budget.left()
+    }
+
+    /// `op` is the next one to run.
+    pub(super) fn check_budget(&mut self, op: &Op) -> Step<()> {
+        if self.budget.spend(8) {
+            return Ok(());
+        }
+        self.outcome.note_gap(op, Gap::Budget);
+        Err(Stop::GaveUp)
     }
 
     pub(super) fn read(&self, slots: &[Slot]) -> Vec<Values> {
-        slots.iter().map(|slot| self.frame.values[*slot].clone()).collect()
+        slots.iter().map(|slot| self.frame[*slot].clone()).collect()
     }
 
     /// Slots beyond `values`, as in half-typed text, become unknown.
     pub(super) fn write(&mut self, slots: &[Slot], values: Vec<Values>) {
         let mut values = values.into_iter();
-        for slot in slots {
-            self.frame.values[*slot] = values.next().unwrap_or_else(|| self.unknown());
-        }
+        slots.iter().for_each(|slot| self.frame[*slot] = values.next().unwrap_or(Values::UNKNOWN));
     }
 }

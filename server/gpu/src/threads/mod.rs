@@ -1,122 +1,71 @@
-//! Runs a kernel abstractly, all threads of a block in lockstep, and finds where they get in each other's way.
+//! Runs a kernel, all threads of a block in lockstep, and finds where they get in each other's way.
 //!
-//! Known integers are concrete and everything else is a symbolic term (`term`), so two threads agree on a value when
-//! their terms are equal. That is the uniformity analysis, and with a block size it also evaluates every index. Where
-//! the block size or the subgroup size is unknown, several are tried, and only what goes wrong with all is reported.
+//! The run is concrete. What the file leaves open gets sample values (`trial`), and each value carries marks that tell
+//! what it depends on (`value`). So a fault comes with a run that shows it, and the marks tell whether it could be an
+//! artefact of the sample. `search` then has other runs confirm it.
 
+mod access;
+mod address;
+mod conflicts;
 mod control;
 mod execute;
 mod groups;
+mod jumps;
 mod kernel;
+mod loops;
 mod machine;
 mod memory;
+mod number;
 mod ops;
-mod term;
+mod outcome;
+mod poison;
+mod search;
+mod site;
+mod skipping;
+mod trial;
+mod value;
+mod verdict;
+mod view;
 
 use ir::Op;
 use itertools::Itertools;
-use rules::Context;
-use syntax::TextRange;
+use rules::{Context, Stop, Verdict};
 
 use self::kernel::Kernel;
-use self::machine::{LaunchShape, Machine};
-use super::divergence::Divergence;
-use super::invalid_lane::InvalidLane;
-use super::launch::{Launch, known_size};
-use super::out_of_bounds::OutOfBounds;
-use super::race::Race;
+pub(super) use self::memory::Space;
+pub(super) use self::outcome::Fault;
+use self::search::{MAX_THREADS, Search};
+use super::launch::Launch;
 
-/// Larger blocks are not analysed.
-const MAX_THREADS: i64 = 1024;
-/// The most usual one is first, since its findings are the ones that are shown.
-const SUBGROUP_SIZES: [usize; 6] = [32, 64, 16, 8, 4, 128];
+/// How many different launches of one kernel are run.
+const MAX_LAUNCHES: usize = 4;
 
-pub(super) enum Fault {
-    Divergence(Divergence),
-    Race(Race),
-    OutOfBounds(OutOfBounds),
-    InvalidLane(InvalidLane),
-}
-
-impl Fault {
-    /// One place gets one finding.
-    fn place(&self) -> TextRange {
-        match self {
-            Self::Divergence(fault) => fault.call.as_ref().unwrap_or(&fault.op).name_range(),
-            Self::Race(fault) => fault.second.op.name_range(),
-            Self::OutOfBounds(fault) => fault.range,
-            Self::InvalidLane(fault) => fault
-                .origin
-                .shuffle
-                .result_values()
-                .first()
-                .map_or_else(|| fault.origin.shuffle.range(), |value| value.range),
-        }
-    }
-}
-
-pub(super) fn faults(cx: &Context<'_>, kernel: &Op, launches: &[&Launch]) -> Vec<Fault> {
-    let Some(compiled) = Kernel::compile(kernel, launches) else { return Vec::new() };
-    let known = |name| known_size(kernel, name).map(|(sizes, _)| sizes);
-    let (block, grid) = (known("known_block_size"), known("known_grid_size"));
-    let launched = launches.iter().map(|launch| (block.or(launch.block_size()), grid.or(launch.grid_size())));
-    let sizes = launched.chain(launches.is_empty().then_some((block, grid))).unique().take(4);
-    let is_usable = |sizes: &[i64; 3]| sizes.iter().all(|size| (1..=i64::from(i32::MAX)).contains(size));
-    let faults = sizes.flat_map(|(block, grid)| {
-        let shape = |block, is_guessed| LaunchShape { block, grid: grid.filter(is_usable), is_guessed, subgroup: 0 };
-        match block {
-            None => in_any_block(cx, &compiled, |block| shape(block, true)),
-            Some(block)
-                if is_usable(&block)
-                    && block
-                        .iter()
-                        .try_fold(1_i64, |all, size| all.checked_mul(*size))
-                        .is_some_and(|all| all <= MAX_THREADS) =>
-            {
-                in_any_subgroup(cx, &compiled, shape(block, false))
-            }
-            Some(_) => Vec::new(),
-        }
-    });
-    faults.unique_by(Fault::place).collect()
-}
-
-fn keep_common(faults: &mut Vec<Fault>, others: &[Fault]) {
-    faults.retain(|fault| others.iter().any(|other| other.place() == fault.place()));
-}
-
-/// Tries a small and a large block along the axes that the kernel reads. A race must show in a tiny block as well:
-/// two threads, or four if the kernel adapts to its block size, since two are too few for a tree of partial results.
-fn in_any_block(cx: &Context<'_>, kernel: &Kernel, shape: impl Fn([i64; 3]) -> LaunchShape) -> Vec<Fault> {
-    let axes = kernel.queries.thread_axes.iter().filter(|is_read| **is_read).count();
-    let run = |sizes: [i64; 4]| {
-        in_any_subgroup(
-            cx,
-            kernel,
-            shape(kernel.queries.thread_axes.map(|is_read| if is_read { sizes[axes] } else { 1 })),
-        )
+pub(super) fn analyze(cx: &Context<'_>, op: &Op, launches: &[Launch]) -> (Vec<Fault>, Verdict) {
+    let Some(kernel) = Kernel::compile(op) else {
+        return (Vec::new(), verdict::unchecked(op, "The kernel is empty, unfinished or too large."));
     };
-    let (mut races, mut others): (Vec<_>, Vec<_>) =
-        run([1, 32, 8, 4]).into_iter().partition(|fault| matches!(fault, Fault::Race(_)));
-    if !races.is_empty() {
-        keep_common(&mut races, &run(if kernel.queries.block_size { [1, 4, 2, 2] } else { [2; 4] }));
+    let mut setups = Vec::new();
+    for launch in launches.iter().map(Some).chain(launches.is_empty().then_some(None)) {
+        let setup = kernel.setup(launch);
+        if !setups.contains(&setup) {
+            setups.push(setup);
+        }
+        if setups.len() > MAX_LAUNCHES {
+            break;
+        }
     }
-    others.extend(races);
-    if !others.is_empty() {
-        keep_common(&mut others, &run([1, 256, 16, 8]));
+    let is_cancelled = || cx.is_cancelled();
+    let search = Search::new(&kernel, &is_cancelled);
+    let runs = setups.iter().take(MAX_LAUNCHES).filter_map(|setup| Some((setup, search.launch(setup)?))).collect_vec();
+    if runs.is_empty() {
+        let cause = format!("Only blocks of 1 to {MAX_THREADS} threads and shuffles of up to 128 lanes are run.");
+        return (Vec::new(), verdict::unchecked(op, &cause));
     }
-    others
-}
-
-fn in_any_subgroup(cx: &Context<'_>, kernel: &Kernel, shape: LaunchShape) -> Vec<Fault> {
-    let stated = kernel.subgroup_size.or((!kernel.queries.subgroups).then_some(SUBGROUP_SIZES[0]));
-    let sizes = stated.map_or(SUBGROUP_SIZES.to_vec(), |size| vec![size]);
-    let mut runs = sizes
-        .into_iter()
-        .filter_map(|subgroup| Machine::run(kernel, LaunchShape { subgroup, ..shape }, &|| cx.is_cancelled()));
-    let mut faults = runs.next().unwrap_or_default();
-    while let Some(others) = (!faults.is_empty()).then(|| runs.next()).flatten() {
-        keep_common(&mut faults, &others);
+    let mut verdict = verdict::of_runs(&kernel, &runs);
+    if runs.len() < setups.len() {
+        let cause = "Some launches of this kernel were not run, as they are too many or too large.".to_owned();
+        verdict.stop.get_or_insert(Stop { range: verdict.subject, cause });
     }
-    faults
+    let faults = runs.into_iter().flat_map(|(_, outcome)| outcome.suspects).map(|suspect| suspect.fault);
+    (faults.unique_by(Fault::place).collect(), verdict)
 }
