@@ -34,7 +34,8 @@ impl Subject {
         let inputs = cfg!(debug_assertions).then(|| Links::default().inputs(&self));
         let read = reads::record(|| (self.run)(cx));
         let is_input = |item: &&Item| inputs.as_ref().is_none_or(|inputs| inputs.hold(item.range().start()));
-        let stray = read.iter().filter(|item| item.kind() != ItemKind::Piece).find(|item| !is_input(item));
+        let is_code = |item: &&Item| !matches!(item.kind(), ItemKind::Piece | ItemKind::Space);
+        let stray = read.iter().filter(is_code).find(|item| !is_input(item));
         assert!(stray.is_none(), "the analysis of {:?} read {stray:?}, so its findings can go stale", self.op);
     }
 }

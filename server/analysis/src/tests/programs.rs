@@ -132,9 +132,10 @@ fn comments_and_blank_lines_redo_nothing() {
 fn a_comment_allows_a_finding_without_a_new_analysis() {
     let mut session = Session::open(&PROGRAMS.replace("constant 8", "constant 9"));
     assert_eq!(session.codes(), ["gpu-out-of-bounds"]);
-    session.replace("%out[%x] : memref<8xf32>", "%out[%x] : memref<8xf32> // mlir-analyzer: allow(gpu-out-of-bounds)");
-    assert!(session.codes().is_empty());
     assert_eq!(session.subjects(|it| it.verdict.has_fault), ["fill"]);
+    session.replace("%out[%x] : memref<8xf32>", "%out[%x] : memref<8xf32> // mlir-analyzer: allow(gpu-out-of-bounds)");
+    assert!(session.codes().is_empty() && session.take_analyses().is_empty());
+    assert_eq!(session.subjects(|it| it.is_current && it.verdict.has_fault), ["fill"]);
 }
 
 #[test]
