@@ -5,7 +5,8 @@ use std::collections::HashSet;
 
 use analysis::Conclusion;
 use ir::Op;
-use rules::Stop;
+use ir::views::FunctionLike;
+use rules::{Stop, Verdict};
 use syntax::{TextRange, TextSize, Tree};
 
 use crate::entry;
@@ -58,15 +59,22 @@ pub fn accounts<'a>(
         let (standing, summary) = match (error, &verdict.stop) {
             _ if verdict.has_fault => (Standing::Fault, result.clone()),
             (&Some(range), _) => {
-                (result, details) = ("not checked".into(), Vec::new());
+                (result, details) = (Verdict::NOT_CHECKED.into(), Vec::new());
                 stop = Some(Stop { range, cause: ERROR_CAUSE.into() });
-                (Standing::Stopped, format!("not checked: error in line {}", line_of(range.start())))
+                (Standing::Stopped, format!("{result}: error in line {}", line_of(range.start())))
             }
+            (None, Some(_)) if result == Verdict::NOT_CHECKED => (Standing::Stopped, result.clone()),
             (None, Some(stop)) if stop.range == verdict.subject => (Standing::Stopped, "not fully checked".into()),
             (None, Some(stop)) => (Standing::Stopped, format!("checked up to line {}", line_of(stop.range.start()))),
             (None, None) => (Standing::Clean, result.clone()),
         };
         let is_reached = || std::iter::once(op.item()).chain(op.ancestors()).any(|it| reached.contains(&it.range()));
+        // A run would need a library for a function that the analysis does not know either.
+        let lacks_body = |stop: &Stop| {
+            let callee = Op::from(tree.item_at(stop.range.start())).callee();
+            callee.as_ref().and_then(FunctionLike::read).is_some_and(|callee| !callee.has_body())
+        };
+        let can_run = || error.is_none() && !stop.as_ref().is_some_and(lacks_body) && is_reached();
         Account {
             range: verdict.subject,
             subject: op.symbol().map_or_else(|| op.name().into(), |(name, _)| format!("@{}", name.text)),
@@ -76,25 +84,28 @@ pub fn accounts<'a>(
             result,
             details,
             next_place: fault.or(stop.as_ref().map(|stop| stop.range)).unwrap_or(verdict.subject),
-            offers_run: standing == Standing::Stopped && error.is_none() && is_reached(),
+            offers_run: standing == Standing::Stopped && can_run(),
             stop,
         }
     };
     conclusions.into_iter().map(account).collect()
 }
 
-/// The ranges of the function that a run starts at, and of all that it calls and launches.
+/// The ranges of the function that a run starts at, and of all that it calls and launches. None if they have an op
+/// that cannot be lowered, since its dialect is not ours.
 fn reached_by_run(tree: &Tree) -> HashSet<TextRange> {
     let (mut waiting, mut reached) = (Vec::from_iter(entry::find(tree)), HashSet::new());
+    let mut has_external_op = false;
     while let Some(function) = waiting.pop() {
         if reached.insert(function.range()) {
             function.walk_ops(&mut |op| {
                 waiting.extend(op.callee());
-                op.contains_global_names()
+                has_external_op |= op.is_external();
+                !has_external_op
             });
         }
     }
-    reached
+    if has_external_op { HashSet::new() } else { reached }
 }
 
 impl Account {

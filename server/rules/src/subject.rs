@@ -34,7 +34,7 @@ impl Subject {
         let inputs = cfg!(debug_assertions).then(|| Links::default().inputs(&self));
         let read = reads::record(|| (self.run)(cx));
         let is_input = |item: &&Item| inputs.as_ref().is_none_or(|inputs| inputs.hold(item.range().start()));
-        let is_code = |item: &&Item| !matches!(item.kind(), ItemKind::Piece | ItemKind::Space);
+        let is_code = |item: &&Item| !matches!(item.kind(), ItemKind::Piece | ItemKind::Space) && !is_location(item);
         let stray = read.iter().filter(is_code).find(|item| !is_input(item));
         assert!(stray.is_none(), "the analysis of {:?} read {stray:?}, so its findings can go stale", self.op);
     }
@@ -94,7 +94,7 @@ fn linked_from(root: &Item, extent: Extent) -> Vec<Item> {
     root.walk(&mut |item| {
         let op = Op::of(item);
         if item.mentions_global_names() {
-            linked.extend(item.tokens().filter_map(|token| op.alias(token.name()?)));
+            linked.extend(item.tokens().filter_map(|token| op.alias(token.name()?)).filter(|it| !is_location(it)));
             let symbols = op.symbol_references().into_iter().filter_map(|it| op.resolve_symbol(&it.path));
             linked.extend(symbols.map(|symbol| symbol.item().clone()));
         }
@@ -105,6 +105,11 @@ fn linked_from(root: &Item, extent: Extent) -> Vec<Item> {
         extent == Extent::Whole && (takes_values || item.contains_global_names())
     });
     linked.into_iter().filter(|item| !root.range().contains_range(item.range())).collect()
+}
+
+/// Such aliases mean nothing to an analysis, and a compiler's output has one for each op.
+fn is_location(item: &Item) -> bool {
+    item.kind() == ItemKind::Alias && item.body_tokens().nth(1).is_some_and(|token| token.text == "loc")
 }
 
 /// All that decides a value. For an argument of a function that is the header, which lies around the user anyway.

@@ -16,6 +16,9 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// The result where no part was checked.
+    pub const NOT_CHECKED: &str = "not checked";
+
     pub fn ranges_mut(&mut self) -> impl Iterator<Item = &mut TextRange> {
         self.stop.iter_mut().map(|stop| &mut stop.range).chain([&mut self.subject])
     }

@@ -108,6 +108,14 @@ fn an_edit_outdates_the_subjects_that_read_it() {
 }
 
 #[test]
+fn locations_do_not_tie_a_kernel_to_the_rest_of_its_file() {
+    let barriers: String = (0..300).map(|n| format!("gpu.barrier loc(#loc{n})\n")).collect();
+    let aliases: String = (0..300).map(|n| format!("#loc{n} = loc(\"a.c\":{n}:1)\n")).collect();
+    let mut session = Session::open(&(PROGRAMS.replace("gpu.barrier\n", &barriers) + &aliases));
+    assert_eq!(session.outdated_by("constant 8", "constant 7"), ["fill"]);
+}
+
+#[test]
 fn a_new_launch_outdates_its_kernel_and_so_does_its_removal() {
     let mut session = Session::open(PROGRAMS);
     let (without, with) = ("64 : index\n", &format!("64 : index\n{LARGE_LAUNCH}"));

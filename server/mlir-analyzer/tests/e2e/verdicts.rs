@@ -83,7 +83,7 @@ fn a_stop_is_explained_at_both_ends_and_a_click_leads_there() {
         let hover = client.ask("textDocument/hover", json!({"position": place}));
         let shown = hover["contents"]["value"].as_str().unwrap();
         assert!(shown.starts_with("`@main`: checked up to line 8.") && shown.contains(&cause), "{shown}");
-        assert!(shown.contains("`mlir-analyzer run`"), "{shown}");
+        assert!(!shown.contains("`mlir-analyzer run`"), "it cannot run without `@solve`: {shown}");
     }
     client.request("workspace/executeCommand", stopped);
     let shown = client.wait_from(0, |it| it["method"] == "window/showDocument");
@@ -91,6 +91,27 @@ fn a_stop_is_explained_at_both_ends_and_a_click_leads_there() {
 
     client.edit(span(0, 0, 0), "\n");
     assert_eq!(title(&verdict(&mut client).unwrap()), "◐ checked up to line 9");
+}
+
+#[test]
+fn a_run_is_offered_for_a_skipped_kernel_that_main_reaches() {
+    let too_large = "func.func @main() {
+  %one = arith.constant 1 : index
+  %many = arith.constant 2048 : index
+  gpu.launch blocks(%a, %b, %c) in (%d = %one, %e = %one, %f = %one) threads(%x, %y, %z) in (%u = %many, %v = %one, %w = %one) {
+    gpu.barrier
+    gpu.terminator
+  }
+  return
+}
+";
+    for (text, is_offered) in [(too_large.to_owned(), true), (too_large.replace("@main", "@other"), false)] {
+        let mut client = editor(&text);
+        let skipped = current_verdict(&mut client);
+        assert_eq!(title(&skipped), "◐ not checked");
+        assert_eq!(skipped["arguments"][0]["explanation"].as_str().unwrap().contains("run `@main`"), is_offered);
+        assert_eq!(commands(&mut client).iter().any(|it| title(it) == "▷ Run @main"), is_offered);
+    }
 }
 
 #[test]
