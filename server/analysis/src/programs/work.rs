@@ -4,7 +4,7 @@ use ir::Op;
 use rules::settings::Settings;
 use rules::subject::{Inputs, Links, Subject};
 use rules::{Context, Finding, Verdict};
-use syntax::{Item, TextRange};
+use syntax::Item;
 
 use crate::affected::is_long;
 use crate::edit::Edit;
