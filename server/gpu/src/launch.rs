@@ -11,7 +11,7 @@ use crate::host_value::HostValue;
 pub struct Given {
     pub range: TextRange,
     pub value: Option<Value>,
-    /// Set by [`Launch::fold_constants`].
+    /// A literal, or after [`Launch::fold_constants`] also what is computed from literals.
     pub constant: Option<i64>,
 }
 
