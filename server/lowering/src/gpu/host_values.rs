@@ -121,7 +121,7 @@ pub(super) fn captured_values(user: &Op) -> Vec<Use> {
 fn launch_operand_type(op: &Op, operand: TextRange) -> Option<Type> {
     let launch = Launch::read(op).filter(|_| op.name() == "gpu.launch")?;
     let first_sizes = op.body_tokens().find(|token| token.kind == TokenKind::LParen)?;
-    Some(Type::new(match launch.shared_bytes {
+    Some(Type::new(match &launch.shared_bytes {
         Some(bytes) if bytes.range == operand => "i32",
         _ if operand.start() < first_sizes.range.start() => "!gpu.async.token",
         _ => "index",

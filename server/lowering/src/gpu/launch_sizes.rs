@@ -16,7 +16,7 @@ pub(super) fn block_size(source: &Source, launch: &Launch) -> Option<Vec<i64>> {
 }
 
 pub(super) fn shared_bytes(source: &Source, launch: &Launch) -> Option<i64> {
-    constants(source, &launch.op, &[launch.shared_bytes.as_ref()?], "i32")?.pop()
+    constants(source, &launch.op, &[launch.shared_bytes.clone()?], "i32")?.pop()
 }
 
 /// `usual_type` is that of an operand whose definition does not write one.
