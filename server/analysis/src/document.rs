@@ -204,6 +204,10 @@ impl Analysis {
         }
     }
 
+    fn is_never_run(&self) -> bool {
+        !self.run_lines().is_empty() && !self.run_lines().iter().any(RunLine::may_execute)
+    }
+
     fn read_expectations(&mut self) {
         if self.own.has_expectations() {
             self.expectations.refresh(&self.tree);
@@ -301,6 +305,9 @@ impl Analysis {
         all.extend(self.jobs.linted().iter().filter(|lint| !self.tool.knows_better(lint)).cloned());
         all.extend(self.tool.notices().cloned());
         all.retain_mut(|diagnostic| {
+            if diagnostic.needs_a_run && self.is_never_run() {
+                diagnostic.finding.severity = Severity::Information;
+            }
             let level = self.config.levels.get(diagnostic.rule.code);
             let severity = level.map_or(Some(diagnostic.severity), |level| level.severity());
             diagnostic.finding.severity = severity.unwrap_or(diagnostic.severity);

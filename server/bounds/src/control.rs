@@ -16,6 +16,8 @@ struct Walk<'p> {
     region: &'p Region,
     /// The blocks whose jump was undecided. Only the first way that gets there goes on.
     forks: FxHashSet<usize>,
+    /// The levels around the region.
+    outside: Levels,
 }
 
 impl<'p> Machine<'p> {
@@ -138,7 +140,8 @@ impl<'p> Machine<'p> {
         }
         match self.block(region, 0, arguments)? {
             Some(jump @ Instruction { action: Action::Jump { .. }, .. }) => {
-                self.jump(&mut Walk { region, forks: FxHashSet::default() }, 0, jump, None)
+                let outside = Levels::outside(self.levels.len());
+                self.jump(&mut Walk { region, forks: FxHashSet::default(), outside }, 0, jump, None)
             }
             last => Ok(self.read_all(last.map_or(&[][..], |last| &last.operands[..]))),
         }
@@ -177,13 +180,14 @@ impl<'p> Machine<'p> {
                     }
                     (None, None) => edges.first().ok_or(Halted)?,
                     (None, Some(selector)) => {
-                        let condition = this.read(last.operands[0]).varying(own);
+                        let condition = this.read(last.operands[0]);
+                        // A loop that is long, or has a fork in it, is not followed to its end, so its exit forks.
+                        let given_up = if is_tired { this.doubt.levels | own } else { this.doubt.levels };
                         match this.decide(&condition.number) {
-                            // A long loop is left by way of a fork. A fixed condition stays what it is.
-                            Some(value) if !is_tired || !this.variation(&last.operands[..1]).meets(own) => {
+                            Some(value) if !condition.varies.meets(given_up.without(walk.outside)) => {
                                 edges.get(selector.arm(value)).ok_or(Halted)?
                             }
-                            _ => return this.fork(walk, block, last, &condition),
+                            _ => return this.fork(walk, block, last, &condition.varying(own)),
                         }
                     }
                 };

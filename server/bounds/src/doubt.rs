@@ -33,6 +33,10 @@ impl Levels {
         self.0 & other.0 != 0
     }
 
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub fn within(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }

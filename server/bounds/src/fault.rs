@@ -11,7 +11,8 @@ rules::rule! {
     /// An index, a vector, a view or a copy in host code that is certain to leave its memref.
     ///
     /// Indices and sizes are followed through arithmetic, loops, views and calls, also where they are unknown: `%n` is
-    /// outside a memref of size `%n`. Nothing is said where a condition may keep the index in range.
+    /// outside a memref of size `%n`. Nothing is said where a condition may keep the index in range. In a lit test
+    /// that runs nothing, it is information.
     ///
     /// ```mlir,bad
     /// func.func @clear(%n: index, %zero: f32) {
@@ -105,10 +106,11 @@ impl Machine<'_> {
             return;
         }
         self.blamed |= varies;
-        if !self.budget.spend(self.found.len() / 16) || self.found.iter().any(|finding| finding.range == range) {
+        if !self.overrun.insert((of.number.clone(), fault.index.clone())) || !self.underlined.insert(range) {
             return;
         }
-        let mut finding = Finding::new(&OUT_OF_BOUNDS, range, fault.describe(subject, place));
+        let message = fault.describe(subject, place);
+        let mut finding = Finding { needs_a_run: true, ..Finding::new(&OUT_OF_BOUNDS, range, message) };
         for (_, level) in self.levels.iter().enumerate().rev().filter(|(depth, _)| varies.meets(Levels::at(*depth))) {
             let note = match level.stage {
                 Stage::Call => "with the arguments of this call".to_owned(),

@@ -8,6 +8,8 @@ use ir::views::{AccessKind, FunctionLike};
 use ods::Trait;
 use program::{Action, Budget, Compiler, DialectOp, MemoryOp, Slot};
 use rules::Finding;
+use rustc_hash::FxHashSet;
+use syntax::TextRange;
 
 use crate::doubt::{Doubt, Level, Levels};
 use crate::functions::MAX_RUN_BYTES;
@@ -103,6 +105,9 @@ pub(crate) struct Machine<'p> {
     pub blamed: Levels,
     /// How often the loops under way run the present instruction.
     pub repeats: usize,
+    /// The memrefs and indices of the faults so far. Each pair is reported once, and so is each place.
+    pub overrun: FxHashSet<(Number, Number)>,
+    pub underlined: FxHashSet<TextRange>,
     pub found: Vec<Finding>,
 }
 
@@ -127,6 +132,8 @@ pub(crate) fn run(function: &Op, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding
         doubt: Doubt::default(),
         blamed: Levels::default(),
         repeats: 1,
+        overrun: FxHashSet::default(),
+        underlined: FxHashSet::default(),
         found: Vec::new(),
     };
     let body = &functions[root].body;

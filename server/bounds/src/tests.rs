@@ -103,6 +103,21 @@ fn unknown_sizes_are_compared() {
 #[test]
 fn one_wrong_bound_is_reported_once() {
     says(&up_to("%c9", &format!("%y = memref.load %m[%i] : !m\n{STORE}")), AT_8);
+    says("%y = memref.load %m[%c8] : !m\nmemref.store %y, %m[%c8] : !m", AT_8);
+}
+
+#[test]
+fn the_code_after_a_loop_of_jumps_is_reached() {
+    let search = |end: &str, inside: &str| {
+        format!(
+            "cf.br ^head(%c0 : index)\n^head(%i: index):\n%go = arith.cmpi slt, %i, {end} : index
+            cf.cond_br %go, ^body, ^end\n^body:\n{inside}\n^next:\n%j = arith.addi %i, %c1 : index
+            cf.br ^head(%j : index)\n^end:\nmemref.store %x, %m[%c8] : !m"
+        )
+    };
+    let long = "memref.store %x, %m[%c0] : !m\n".repeat(20) + "cf.br ^next";
+    says(&search("%c4", "cf.cond_br %flag, ^next, ^next"), AT_8);
+    says(&search("%c1000", &long), AT_8);
 }
 
 #[test]

@@ -109,6 +109,13 @@ fn rest_of_lines(tree: &Tree, range: TextRange) -> (String, String) {
 }
 
 impl RunLine {
+    /// Whether it looks as if it executes the test's code, as `mlir-runner`, `iree-run-module` and `lli` do.
+    pub fn may_execute(&self) -> bool {
+        self.text
+            .split(|it: char| !it.is_ascii_alphanumeric())
+            .any(|word| word.contains("runner") || ["run", "lli"].contains(&word))
+    }
+
     /// Reads commands that stand in no comment.
     pub fn parse(commands: &str) -> Self {
         Self::join(&[(0, commands)], TextRange::up_to(TextSize::of(commands)))

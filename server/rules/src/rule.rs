@@ -88,6 +88,8 @@ pub struct Finding {
     pub message: String,
     pub related: Vec<(TextRange, String)>,
     pub fixes: Vec<Fix>,
+    /// Whether it is mere information in a lit test that only transforms its code.
+    pub needs_a_run: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -136,6 +138,7 @@ impl Finding {
             message: message.into(),
             related: Vec::new(),
             fixes: Vec::new(),
+            needs_a_run: false,
         }
     }
 

@@ -6,11 +6,11 @@ func.func @main() {
   %one = arith.constant 1 : index
   %global = memref.get_global @size : memref<index>
   %size = memref.load %global[] : memref<index>
-  %cells = memref.alloc(%size) : memref<?xindex>
+  %cells = memref.alloc() : memref<3xindex>
   %end = arith.addi %size, %one : index
   scf.for %i = %zero to %end step %one {
     vector.print %i : index
-    memref.store %i, %cells[%i] : memref<?xindex>
+    memref.store %i, %cells[%i] : memref<3xindex>
   }
   return
 }

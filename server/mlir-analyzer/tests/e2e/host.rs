@@ -115,3 +115,14 @@ fn lower_prints_the_warnings_of_check() {
         assert_eq!((lowered.status, lowered.stderr.trim()), (0, checked.stdout.trim()), "{name}");
     }
 }
+
+#[test]
+fn an_overrun_is_mere_information_in_a_test_that_runs_nothing() {
+    let code = "func.func @f(%m: memref<4xf32>) {\n  %x = affine.load %m[4] : memref<4xf32>\n  return\n}\n";
+    let severity = |run_line: &str| {
+        let rows = crate::command::check(&format!("{run_line}\n{code}"), &[]);
+        rows.iter().find(|row| row["code"] == "memref-out-of-bounds").unwrap()["severity"].clone()
+    };
+    let run_lines = ["", "// RUN: mlir-opt %s --cse | mlir-runner", "// RUN: mlir-opt %s --cse"];
+    assert_eq!(run_lines.map(severity), ["warning", "warning", "information"]);
+}

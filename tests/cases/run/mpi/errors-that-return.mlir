@@ -26,8 +26,10 @@ func.func private @push_all(%buf: memref<?xi8>, %dest: i32) -> !mpi.retval {
   return %code : !mpi.retval
 }
 
+// Cut to 32 bits, this size would be 1.
+memref.global "private" @huge_size : memref<index> = dense<4294967297>
+
 func.func @main() -> i32 {
-  %c4294967297 = arith.constant 4294967297 : index
   %i0 = arith.constant 0 : i32
   %i1 = arith.constant 1 : i32
   %i5 = arith.constant 5 : i32
@@ -50,8 +52,9 @@ func.func @main() -> i32 {
   %is_count = mpi.retval_check %past_the_end = <MPI_ERR_COUNT> : i1
   %is_count_i32 = arith.extui %is_count : i1 to i32
   func.call @show(%is_count_i32) : (i32) -> ()
-  // Cut to 32 bits, this size would be 1.
-  %huge = memref.reinterpret_cast %buf to offset: [0], sizes: [%c4294967297], strides: [1] : memref<4xi8> to memref<?xi8>
+  %cell = memref.get_global @huge_size : memref<index>
+  %huge_size = memref.load %cell[] : memref<index>
+  %huge = memref.reinterpret_cast %buf to offset: [0], sizes: [%huge_size], strides: [1] : memref<4xi8> to memref<?xi8>
   %past_an_int = func.call @push_all(%huge, %i0) : (memref<?xi8>, i32) -> !mpi.retval
   %is_count_too = mpi.retval_check %past_an_int = <MPI_ERR_COUNT> : i1
   %is_count_too_i32 = arith.extui %is_count_too : i1 to i32

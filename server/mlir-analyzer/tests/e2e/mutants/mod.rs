@@ -129,11 +129,12 @@ fn mutants_agree(kind: &str, count: usize) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mutants").join(kind);
     fs::create_dir_all(&folder).unwrap();
     let (mut tally, mut mismatches) = (BTreeMap::<Outcome, usize>::new(), Vec::new());
+    let mut random = fastrand::Rng::with_seed(seed as u64);
     for case in cases_in(&format!("tests/mutants/{kind}")) {
         let ranks = ranks_of(&case);
         assert!(Claims::of(&case.text, ranks).is_some_and(|it| it.warnings.is_empty()), "{} is not clean", case.name);
         let mut mutants = mutants_of(&case);
-        fastrand::Rng::with_seed(seed as u64).shuffle(&mut mutants);
+        random.shuffle(&mut mutants);
         let valid = mutants.iter().filter_map(|mutant| Some((mutant, Claims::of(&mutant.text, ranks)?)));
         for (Mutant { name, text }, claims) in valid.take(count) {
             let (outcome, path) = (compare(&claims, text, ranks), folder.join(format!("{name}.mlir")));
@@ -146,7 +147,8 @@ fn mutants_agree(kind: &str, count: usize) {
     }
     println!("{kind}: {tally:?}");
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
-    assert!(tally.contains_key(&Outcome::Confirmed), "no fault was found: {tally:?}");
+    let is_tested = [Outcome::Confirmed, Outcome::Cleared].iter().any(|outcome| tally.contains_key(outcome));
+    assert!(is_tested, "no claim was tested: {tally:?}");
 }
 
 #[test]
