@@ -125,7 +125,7 @@ impl Analysis {
         let catch_up = || {
             let mut changed = Vec::new();
             while self.has_backlog() {
-                changed.extend(self.work_off(u32::MAX));
+                changed.extend(self.work_off(u32::MAX, &|| false));
             }
             // The users of an op that is wrong go to MLIR differently too.
             let pieces: Vec<_> =
@@ -229,15 +229,17 @@ impl Analysis {
         self.noise.is_none() && self.own.has_backlog()
     }
 
-    /// Does a few milliseconds of those checks.
-    pub fn work_off_backlog(&mut self) {
+    /// Does a few milliseconds of those checks, or less once `should_yield`.
+    pub fn work_off_backlog(&mut self, should_yield: &(dyn Fn() -> bool + Sync)) {
         // MLIR doesn't wait for the backlog, so it may have been shown an op that we now know to be wrong.
-        self.work_off(BACKLOG_STEP).into_iter().for_each(|start| self.jobs.invalidate(TextRange::empty(start)));
+        self.work_off(BACKLOG_STEP, should_yield)
+            .into_iter()
+            .for_each(|start| self.jobs.invalidate(TextRange::empty(start)));
     }
 
     /// Returns where items have begun or ceased to be wrong.
-    fn work_off(&mut self, bytes: u32) -> Vec<TextSize> {
-        let changed = self.own.work_off(&self.tree, &self.config.settings, bytes);
+    fn work_off(&mut self, bytes: u32, should_yield: &(dyn Fn() -> bool + Sync)) -> Vec<TextSize> {
+        let changed = self.own.work_off(&self.tree, &self.config.settings, bytes, should_yield);
         self.read_expectations();
         changed
     }

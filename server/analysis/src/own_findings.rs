@@ -16,7 +16,10 @@ use crate::edit::Edit;
 use crate::ranges::Ranges;
 
 /// How much text one thread checks at a time.
-const STRIDE: u32 = 32 << 10;
+const STRIDE: u32 = if cfg!(test) { 100 } else { 16 << 10 };
+
+/// Less is checked sooner without the pool.
+const WORTH_THREADS_BYTES: u32 = 64 << 10;
 
 /// When an edit concerns more items of a widened reach, they go to the backlog as one range.
 const MAX_SINGLE_READERS: usize = if cfg!(test) { 2 } else { 16 };
@@ -74,10 +77,32 @@ impl OwnFindings {
     }
 
     /// Checks the next part of the backlog, and returns where items have begun or ceased to be [`Self::broken`].
-    pub fn work_off(&mut self, tree: &Tree, settings: &Settings, bytes: u32) -> Vec<TextSize> {
+    /// Once `should_yield`, it leaves what it has not begun in the backlog.
+    pub fn work_off(
+        &mut self,
+        tree: &Tree,
+        settings: &Settings,
+        bytes: u32,
+        should_yield: &(dyn Fn() -> bool + Sync),
+    ) -> Vec<TextSize> {
         let before = self.broken(tree);
-        self.backlog.take_first(bytes.into()).into_iter().for_each(|part| self.stale.insert(part));
-        self.refresh(tree, settings);
+        let strides: Vec<_> = self.backlog.take_first(bytes.into()).into_iter().flat_map(strides).collect();
+        // The first is always done, or the work might never end.
+        let check =
+            |range: &TextRange| (*range == strides[0] || !should_yield()).then(|| check_range(tree, *range, settings));
+        let (mut done, mut results) = (Ranges::default(), Vec::new());
+        for (range, result) in strides.iter().zip(map_strides(&strides, check)) {
+            match result {
+                Some(_) => done.insert(*range),
+                // One byte more joins it to its neighbour.
+                None => self.backlog.insert(TextRange::new(
+                    range.start(),
+                    tree.range().end().clamp(range.end(), range.end() + TextSize::new(1)),
+                )),
+            }
+            results.extend(result);
+        }
+        self.replace(&done, results, tree, settings);
         before.symmetric_difference(&self.broken(tree)).copied().collect()
     }
 
@@ -136,14 +161,17 @@ impl OwnFindings {
     /// Checks the stale items, and returns how many there were.
     pub fn refresh(&mut self, tree: &Tree, settings: &Settings) -> usize {
         let stale = std::mem::take(&mut self.stale);
-        self.discard(|diagnostic| stale.touches(TextRange::empty(diagnostic.owner)));
-        self.wide_readers.retain(|(start, _)| !stale.touches(TextRange::empty(*start)));
-        let strides: Vec<_> = { stale }.take().into_iter().flat_map(strides).collect();
-        let check = |range: &TextRange| check_range(tree, *range, settings);
-        let is_much = strides.iter().map(|range| u32::from(range.len())).sum::<u32>() > 2 * STRIDE;
-        let results: Vec<_> =
-            if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() };
+        let strides: Vec<_> = stale.iter().flat_map(strides).collect();
+        let results = map_strides(&strides, |range| check_range(tree, *range, settings));
         let checked = results.iter().map(|result| result.count).sum();
+        self.replace(&stale, results, tree, settings);
+        checked
+    }
+
+    /// Puts the results in the place of what was known about the items that start in the ranges.
+    fn replace(&mut self, ranges: &Ranges, results: Vec<Checked>, tree: &Tree, settings: &Settings) {
+        self.discard(|diagnostic| ranges.touches(TextRange::empty(diagnostic.owner)));
+        self.wide_readers.retain(|(start, _)| !ranges.touches(TextRange::empty(*start)));
         self.has_expectations |= results.iter().any(|result| result.has_expectations);
         self.has_run_lines |= results.iter().any(|result| result.has_run_lines);
         self.wide_readers.extend(results.iter().flat_map(|result| &result.wide_readers));
@@ -157,7 +185,6 @@ impl OwnFindings {
         self.found.sort_by_key(|diagnostic| diagnostic.owner);
         let mut said = FxHashSet::default();
         self.found.retain(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone()));
-        checked
     }
 
     /// Where the items start that have an error in their own text.
@@ -173,6 +200,11 @@ fn strides(range: TextRange) -> impl Iterator<Item = TextRange> {
     (start..=end)
         .step_by(STRIDE as usize)
         .map(move |from| TextRange::new(from.into(), end.min(from + STRIDE - 1).into()))
+}
+
+fn map_strides<T: Send>(strides: &[TextRange], check: impl Fn(&TextRange) -> T + Send + Sync) -> Vec<T> {
+    let is_much = strides.iter().map(|range| u32::from(range.len())).sum::<u32>() > WORTH_THREADS_BYTES;
+    if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() }
 }
 
 fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> Checked {

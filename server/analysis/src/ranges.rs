@@ -22,6 +22,10 @@ impl Ranges {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = TextRange> {
+        self.0.iter().copied()
+    }
+
     pub fn take(&mut self) -> Vec<TextRange> {
         std::mem::take(&mut self.0)
     }

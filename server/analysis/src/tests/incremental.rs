@@ -284,7 +284,7 @@ fn edit_at_random(sample: &str, change: impl Strategy<Value = Change>, seed: u64
             session.analysis = Analysis::new(parse(dialects::built_in(), sample), Config::default());
             let jobs = session.analysis.take_jobs(Pace::AfterPause).into_iter();
             running.extend(jobs.map(|job| job.run(&session.mlir, &|_| {})));
-            session.analysis.work_off_backlog();
+            session.analysis.work_off_backlog(&|| edits.len() % 4 == 0);
         }
         for (change, place, pace) in edits {
             let Some((range, typed)) = change.edit(&session, place) else { continue };

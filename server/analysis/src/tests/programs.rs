@@ -61,7 +61,7 @@ impl Session {
 
     fn take_analyses(&mut self) -> Vec<Job> {
         while self.analysis.has_backlog() {
-            self.analysis.work_off_backlog();
+            self.analysis.work_off_backlog(&|| false);
         }
         let (analyses, others) = self.analysis.take_jobs(Pace::AfterPause).into_iter().partition(Job::is_analysis);
         self.run(others);

@@ -163,7 +163,8 @@ impl State {
         self.analysis.refresh();
         self.hand_out_jobs();
         if self.is_catching_up() {
-            self.analysis.work_off_backlog();
+            // An edit or a word from MLIR does not wait for the rest of a step.
+            self.analysis.work_off_backlog(&|| !self.sender.is_empty());
             self.hand_out_jobs();
             self.is_unpublished |= !self.analysis.has_backlog();
         }
