@@ -91,7 +91,9 @@ fn find_in(tree: &Tree, sample: &str, start: TextSize) -> Option<Noise> {
         item.kind() != ItemKind::Log && token.is_some_and(|token| !is_quoted(token))
     };
     let placed = |found: std::ops::Range<usize>| TextRange::new(size(found.start), size(found.end)) + start;
-    if let Some(range) = ESCAPE.find_iter(sample).map(|found| placed(found.range())).find(is_code) {
+    // Every file comes here as it opens, and making a pattern takes longer than reading a small file.
+    let escapes = (sample.contains('\x1b') || sample.contains('␛')).then(|| ESCAPE.find_iter(sample));
+    if let Some(range) = escapes.into_iter().flatten().map(|found| placed(found.range())).find(is_code) {
         return Some(Noise { range, kind: Kind::ColourCodes });
     }
     let text = sample.trim_start_matches('\u{feff}');
@@ -131,7 +133,9 @@ fn line_prefix(text: &str) -> Option<Regex> {
         }
         None => (None, text.trim_start()),
     };
-    let stamp = TIMESTAMP.find(lines.lines().next()?).map(|found| found.as_str());
+    let may_tell_time =
+        |line: &&str| line.as_bytes().windows(6).any(|it| matches!(it, [b'0'..=b'9', b':', _, _, b':', b'0'..=b'9']));
+    let stamp = Some(lines.lines().next()?).filter(may_tell_time).and_then(|line| Some(TIMESTAMP.find(line)?.as_str()));
     let is_prefix =
         |it: &&str| !it.trim().is_empty() && it.len() <= MAX_PREFIX_BYTES && !it.contains("//") && !it.contains('"');
     example.into_iter().chain(stamp).filter(is_prefix).filter_map(pattern_like).find(|pattern| {

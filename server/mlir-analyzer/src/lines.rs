@@ -35,6 +35,12 @@ impl Lines {
         self.rope.to_string()
     }
 
+    /// False only if the text lacks the word. It makes no copy of the text.
+    pub fn may_contain(&self, word: &str) -> bool {
+        let may_start = |chunk: &str| word.char_indices().skip(1).any(|(at, _)| chunk.ends_with(&word[..at]));
+        self.rope.chunks().any(|chunk| chunk.contains(word) || may_start(chunk))
+    }
+
     /// The line break that the text uses.
     pub fn newline(&self) -> &'static str {
         let first = self.rope.line(0);
@@ -105,6 +111,16 @@ mod tests {
     fn only_lsp_line_breaks_end_a_line() {
         let text = "a\u{b}\u{c}\u{85}\u{2028}b\rc\r\nd\ne";
         assert_eq!(Lines::new(text, Encoding::Utf16).position(size(text.len())), Position::new(3, 1));
+    }
+
+    #[test]
+    fn a_word_is_found_wherever_the_rope_is_cut() {
+        let padding = "x".repeat(2500);
+        assert!(!Lines::new(&padding, Encoding::Utf8).may_contain("RUN:"));
+        for at in 0..padding.len() {
+            let text = [&padding[..at], "RUN:", &padding[at..]].concat();
+            assert!(Lines::new(&text, Encoding::Utf8).may_contain("RUN:"), "{at}");
+        }
     }
 
     #[test]

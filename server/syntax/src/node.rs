@@ -168,6 +168,9 @@ impl Node {
 
     /// Appends the part of the text that lies in `range`, counted from the start of this node.
     pub fn write(&self, range: Range<u32>, out: &mut String) {
+        if self.regions.is_empty() && range.start == 0 && range.end >= self.totals.len {
+            return out.push_str(&self.text);
+        }
         let clip =
             |start: u32, len: u32| range.start.saturating_sub(start).min(len)..range.end.saturating_sub(start).min(len);
         let write_own = |own: &str, start: u32, out: &mut String| {

@@ -177,9 +177,16 @@ impl Siblings {
     }
 
     pub fn write(&self, range: Range<u32>, out: &mut String) {
-        let Some(first) = self.position_at(range.start).filter(|_| !range.is_empty()) else { return };
-        for (offset, node) in self.nodes(first..self.count()).take_while(|(offset, _)| *offset < range.end) {
-            node.write(range.start.saturating_sub(offset)..range.end - offset, out);
+        fn each_in<T>(children: &[Child<T>], range: Range<u32>, mut write: impl FnMut(&T, Range<u32>)) {
+            let first = children.partition_point(|child| child.offset <= range.start).saturating_sub(1);
+            for child in children[first..].iter().take_while(|child| child.offset < range.end) {
+                write(&child.content, range.start.saturating_sub(child.offset)..range.end - child.offset);
+            }
+        }
+        match &self.children {
+            _ if range.is_empty() => {}
+            Children::Items(items) => each_in(items, range, |node, range| node.write(range, out)),
+            Children::Parts(parts) => each_in(parts, range, |part, range| part.write(range, out)),
         }
     }
 

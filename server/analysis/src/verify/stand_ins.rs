@@ -136,7 +136,7 @@ impl<'a> StandIns<'a> {
 pub(super) fn is_upstream(op: &Op) -> bool {
     op.def().is_some_and(|def| {
         let may_be_ours = || op.language().ops.spellings(&def.name).iter().any(OpDef::is_ours);
-        def.is_linked() && (!may_be_ours() || op.read().def.is_some_and(OpDef::is_linked))
+        def.is_linked() && (!may_be_ours() || op.fits_first_format() || op.read().def.is_some_and(OpDef::is_linked))
     })
 }
 

@@ -115,6 +115,15 @@ impl Op {
         fitting.unwrap_or_else(|| self.read_by_structure(tokens))
     }
 
+    /// Whether the op is written in its first definition's format. This is much quicker than reading it.
+    pub fn fits_first_format(&self) -> bool {
+        self.def().filter(|def| def.parser.is_none() && !self.is_generic()).is_some_and(|def| {
+            let mut tokens = Vec::with_capacity(32);
+            tokens.extend(self.body_tokens_outside_bulk());
+            custom::Matcher::new(def).matches(without_location(&tokens))
+        })
+    }
+
     /// What MLIR 22's format, or else our first, allows after the tokens that end by `offset`.
     pub fn expected_at(&self, offset: TextSize) -> Vec<&'static Element> {
         let tokens: Vec<_> = self.body_tokens().take_while(|token| token.range.end() <= offset).collect();

@@ -7,8 +7,11 @@ module {
       %cell = memref.load %cells[%index] : memref<?xf32>
       %next = arith.addf %so_far, %cell : f32
       memref.store %next, %cells[%index] : memref<?xf32>
+      %root = math.sqrt %next : f32
       scf.yield %next : f32
     }
+    %world = mpi.comm_world : !mpi.comm
+    mpi.barrier(%world)
     return %sum : f32
   }
 }

@@ -24,7 +24,7 @@ pub(super) fn offer(document: &Snapshot, place: &Place, allowed: &Tools) {
     if !consent.is_workspace_trusted() {
         return;
     }
-    let commands = commands_of(&document.tree.text(document.tree.range()));
+    let commands = if document.lines.may_contain("RUN:") { commands_of(&document.lines.text()) } else { Vec::new() };
     let is_served = |program: &PathBuf| allowed.named(&program.to_string_lossy()).is_some_and(|it| it.path().exists());
     // The linked MLIR stands for an `mlir-opt` that is not the project's own.
     let is_ordinary = |program: &PathBuf| {
