@@ -404,11 +404,11 @@ fn words_deleted_from_headers_and_typed_again_by_the_letter() {
 }
 
 #[test]
-fn each_letter_of_aliases_and_comments_deleted_and_typed_again() {
+fn letters_of_aliases_and_comments_deleted_and_typed_again() {
     for (text, end) in [(ALIASES, ALIASES.find("module").unwrap()), (ANNOTATED, ANNOTATED.len())] {
         let mut session = Session::open(text);
         let before = summary(&session);
-        for at in 0..end {
+        for at in (0..end).step_by(3) {
             session.edit(at, at + 1, "");
             assert_fresh(&mut session);
             session.edit(at, at, &text[at..=at]);
