@@ -7,6 +7,7 @@ mod edit;
 pub mod element;
 pub mod error_class;
 pub mod function;
+#[cfg_attr(test, path = "staged/mod.rs")]
 pub mod protocol;
 pub mod reduction;
 pub mod rules;

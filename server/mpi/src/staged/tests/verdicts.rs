@@ -1,0 +1,42 @@
+//! What is claimed of a program.
+
+use super::*;
+
+/// The result, and the op at which it stops.
+fn summary(body: &str, settings: &Settings) -> (String, Option<String>) {
+    let text = program(body);
+    let verdict = verdict(&text, settings);
+    (verdict.result, verdict.stop.map(|stop| text[stop.range].to_owned()))
+}
+
+#[test]
+fn the_sizes_that_were_shown_to_pass_are_named() {
+    let unset = Settings::default();
+    assert_eq!(summary("\nmpi.barrier", &unset), ("no deadlock with 2 to 8 ranks".into(), None));
+    assert_eq!(summary("\nmpi.barrier", &ranks(1)), ("no deadlock with 1 rank".into(), None));
+    let pairs = "
+  %r = mpi.irecv(%a, %0, %peer) : !b, i32, i32 -> !mpi.request
+  mpi.send(%b, %0, %peer) : !b, i32, i32
+  mpi.wait(%r) : !mpi.request";
+    assert_eq!(summary(pairs, &unset), ("no deadlock with 2, 4, 6 and 8 ranks".into(), None));
+    assert_eq!(summary(PING, &ranks(2)), ("deadlock with 2 ranks".into(), None));
+}
+
+#[test]
+fn the_first_op_that_is_not_followed_is_named() {
+    for (body, stop) in [
+        ("\nscf.if %unknown {\nmpi.barrier\n}", "scf.if"),
+        ("\n%to = arith.extui %unknown : i1 to i32\nmpi.send(%a, %0, %to) : !b, i32, i32", "mpi.send"),
+        ("\nmpi.barrier\nacme.exchange", "acme.exchange"),
+        ("\nfunc.call @f() : () -> ()\n---\nfunc.func private @f()", "func.call"),
+    ] {
+        assert_eq!(summary(body, &ranks(2)).1.as_deref(), Some(stop));
+    }
+    assert!(summary("\naffine.for %step = 0 to 100000000 {\nmpi.barrier\n}", &ranks(2)).1.is_some());
+}
+
+#[test]
+fn a_fragment_is_never_called_free_of_deadlock() {
+    let verdict = verdict("func.func @f() {\n  mpi.barrier\n  return\n}", &Settings::default());
+    assert_eq!((verdict.result.as_str(), verdict.stop.is_some()), ("only requests and buffers checked", true));
+}
