@@ -35,6 +35,9 @@ struct Arguments {
     bench: bool,
 }
 
+/// A smaller file opens in milliseconds, which one try cannot measure.
+const SMALL_BYTES: usize = 1 << 20;
+
 type Rows = Vec<(&'static str, f64)>;
 
 fn main() {
@@ -43,8 +46,8 @@ fn main() {
     {
         let text = program::generate(lines, shape);
         let (mut ours, mut session) = shared_rows(command::PROGRAM, &text);
-        ours.extend(our_rows(&mut session));
-        drop(session);
+        ours.extend(our_rows(&mut session, program::middle(&text).0[0]));
+        ours.push(("heap after closing", session.memory_after_closing()));
         let peer = if arguments.alone { Vec::new() } else { shared_rows(&arguments.peer, &text).0 };
         println!("\n{lines} lines, {:.1} MB, {shape}", text.len() as f64 / 1e6);
         println!("{:24}{:>10}{:>10}{:>12}", "ms, or MiB", "ours", "peer", "peer/ours");
@@ -68,10 +71,14 @@ fn main() {
 /// What both servers can do.
 fn shared_rows(server: &str, text: &str) -> (Rows, Session) {
     let (faulty, fault_line) = program::with_late_fault(text);
-    let verify = Session::open(server, &faulty).until_error(fault_line);
+    let start = median(|_| Session::open(server, "").start);
+    // Each round has a new server.
+    let of_opening =
+        |measure: &dyn Fn() -> f64| if text.len() < SMALL_BYTES { median(|_| measure()) } else { measure() };
+    let verify = of_opening(&|| Session::open(server, &faulty).until_error(fault_line));
+    let (mixes, weight) = program::middle(text);
+    let open = of_opening(&|| Session::open(server, text).ask("definition", weight, json!({})));
     let mut session = Session::open(server, text);
-    let mixes = session.middle_lines("  %mix");
-    let open = session.ask("definition", session.find(mixes[0], "%weight"), json!({}));
     session.settle();
     let mut break_and_mend = |right: &str, wrong: &str| {
         median(|round| {
@@ -87,21 +94,22 @@ fn shared_rows(server: &str, text: &str) -> (Rows, Session) {
         session.replace(mixes[round], ": f64", ":  f64");
         session.ask("hover", (mixes[round], 4), json!({}))
     });
-    let memory = session.client.memory("VmHWM");
+    session.settle();
     let rows = [
+        ("start", start),
         ("open", open),
         ("verify", verify),
         ("name edit", name),
         ("type edit", ty),
         ("hover", hover),
-        ("peak memory", memory),
+        ("peak memory", session.client.memory("VmHWM")),
+        ("proportional memory", session.client.memory("Pss")),
     ];
     (rows.into(), session)
 }
 
 /// Edits that are hard on an incremental parser, each until its diagnostics arrive, and requests that the peer lacks.
-fn our_rows(session: &mut Session) -> Rows {
-    let line = session.middle_lines("  %mix")[0];
+fn our_rows(session: &mut Session, line: usize) -> Rows {
     let header = session.last_line_before(line, "func.func");
     let paste: String = (0..60).map(|index| program::step(usize::MAX - index)).collect();
     let edits = [

@@ -48,6 +48,18 @@ pub fn generate(lines: usize, shape: Shape) -> String {
     format!("module {{\n{}{}}}\n", functions.collect::<String>(), function("small", 0..6))
 }
 
+pub fn lines_with(text: &str, prefix: &str) -> Vec<usize> {
+    text.lines().enumerate().filter(|(_, line)| line.starts_with(prefix)).map(|found| found.0).collect()
+}
+
+/// The lines that define a `%mix`, from the middle on, and a place in the first one's `%weight`.
+pub fn middle(text: &str) -> (Vec<usize>, (usize, usize)) {
+    let mut lines = lines_with(text, "  %mix");
+    lines.drain(..lines.len() / 2);
+    let weight = (lines[0], text.lines().nth(lines[0]).unwrap().find("%weight").unwrap() + 1);
+    (lines, weight)
+}
+
 /// The text with a fault that only a verifier finds, at the end of its last large function, and that fault's line.
 pub fn with_late_fault(text: &str) -> (String, usize) {
     let (before, after) = text.split_at(text.rfind("  return\n}\nfunc.func @small").unwrap());

@@ -7,6 +7,7 @@ use std::{fs, thread};
 use serde_json::{Value, json};
 
 use crate::client::{Client, position};
+use crate::program::lines_with;
 
 const ROUNDS: usize = 9;
 
@@ -20,15 +21,18 @@ pub struct Session {
     pub client: Client,
     text: String,
     changed_at: Instant,
+    /// From the launch to the answer to `initialize`.
+    pub start: f64,
 }
 
 impl Session {
     pub fn open(server: &str, text: &str) -> Self {
         let capabilities = json!({"textDocument": {"publishDiagnostics": {"versionSupport": true}}});
+        let (text, launched) = (text.to_string(), Instant::now());
         let mut client = Client::of(Command::new(server).stderr(Stdio::null()), capabilities);
-        let text = text.to_string();
+        let start = launched.elapsed().as_secs_f64() * 1e3;
         client.open(&text);
-        Self { changed_at: client.last_sent, client, text }
+        Self { changed_at: client.last_sent, client, text, start }
     }
 
     fn elapsed(&self) -> f64 {
@@ -50,17 +54,15 @@ impl Session {
         self.client.forget_received();
     }
 
-    fn lines_with(&self, prefix: &str) -> Vec<usize> {
-        self.text.lines().enumerate().filter(|(_, line)| line.starts_with(prefix)).map(|found| found.0).collect()
-    }
-
-    pub fn middle_lines(&self, prefix: &str) -> Vec<usize> {
-        let lines = self.lines_with(prefix);
-        lines[lines.len() / 2..].into()
+    /// What the processes keep for themselves once the document is closed, in MiB.
+    pub fn memory_after_closing(mut self) -> f64 {
+        self.client.notify("textDocument/didClose", json!({"textDocument": {"uri": self.client.uri}}));
+        thread::sleep(Duration::from_secs(3));
+        self.client.memory("RssAnon")
     }
 
     pub fn last_line_before(&self, limit: usize, prefix: &str) -> usize {
-        self.lines_with(prefix).into_iter().rfind(|line| *line < limit).unwrap()
+        lines_with(&self.text, prefix).into_iter().rfind(|line| *line < limit).unwrap()
     }
 
     fn line_start(&self, line: usize) -> usize {

@@ -193,10 +193,11 @@ impl Client {
         }
     }
 
-    /// A line of `/proc/PID/status` such as `VmRSS`, in MiB, summed over the server and its children.
+    /// A line of `/proc/PID/status` such as `VmRSS`, or `Pss`, in MiB, summed over the server and its children.
     pub fn memory(&self, field: &str) -> f64 {
         let of = |id: i32| {
-            let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+            let file = if field == "Pss" { "smaps_rollup" } else { "status" };
+            let status = std::fs::read_to_string(format!("/proc/{id}/{file}")).ok()?;
             status.lines().find(|line| line.starts_with(field))?.split_whitespace().nth(1)?.parse::<f64>().ok()
         };
         self.children().into_iter().chain([self.process.id() as i32]).filter_map(of).sum::<f64>() / 1024.0

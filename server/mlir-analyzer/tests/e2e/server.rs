@@ -107,6 +107,20 @@ fn killing_or_stopping_the_children_loses_nothing() {
 }
 
 #[test]
+fn the_memory_of_a_closed_document_is_given_back_by_all_processes() {
+    let mut client = Client::start();
+    client.open(WIDEN);
+    client.expect(&[(1, "invalid-op")]);
+    let idle = client.memory("RssAnon");
+    let large = format!(") attributes {{note = \"{}\"}} {{", "x".repeat(10 << 20));
+    client.open(&WIDEN.replace(") {", &large));
+    client.expect(&[(1, "invalid-op")]);
+    assert!(client.memory("RssAnon") > idle + 16.0);
+    client.notify("textDocument/didClose", json!({"textDocument": {"uri": client.uri}}));
+    assert!(eventually(|| client.memory("RssAnon") < idle + 8.0), "{idle} became {}", client.memory("RssAnon"));
+}
+
+#[test]
 fn the_children_die_with_the_server() {
     let mut client = Client::start();
     let children = client.children();
