@@ -41,7 +41,7 @@ pub fn read(entries: impl IntoIterator<Item = Entry>, language: &'static Languag
     let (mut accepted, mut levels, mut mistakes) = (Map::new(), Vec::new(), Vec::new());
     let mut settings = Settings::default();
     for entry in entries {
-        let outcome = match entry.table.as_deref() {
+        let outcome = match entry.table.as_deref().and_then(setting_named) {
             Some("rules") => rule_level(&entry, language).map(|level| levels.push(level)),
             _ => with_entry(accepted.clone(), &entry).map(|more| (accepted, settings) = more),
         };

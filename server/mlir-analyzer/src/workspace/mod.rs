@@ -7,7 +7,7 @@ pub mod settings;
 pub mod settings_file;
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use analysis::MAX_DOCUMENT_BYTES;
 use anyhow::Result;
@@ -46,7 +46,7 @@ impl Project {
 
     /// Skips the entries of the settings file that have a mistake. The language is the built-in one.
     pub fn despite_mistakes(path: &Path) -> (Self, Option<SettingsFile>) {
-        let (path, language) = (std::path::absolute(path).unwrap_or_else(|_| path.into()), Self::default().language);
+        let (path, language) = (normalized(path), Self::default().language);
         let file = SettingsFile::nearest(path.parent().unwrap_or(&path), language);
         let mut settings = Settings::default();
         if let Some(file) = &file {
@@ -59,6 +59,18 @@ impl Project {
     pub fn parse(&self, text: &str) -> Tree {
         analysis::parse(self.language, text)
     }
+}
+
+/// Absolute and without `..`. Links stay, so that a path is the one that the editor knows.
+fn normalized(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
+        match part {
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(part),
+        }
+    }
+    normal
 }
 
 /// All the bytes, or one more than a document may have.

@@ -1,11 +1,13 @@
 //! Settings as editors and files deliver them.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::cli::WIDEN;
 use crate::client::{Client, span};
+use crate::command::{PROGRAM, run_command};
 
 fn change(client: &mut Client, settings: Value) {
     client.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
@@ -97,4 +99,20 @@ fn settings_that_were_asked_for_are_asked_for_again() {
     client.settings = Value::Null;
     change(&mut client, Value::Null);
     expect_severity(&mut client, 1);
+}
+
+#[test]
+fn a_files_settings_do_not_depend_on_where_the_command_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let [lenient, plain] = ["lenient", "plain"].map(|name| folder.path().join(name));
+    for project in [&lenient, &plain] {
+        fs::create_dir(project).unwrap();
+        fs::write(project.join("input.mlir"), WIDEN).unwrap();
+    }
+    // Like any key, that of the rules may have capitals.
+    fs::write(lenient.join("mlir-analyzer.toml"), "[Rules]\ninvalid-op = 'off'").unwrap();
+    for from in [&lenient, &plain] {
+        let status = |path| run_command(Command::new(PROGRAM).current_dir(from).args(["check", path]), "").status;
+        assert_eq!(["../lenient/input.mlir", "../plain/input.mlir", "../plain"].map(status), [0, 1, 1]);
+    }
 }

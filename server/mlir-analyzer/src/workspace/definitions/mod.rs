@@ -93,7 +93,7 @@ impl Loaded {
 
     /// Among rival definitions, those nearest to the file win.
     pub fn language_of(&self, file: &Path) -> &'static Language {
-        let file = scope::normalized(file);
+        let file = super::normalized(file);
         let rank = |(index, root): &(usize, &Root)| {
             self.rivals.contains(index).then(|| Reverse(scope::closeness(&root.path, &file)))
         };

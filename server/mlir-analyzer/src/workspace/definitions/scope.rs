@@ -1,8 +1,9 @@
 //! Which folders a file's definitions come from.
 
 use std::env;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use crate::workspace::normalized;
 use crate::workspace::settings::{FILE_NAME, Settings};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,18 +44,6 @@ pub fn root_of(path: &Path) -> Option<PathBuf> {
 fn holds_everything(folder: &Path) -> bool {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     folder.parent().is_none() || env::home_dir().is_some_and(|home| real(&home).starts_with(real(folder)))
-}
-
-/// Absolute and without `..`. Links stay, so that a path is the one that the editor knows.
-pub(super) fn normalized(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
-        match part {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }
 
 /// Greater for paths that share more folders from the start, and then for those that share more names anywhere.

@@ -10,9 +10,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::evaluation::quoted;
 use super::scan::scan;
-use super::scope::{Scope, closeness, normalized};
+use super::scope::{Scope, closeness};
 use super::search::is_td_file;
-use crate::workspace::read_bounded;
+use crate::workspace::{normalized, read_bounded};
 
 pub(super) struct Source {
     /// What the child knows it by.
