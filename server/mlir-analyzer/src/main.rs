@@ -2,6 +2,13 @@
 //!
 //! Only this crate knows LSP, lines and columns, files and processes.
 
+/// Writes a line to standard error. Unlike `eprintln!`, it goes on if that fails, since nobody could be told.
+macro_rules! say {
+    ($($message:tt)*) => {{
+        _ = std::io::Write::write_fmt(&mut anstream::stderr(), format_args!("{}\n", format_args!($($message)*)));
+    }};
+}
+
 mod child;
 mod cli;
 mod diff;

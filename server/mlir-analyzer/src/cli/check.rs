@@ -49,21 +49,18 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let check = |path: &PathBuf| check_file(path, arguments, &children, &tools).inspect(|_| progress.inc(1));
     let results: Vec<_> = paths.par_iter().with_max_len(1).map(check).collect();
     progress.finish_and_clear();
-    definitions::troubles_so_far().iter().for_each(|trouble| eprintln!("note: {trouble}"));
+    definitions::troubles_so_far().iter().for_each(|trouble| say!("note: {trouble}"));
 
     let unserved = paths.iter().zip(&results).filter(|(_, result)| matches!(result, Ok((_, true)))).collect_vec();
     if let [(first, _), others @ ..] = &unserved[..] {
         let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-        eprintln!(
-            "note: no `--tool` has all the dialects of {}{more}, so none has verified all of it",
-            first.display()
-        );
+        say!("note: no `--tool` has all the dialects of {}{more}, so none has verified all of it", first.display());
     }
 
     let (checked, failures): (Vec<_>, Vec<_>) = results.into_iter().map_ok(|(file, _)| file).partition_result();
     // All the files below unusable settings fail alike.
     let troubles = troubles.iter().chain(&failures).map(|error| format!("{error:#}")).unique().collect_vec();
-    troubles.iter().for_each(|trouble| eprintln!("error: {trouble}"));
+    troubles.iter().for_each(|trouble| say!("error: {trouble}"));
     let outcome = if troubles.is_empty() { Outcome::Fine } else { Outcome::Trouble };
     let mut stdout = anstream::stdout().lock();
     arguments.format.write(&checked, &troubles, &mut stdout)?;
@@ -72,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     if arguments.format == Format::Text {
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        eprintln!(
+        say!(
             "{} checked: {}, {}",
             counted(checked.len(), "file"),
             counted(errors, "error"),

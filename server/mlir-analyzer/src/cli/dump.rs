@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     match answer {
         Ok(text) => write::print(text).map(|()| Outcome::Fine),
         Err(reason) => {
-            anstream::eprintln!("error: {reason}");
+            say!("error: {reason}");
             Ok(Outcome::Errors)
         }
     }
@@ -127,7 +127,7 @@ fn list(arguments: &Arguments, dump: &Dump, lines: &Lines) -> String {
     };
     let passes = dump.passes().iter().filter(|pass| !pass.is_repeated()).filter(is_listed).collect_vec();
     if let Some(name) = arguments.op.as_ref().filter(|_| passes.is_empty()) {
-        anstream::eprintln!("note: {}", why_no_pass(dump, name, dump.op_names().any(is_wanted)));
+        say!("note: {}", why_no_pass(dump, name, dump.op_names().any(is_wanted)));
     }
     let width = passes.last().map_or(0, |last| line_of(lines, last.range.start()).to_string().len());
     let row = |pass: &Pass| {
@@ -168,7 +168,7 @@ fn show_diff(dump: &Dump, index: usize) -> Answer {
     let pass = &dump.passes()[index];
     let sides = dump.diff(index).ok_or_else(|| format!("{}: {}", pass.title(), pass.summary(0)))?;
     if sides.before == sides.after {
-        anstream::eprintln!("note: {}: {}", pass.title(), pass.summary(0));
+        say!("note: {}: {}", pass.title(), pass.summary(0));
     }
     Ok(diff::unified(&pass.title(), &sides.before, &sides.after))
 }
@@ -222,7 +222,7 @@ fn history_in_pipeline(
     let no_op = || format!("there is no op on line {line}");
     let Some(rendering) = preview::render(&tree, &query, &project.settings, &children) else { return Ok(Err(no_op())) };
     if let Some(refusal) = &rendering.refusal {
-        anstream::eprintln!("{}", text::refusal(&input, &lines, &refusal.message, Some(refusal.range)));
+        say!("{}", text::refusal(&input, &lines, &refusal.message, Some(refusal.range)));
         return Ok(Err("the passes did not run to their end".into()));
     }
     let stages = rendering.stages.iter().map(|stage| dump::Stage {

@@ -40,7 +40,7 @@ pub fn expand(paths: &[PathBuf]) -> Found {
         }
         let (found, errors): (Vec<_>, Vec<_>) = mlir_files(path).partition_result();
         if found.is_empty() && errors.is_empty() {
-            eprintln!("warning: {} has no MLIR file that is not hidden, ignored or excluded", path.display());
+            say!("warning: {} has no MLIR file that is not hidden, ignored or excluded", path.display());
         }
         files.extend(found);
         troubles.extend(errors.iter().map(unsearchable));

@@ -182,13 +182,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let errors = if is_by_tool { Vec::new() } else { input.errors(&project, &request, &children) };
     if !errors.is_empty() {
         let lines = lines();
-        errors.iter().for_each(|error| anstream::eprintln!("{}\n", text::diagnostic(&input, &lines, error)));
+        errors.iter().for_each(|error| say!("{}\n", text::diagnostic(&input, &lines, error)));
         return Ok(Outcome::Errors);
     }
     let mut lowering = match by_tool.unwrap_or_else(|| children.lower(&input.text, &request)) {
         Ok(lowering) => lowering,
         Err(refusal) => {
-            anstream::eprintln!("{}", text::refusal(&input, &lines(), &refusal.message, refusal.range));
+            say!("{}", text::refusal(&input, &lines(), &refusal.message, refusal.range));
             return Ok(Outcome::Errors);
         }
     };
@@ -202,7 +202,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             bail!("bytecode is not written to a terminal; name a file with -o");
         }
         // A binary has no first line for them.
-        anstream::eprintln!("note: {}", lowering.assumptions.join("; "));
+        say!("note: {}", lowering.assumptions.join("; "));
     }
     let result = binary.or_else(|| Some(lowering.with_header(lowering.stages.last()?).text.into())).unwrap_or_default();
     file_of(arguments.interface.as_deref()).map_or(Ok(()), write::ensure_writable)?;

@@ -112,7 +112,7 @@ pub fn run() -> ExitCode {
 fn complain(error: &anyhow::Error) -> Outcome {
     // A reader such as `head` has seen all that it wants.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
-        eprintln!("error: {error:#}");
+        say!("error: {error:#}");
     }
     Outcome::Trouble
 }

@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let input = Input::read(&arguments.file, &children)?;
     let lines = Lines::new(&input.text, Encoding::Characters);
     if let Some(cause) = &input.unreadable {
-        anstream::eprintln!("{}", text::diagnostic(&input, &lines, cause));
+        say!("{}", text::diagnostic(&input, &lines, cause));
         return Ok(Outcome::Errors);
     }
     let tree = project.parse(&input.text);
@@ -75,20 +75,20 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let Some(rendering) = offset.and_then(render) else {
         let one_op = if scope == Scope::Op { ", and `scope=op` for the line of an op that it lowers" } else { "" };
         let message = format!("nothing to preview here; `{id}` is for {place}{one_op}");
-        anstream::eprintln!("{}", text::refusal(&input, &lines, &message, cursor.map(syntax::TextRange::empty)));
+        say!("{}", text::refusal(&input, &lines, &message, cursor.map(syntax::TextRange::empty)));
         return Ok(Outcome::Errors);
     };
     if let [first, others @ ..] = &places[..]
         && !others.is_empty()
     {
         let others = others.iter().map(|place| line_number(&lines, *place)).join(", ");
-        anstream::eprintln!("note: this is for line {}; --line picks another of {others}", line_number(&lines, *first));
+        say!("note: this is for line {}; --line picks another of {others}", line_number(&lines, *first));
     }
     if !rendering.stages.is_empty() {
         write::print(stage_text(&rendering, arguments.stage.as_deref())?)?;
     }
     let Some(refusal) = rendering.refusal else { return Ok(Outcome::Fine) };
-    anstream::eprintln!("{}", text::refusal(&input, &lines, &refusal.message, Some(refusal.range)));
+    say!("{}", text::refusal(&input, &lines, &refusal.message, Some(refusal.range)));
     Ok(Outcome::Errors)
 }
 
@@ -141,7 +141,7 @@ fn list(input: &Input, lines: &Lines, offers: &[(TextSize, &Preview)]) -> Result
         )?;
     }
     if offers.is_empty() {
-        anstream::eprintln!("note: there is nothing to preview");
+        say!("note: there is nothing to preview");
     }
     Ok(Outcome::Fine)
 }

@@ -78,7 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         [Verdict::Pass, Verdict::Fail, Verdict::Skip].map(|wanted| verdicts.iter().filter(|it| **it == wanted).count());
     if arguments.format == Format::Text {
         let updated = if updated > 0 { format!("; {updated} updated") } else { String::new() };
-        eprintln!("{passed} passed, {failed} failed, {skipped} skipped{updated}");
+        say!("{passed} passed, {failed} failed, {skipped} skipped{updated}");
     }
     Ok(outcome.max(if failed > 0 { Outcome::Errors } else { Outcome::Fine }))
 }

@@ -22,7 +22,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         ensure!(!listed.is_empty(), "there is no answer about {}", given.display());
         answers::change(|answers| answers.retain(|answer| !is_meant(answer)))?;
     } else if listed.is_empty() {
-        eprintln!("note: no answer about a project's tool is kept in {}", answers::file()?.display());
+        say!("note: no answer about a project's tool is kept in {}", answers::file()?.display());
     }
     for answer in listed {
         let state = match answer.allowed {

@@ -18,6 +18,6 @@ pub fn print(input: &Input, project: &Project, library: Option<MpiLibrary>, chil
     for mut warning in diagnostics.into_iter().filter(|it| it.severity <= Severity::Warning) {
         // A rule that the settings raise to an error does not stop a lowering.
         warning.finding.severity = Severity::Warning;
-        anstream::eprintln!("{}\n", text::diagnostic(input, &lines, &warning));
+        say!("{}\n", text::diagnostic(input, &lines, &warning));
     }
 }

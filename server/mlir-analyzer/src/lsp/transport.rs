@@ -50,7 +50,7 @@ pub async fn serve<S: LanguageServer>(
             Some(Incoming::Response(response)) => _ = responses.send(response).await,
             Some(Incoming::Request(request)) => {
                 if verbose {
-                    eprintln!("<-- {}", request.method());
+                    say!("<-- {}", request.method());
                 }
                 was_shut_down |= request.method() == "shutdown";
                 // A script has no way to wait for an answer before it sends more.

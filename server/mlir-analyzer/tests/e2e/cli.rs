@@ -89,6 +89,19 @@ fn a_refused_lowering_leaves_the_output_as_it_was() {
 }
 
 #[test]
+fn a_standard_error_that_cannot_be_written_leaves_the_status_as_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("wrong.mlir"), WIDEN).unwrap();
+    let status = |arguments: &[&str]| {
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        Command::new(PROGRAM).current_dir(folder.path()).args(arguments).stderr(full).output().unwrap().status.code()
+    };
+    assert_eq!(status(&["check", "wrong.mlir"]), Some(1));
+    assert_eq!(status(&["lower", "--pipeline", "cse", "wrong.mlir"]), Some(1));
+    assert_eq!(status(&["check", "missing.mlir"]), Some(2));
+}
+
+#[test]
 fn a_full_disk_is_an_error() {
     let output = run(&["lower", "--pipeline", "cse", "-", "-o", "/dev/full"], "module {}");
     assert!(output.status == 2 && output.stderr.contains("No space left"), "{}", output.stderr);

@@ -61,7 +61,7 @@ impl Reporter {
 
     pub fn note(&self, message: &str) {
         if self.is_speaker {
-            eprintln!("note: {message}");
+            say!("note: {message}");
         }
     }
 
@@ -73,7 +73,7 @@ impl Reporter {
 
     pub fn errors(&self, errors: &[Diagnostic]) -> Result<u8> {
         for error in errors.iter().filter(|_| self.is_speaker) {
-            anstream::eprintln!("{}\n", text::diagnostic(&self.input, &self.lines, error));
+            say!("{}\n", text::diagnostic(&self.input, &self.lines, error));
         }
         self.finish(1, Vec::new(), Value::Null)
     }
@@ -108,7 +108,7 @@ impl Reporter {
             }
         }
         if is_mpi_left_open && self.is_speaker {
-            eprintln!("warning: the program ends without `mpi.finalize`");
+            say!("warning: the program ends without `mpi.finalize`");
         }
         if self.tells_time && self.is_speaker {
             print_times(longest, all_kernels);
@@ -138,7 +138,7 @@ impl Reporter {
     }
 
     fn fail(&self, story: Story, timeline: Value) -> Result<u8> {
-        anstream::eprintln!("{}", text::story(&self.input, &self.lines, &story));
+        say!("{}", text::story(&self.input, &self.lines, &story));
         self.finish(1, story, timeline)
     }
 
@@ -153,7 +153,7 @@ impl Reporter {
 
 /// That of the program is its slowest rank's. Those of the kernels are summed over the ranks.
 fn print_times(program: Duration, kernels: Vec<KernelTime>) {
-    eprintln!("time: program {program:.3?}");
+    say!("time: program {program:.3?}");
     for (name, times) in kernels.iter().into_group_map_by(|it| &it.name).into_iter().sorted_by_key(|(name, _)| *name) {
         let (launches, total): (u64, Duration) =
             (times.iter().map(|it| it.launches).sum(), times.iter().map(|it| it.total).sum());
@@ -162,6 +162,6 @@ fn print_times(program: Duration, kernels: Vec<KernelTime>) {
         } else {
             format!("{launches} launches of {:.3?}", total.div_f64(launches as f64))
         };
-        eprintln!("time: kernel @{name} {total:.3?} in {each}");
+        say!("time: kernel @{name} {total:.3?} in {each}");
     }
 }
