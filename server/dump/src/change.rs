@@ -72,7 +72,7 @@ impl Change {
             let rest = Some(self.counts.len() - shown.len()).filter(|rest| *rest > 0);
             return shown.iter().map(ToString::to_string).chain(rest.map(|rest| format!("and {rest} more"))).join(", ");
         }
-        let ops = |count: usize, verb: &str| format!("{count} op{} {verb}", if count == 1 { "" } else { "s" });
+        let ops = |count: usize, verb: &str| format!("{} {verb}", ir::count(count, "op"));
         match (self.changed, self.moved) {
             _ if self.is_across_forms => "the same ops, but only one side is in generic form".into(),
             (0, 0) if self.is_reordered => "ops reordered".into(),

@@ -1,7 +1,7 @@
 //! The files that `loc("file":line:column)` names.
 
 use itertools::Itertools;
-use syntax::{Item, TextRange, TextSize, TokenKind, Tree};
+use syntax::{Item, TextRange, TextSize, TokenKind, Tree, unescape};
 
 use crate::point;
 
@@ -40,26 +40,6 @@ fn of_item(item: &Item) -> Vec<Link> {
         Some(Link { range: file.range.cover(end), path: unescape(file.unquoted()), line: line.0, column })
     };
     tokens.iter().positions(|token| token.kind == TokenKind::String).filter_map(link).collect()
-}
-
-/// MLIR prints every byte outside ASCII as `\C3`.
-fn unescape(text: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), text);
-    while let Some((before, after)) = rest.split_once('\\') {
-        bytes.extend(before.bytes());
-        let coded = after.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        let (byte, length) = match (coded, after.bytes().next()) {
-            (Some(byte), _) => (byte, 2),
-            (None, Some(b'n')) => (b'\n', 1),
-            (None, Some(b't')) => (b'\t', 1),
-            (None, Some(byte @ (b'"' | b'\\'))) => (byte, 1),
-            _ => (b'\\', 0),
-        };
-        bytes.push(byte);
-        rest = &after[length..];
-    }
-    bytes.extend(rest.bytes());
-    String::from_utf8_lossy(&bytes).into()
 }
 
 #[cfg(test)]

@@ -92,16 +92,12 @@ fn clashes(definition: &Definition, occurrences: &[Occurrence], new: Name<'_>) -
             let starts_path = |op: &Op, name: TextRange| {
                 op.slice(TextRange::new(name.start().checked_sub(2.into()).unwrap_or_default(), name.start())) != "::"
             };
-            let has_nearer = |op: &Op| regions_around(op).take_while(|it| *it != region).any(has_symbol);
+            let has_nearer = |op: &Op| op.regions_around().take_while(|it| *it != region).any(has_symbol);
             let is_hidden_from = |user: &Occurrence| starts_path(&user.op, user.range) && has_nearer(&user.op);
             let would_capture = |op: &Op, token: Token<'_>| starts_path(op, token.range) && !has_nearer(op);
             has_symbol(region) || occurrences.iter().any(is_hidden_from) || any_mention(region, new, would_capture)
         }
     }
-}
-
-fn regions_around(item: &Item) -> impl Iterator<Item = &Region> {
-    std::iter::successors(item.parent_region(), |region| region.owner().parent_region())
 }
 
 /// Whether `name` is written anywhere in the region at a place that `matters`.

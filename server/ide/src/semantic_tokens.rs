@@ -150,7 +150,7 @@ impl<'a> Words<'a> {
             Dialects::of(self.op.language()).iter().any(|dialect| dialect.is_keyword(word))
                 || slots.flat_map(|slot| &slot.cases).any(|case| case.0 == word)
         };
-        let is_container = matches!(word, "memref" | "tensor" | "vector" | "complex" | "tuple");
+        let is_container = ir::CONTAINERS.contains(&word);
         if after == Some(TokenKind::Equal) || before == TokenKind::LBrace {
             TokenRole::AttributeName
         } else if is_container && after == Some(TokenKind::Less)

@@ -1,6 +1,6 @@
 //! `#name = attribute` and `!name = type`.
 
-use syntax::{Item, ItemKind, Name, Namespace, TextRange, Token, TokenKind, size, tokenize};
+use syntax::{Item, ItemKind, Name, Namespace, TextRange, Token, TokenKind, code_tokens, size};
 
 use crate::op::Op;
 use crate::parse::ParseError;
@@ -124,7 +124,7 @@ impl Op {
     pub fn expand(&self, text: &str) -> Option<String> {
         let out = Expansion { text: String::with_capacity(text.len()), ..Expansion::default() };
         let mut expander = Expander { op: self, out, keeps_tokens: false, uses: 0 };
-        expander.push_all(tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()), None, 0).ok()?;
+        expander.push_all(code_tokens(text), None, 0).ok()?;
         Some(expander.out.text)
     }
 

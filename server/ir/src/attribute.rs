@@ -1,7 +1,7 @@
 //! Attributes, parsed on demand. The custom and the generic spelling of one attribute give the same answers.
 
 use syntax::TokenKind::{Colon, Equal, Float, Ident, Integer, LBrace, LBracket, Less, Operator, Symbol};
-use syntax::{Token, TokenKind, tokenize};
+use syntax::{Token, TokenKind, code_tokens};
 
 use crate::affine::{AffineMap, IntegerSet};
 use crate::cursor::Cursor;
@@ -57,7 +57,7 @@ impl Attr {
         if text.len() > MAX_BYTES {
             return Self::Opaque(text.into());
         }
-        let tokens: Vec<_> = tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+        let tokens: Vec<_> = code_tokens(text).collect();
         Parser { text, depth: 0 }.attribute(Cursor::new(&tokens))
     }
 
@@ -131,7 +131,7 @@ impl Attr {
     /// All parameters of a dialect's attribute, each with its key if it is written as `key = value`.
     pub fn keyed_parameters(&self) -> Vec<(Option<Attr>, Attr)> {
         let Self::Dialect { parameters: text, .. } = self else { return Vec::new() };
-        let tokens: Vec<_> = tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+        let tokens: Vec<_> = code_tokens(text).collect();
         let parser = Parser { text, depth: 0 };
         let parameter = |part| {
             let mut value: Cursor<'_, '_> = part;

@@ -10,7 +10,8 @@ pub struct Cursor<'t, 'a> {
     next: usize,
 }
 
-const CONTAINERS: [&str; 5] = ["memref", "tensor", "vector", "complex", "tuple"];
+/// The builtin types that take parameters in `<>`.
+pub const CONTAINERS: [&str; 5] = ["memref", "tensor", "vector", "complex", "tuple"];
 
 fn is_scalar_type(word: &str) -> bool {
     let sized =

@@ -29,7 +29,7 @@ pub use affine::{AffineExpr, AffineMap, IntegerSet};
 pub use aliases::Expansion;
 pub use attribute::Attr;
 pub use constant::{Constant, Extension, MAX_CASTS};
-pub use cursor::Cursor;
+pub use cursor::{CONTAINERS, Cursor};
 pub use header::{HeaderArgument, WrittenParameter, WrittenSignature, any_element};
 pub use integer::{IntOp, Predicate, parse_integer};
 pub use language::Language;

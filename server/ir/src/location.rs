@@ -1,6 +1,7 @@
 //! The `loc(...)` that may end an op.
 
-use syntax::{TextRange, TokenKind};
+use syntax::TokenKind::{LParen, RParen};
+use syntax::{TextRange, Token};
 
 use crate::cursor::Cursor;
 use crate::op::Op;
@@ -12,13 +13,15 @@ impl Op {
             return None;
         }
         let tokens: Vec<_> = self.body_tokens().collect();
-        let mut at = Cursor::new(&tokens);
-        loop {
-            let mut ahead = at;
-            if ahead.eat_text("loc").is_some() && ahead.group(TokenKind::LParen).is_some() && ahead.is_done() {
-                return at.range();
-            }
-            at.skip()?;
-        }
+        Cursor::new(&tokens[without_location(&tokens).len()..]).range()
     }
+}
+
+pub(crate) fn without_location<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let is_location = |&start: &usize| {
+        let mut at = Cursor::new(&tokens[start..]);
+        at.eat_text("loc").is_some() && at.group(LParen).is_some() && at.is_done()
+    };
+    let may_have_one = tokens.last().is_some_and(|last| last.kind == RParen);
+    &tokens[..(0..tokens.len()).rev().filter(|_| may_have_one).find(is_location).unwrap_or(tokens.len())]
 }

@@ -197,7 +197,7 @@ mod tests {
 
     /// The counts of operands, regions and results, or the error with the text that it is at.
     fn generic_form(text: &str) -> String {
-        let tokens: Vec<_> = syntax::tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+        let tokens: Vec<_> = syntax::code_tokens(text).collect();
         let dictionary = |at: &mut Cursor<'_, '_>| at.skip().map(drop).ok_or_else(|| at.expected("a dictionary"));
         match Cursor::new(&tokens).generic_form(dictionary, Cursor::type_range, Cursor::type_range) {
             Ok(form) => format!("{} {} {}", form.operands.len(), form.regions.len(), form.results.len()),

@@ -42,8 +42,7 @@ impl Op {
     /// A quick test that settles most uses. If it fails, [`Self::resolve`] has the last word.
     pub fn surely_resolves(&self, token: Token<'_>) -> bool {
         let Some(name) = value_name(&token).filter(|_| token.result_number().is_none()) else { return false };
-        let regions = std::iter::successors(self.parent_region(), |region| region.owner().parent_region());
-        for region in regions.take(CHECKED_LEVELS) {
+        for region in self.regions_around().take(CHECKED_LEVELS) {
             let owner = Op::of(region.owner());
             let in_header = || owner.may_mention(name) && owner.header_entry(name.text).is_some();
             if in_header() || region.first_declaring(name).is_some() {

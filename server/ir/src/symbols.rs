@@ -81,8 +81,7 @@ impl Op {
     pub fn resolve_symbol(&self, path: &[Token<'_>]) -> Option<Op> {
         let (first, nested) = path.split_first()?;
         let name = first.name()?;
-        let mut regions = std::iter::successors(self.parent_region(), |region| region.owner().parent_region());
-        let root = regions.find_map(|region| self.symbol_in(region, name))?;
+        let root = self.regions_around().find_map(|region| self.symbol_in(region, name))?;
         nested.iter().try_fold(root, |table, part| table.nested_symbol(part.name()?))
     }
 

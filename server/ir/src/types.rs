@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use syntax::{TokenKind, tokenize};
+use syntax::{TokenKind, code_tokens, tokenize};
 
 use crate::affine::{AffineExpr, AffineMap};
 use crate::attribute::Attr;
-use crate::cursor::Cursor;
+use crate::cursor::{CONTAINERS, Cursor};
 
 /// A type with its aliases expanded. Types that differ only in white space are equal.
 #[derive(Clone, Eq)]
@@ -183,12 +183,12 @@ impl Type {
             || self.float_width().is_some()
             || matches!(&*self.0, "index" | "none")
             || self.0.starts_with('(')
-            || ["tensor", "memref", "vector", "complex", "tuple"].iter().any(is_container)
+            || CONTAINERS.iter().any(is_container)
     }
 
     /// Whether the text is one whole type.
     pub(crate) fn is_single(&self) -> bool {
-        let tokens: Vec<_> = tokenize(&self.0, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+        let tokens: Vec<_> = code_tokens(&self.0).collect();
         let mut at = Cursor::new(&tokens);
         at.take_type().is_some() && at.is_done()
     }

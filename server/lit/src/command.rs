@@ -70,6 +70,11 @@ pub fn is_opt_tool(path: &str) -> bool {
     (name.ends_with("-opt") || name.ends_with("_opt")) && !path.contains(['(', ','])
 }
 
+/// How LLVM's tools read the value of a switch, if it has one.
+pub(crate) fn is_switched_on(value: Option<&str>) -> bool {
+    !matches!(value, Some("0" | "false" | "False" | "FALSE"))
+}
+
 impl Flag<'_> {
     pub fn is_pipeline(&self) -> bool {
         matches!(self.name, "pass-pipeline" | "p")

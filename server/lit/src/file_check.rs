@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use syntax::{TextRange, TextSize};
 
+use crate::command::is_switched_on;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileCheckOptions {
     /// None stands for `CHECK`.
@@ -103,7 +105,7 @@ impl FileCheckCall {
                 continue;
             }
             let (name, given) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-            let is_on = !matches!(given, Some("false" | "False" | "FALSE" | "0"));
+            let is_on = is_switched_on(given);
             let mut value = || given.or_else(|| words.next()).ok_or(format!("FileCheck's `--{name}` needs a value"));
             match name {
                 "check-prefix" => options.prefixes.push(value()?.into()),

@@ -2,7 +2,7 @@
 
 use syntax::TextSize;
 
-use crate::command::{Command, Flag};
+use crate::command::{Command, Flag, is_switched_on};
 use crate::run_line::{RunLine, run_lines};
 use crate::shell::Joint;
 
@@ -117,7 +117,7 @@ impl Flag<'_> {
 
     /// For a switch, which may be written `--name=false`.
     pub fn is_on(&self) -> bool {
-        !matches!(self.value, Some("0" | "false" | "False" | "FALSE"))
+        is_switched_on(self.value)
     }
 }
 

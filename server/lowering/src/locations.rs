@@ -3,7 +3,7 @@
 
 use ir::Op;
 use rewrite::Edit;
-use syntax::{TextRange, TokenKind, Tree, tokenize};
+use syntax::{TextRange, TokenKind, Tree, code_tokens};
 
 /// Whether the text has anything that a lowering by positions would drop.
 pub(crate) fn has_debug_information(text: &str) -> bool {
@@ -26,7 +26,7 @@ pub fn written_in(text: &str) -> Vec<TextRange> {
     if !text.contains("loc") {
         return found;
     }
-    let mut tokens = tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()).peekable();
+    let mut tokens = code_tokens(text).peekable();
     let mut previous = "=";
     while let Some(token) = tokens.next() {
         let is_value = matches!(previous, "=" | "[" | "," | "<" | "(" | ":");

@@ -77,7 +77,7 @@ impl<'m> Attribute<'m> {
 
     pub fn string(self) -> Option<String> {
         // SAFETY: The attribute is a string, which the context owns.
-        unsafe { mlirAttributeIsAString(self.raw).then(|| lossy(mlirStringAttrGetValue(self.raw))) }
+        unsafe { mlirAttributeIsAString(self.raw).then(|| strings::owned(mlirStringAttrGetValue(self.raw))) }
     }
 
     /// The first and the last name of a reference such as `@kernels::@add`.
@@ -85,7 +85,10 @@ impl<'m> Attribute<'m> {
         // SAFETY: The attribute is a symbol reference, whose names the context owns.
         unsafe {
             mlirAttributeIsASymbolRef(self.raw).then(|| {
-                (lossy(mlirSymbolRefAttrGetRootReference(self.raw)), lossy(mlirSymbolRefAttrGetLeafReference(self.raw)))
+                (
+                    strings::owned(mlirSymbolRefAttrGetRootReference(self.raw)),
+                    strings::owned(mlirSymbolRefAttrGetLeafReference(self.raw)),
+                )
             })
         }
     }
@@ -104,13 +107,6 @@ impl<'m> Attribute<'m> {
                 .then(|| strings::bytes(mlirGPUObjectAttrGetObject(self.raw)).to_vec())
         }
     }
-}
-
-/// # Safety
-/// `string` must be valid during the call.
-unsafe fn lossy(string: MlirStringRef) -> String {
-    // SAFETY: The caller vouches for the string.
-    String::from_utf8_lossy(unsafe { strings::bytes(string) }).into_owned()
 }
 
 impl fmt::Display for Attribute<'_> {

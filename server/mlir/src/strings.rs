@@ -20,6 +20,13 @@ pub(crate) unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
     unsafe { std::slice::from_raw_parts(string.data.cast(), string.length) }
 }
 
+/// # Safety
+/// `string` must be valid during the call.
+pub(crate) unsafe fn owned(string: MlirStringRef) -> String {
+    // SAFETY: The caller vouches for the string.
+    String::from_utf8_lossy(unsafe { bytes(string) }).into_owned()
+}
+
 /// Gathers what `print` hands to the callback that it is given.
 pub(crate) fn collect_bytes(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> Vec<u8> {
     unsafe extern "C" fn append(chunk: MlirStringRef, buffer: *mut c_void) {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use syntax::{TextRange, TextSize, Token, TokenKind, Tree, size, tokenize};
+use syntax::{TextRange, TextSize, Token, TokenKind, Tree, code_tokens, size, tokenize};
 
 use crate::{Edit, MappedText, apply};
 
@@ -94,7 +94,7 @@ impl<'a> Code<'a> {
     fn read(text: &'a str) -> Self {
         use TokenKind::*;
         let (mut words, mut gaps, mut angles) = (Vec::new(), vec![0], 0_usize);
-        let tokens = tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()).collect_vec();
+        let tokens = code_tokens(text).collect_vec();
         for (token, next) in tokens.iter().zip(tokens.iter().skip(1).map(Some).chain([None])) {
             let (start, end) = (usize::from(token.range.start()), usize::from(token.range.end()));
             let next_is = |kind| next.is_some_and(|next| next.kind == kind);

@@ -7,6 +7,8 @@
 //!
 //! The message may be cut short. `// ^...` marks a range that starts too far left for carets, or spans lines.
 
+use std::ops::Range;
+
 use ir::{Language, Op};
 
 use crate::check::Context;
@@ -57,32 +59,57 @@ pub fn findings(language: &'static Language, text: &str, settings: &Settings) ->
     found
 }
 
-#[track_caller]
-pub fn check(language: &'static Language, fixture: &str, settings: &Settings) {
-    let (mut expected, mut code_line) = (Vec::new(), 0);
-    for (number, line) in fixture.lines().enumerate() {
-        match line.trim_start().strip_prefix("//").map(str::trim_start).filter(|rest| rest.starts_with('^')) {
-            None => code_line = number,
-            Some(rest) => {
-                let (carets, statement) = rest.split_once(' ').unwrap();
-                let columns = (carets != "^...").then(|| (line.len() - rest.len(), carets.len()));
-                expected.push((code_line, columns, statement));
+/// What a comment of carets says. Lines and columns count from 1.
+#[derive(Debug)]
+pub struct Statement<'a> {
+    line: usize,
+    /// `None` for `^...`.
+    columns: Option<Range<usize>>,
+    /// The start of `severity[code]: message`.
+    text: &'a str,
+}
+
+/// The statements of a fixture that no finding has met yet.
+pub struct Stated<'a>(pub Vec<Statement<'a>>);
+
+impl<'a> Stated<'a> {
+    pub fn in_fixture(fixture: &'a str) -> Self {
+        let (mut statements, mut code_line) = (Vec::new(), 0);
+        for (number, line) in (1..).zip(fixture.lines()) {
+            match line.trim_start().strip_prefix("//").map(str::trim_start).filter(|rest| rest.starts_with('^')) {
+                None => code_line = number,
+                Some(rest) => {
+                    let (carets, text) = rest.split_once(' ').expect("a statement follows the carets");
+                    let column = line.len() - rest.len() + 1;
+                    let columns = (carets != "^...").then(|| column..column + carets.len());
+                    statements.push(Statement { line: code_line, columns, text });
+                }
             }
         }
+        Self(statements)
     }
+
+    /// Strikes out the statement that a finding meets, and tells whether there is one.
+    pub fn meet(&mut self, line: usize, columns: Range<usize>, said: &str) -> bool {
+        let is_met = |it: &Statement<'_>| {
+            it.line == line && it.columns.as_ref().is_none_or(|it| *it == columns) && said.starts_with(it.text)
+        };
+        self.0.iter().position(is_met).map(|index| self.0.remove(index)).is_some()
+    }
+}
+
+#[track_caller]
+pub fn check(language: &'static Language, fixture: &str, settings: &Settings) {
+    let mut stated = Stated::in_fixture(fixture);
     for finding in findings(language, fixture, settings) {
         let before = &fixture[..finding.range.start().into()];
-        let (line, column) = (before.matches('\n').count(), before.len() - before.rfind('\n').map_or(0, |at| at + 1));
-        let columns = (column, usize::from(finding.range.len()));
+        let line = before.matches('\n').count() + 1;
+        let column = before.len() - before.rfind('\n').map_or(0, |at| at + 1) + 1;
         let said = format!("{:?}[{}]: ", finding.severity, finding.rule.code).to_lowercase() + &finding.message;
-        let index = expected
-            .iter()
-            .position(|it| it.0 == line && it.1.is_none_or(|it| it == columns) && said.starts_with(it.2));
-        expected.remove(
-            index.unwrap_or_else(|| panic!("line {}, `{}`: unexpected {said}", line + 1, &fixture[finding.range])),
-        );
+        let is_stated = stated.meet(line, column..column + usize::from(finding.range.len()), &said);
+        assert!(is_stated, "line {line}, `{}`: unexpected {said}", &fixture[finding.range]);
     }
-    assert!(expected.is_empty(), "not reported: {expected:?}");
+    assert!(stated.0.is_empty(), "not reported: {:?}", stated.0);
 }
 
 /// Applies the first fix of the first finding that has one.
@@ -92,6 +119,6 @@ pub fn check_fix(language: &'static Language, before: &str, after: &str) {
     let mut edits = found.iter().find_map(|finding| finding.fixes.first()).expect("a fix").edits.clone();
     edits.sort_by_key(|edit| std::cmp::Reverse(edit.0.start()));
     let mut text = before.to_string();
-    edits.into_iter().for_each(|(range, new)| text.replace_range(std::ops::Range::<usize>::from(range), &new));
+    edits.into_iter().for_each(|(range, new)| text.replace_range(Range::<usize>::from(range), &new));
     assert_eq!(text, after);
 }

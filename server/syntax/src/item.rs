@@ -367,6 +367,11 @@ impl Item {
         self.parent_region().map(Region::owner)
     }
 
+    /// The regions that hold this item, from the inside out.
+    pub fn regions_around(&self) -> impl Iterator<Item = &Region> {
+        std::iter::successors(self.parent_region(), |region| region.owner().parent_region())
+    }
+
     /// The enclosing ops from the inside out, and last the piece.
     pub fn ancestors(&self) -> impl Iterator<Item = &Item> {
         std::iter::successors(self.parent(), |item| item.parent())

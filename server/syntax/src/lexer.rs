@@ -68,6 +68,26 @@ impl<'a> Token<'a> {
     }
 }
 
+/// What the contents of a string stand for. MLIR prints every byte outside ASCII as `\C3`.
+pub fn unescape(text: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        bytes.extend(before.bytes());
+        let coded = after.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        let (byte, length) = match (coded, after.bytes().next()) {
+            (Some(byte), _) => (byte, 2),
+            (None, Some(b'n')) => (b'\n', 1),
+            (None, Some(b't')) => (b'\t', 1),
+            (None, Some(byte @ (b'"' | b'\\'))) => (byte, 1),
+            _ => (b'\\', 0),
+        };
+        bytes.push(byte);
+        rest = &after[length..];
+    }
+    bytes.extend(rest.bytes());
+    String::from_utf8_lossy(&bytes).into()
+}
+
 pub(crate) fn unquote(text: &str) -> &str {
     text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
 }
@@ -81,6 +101,11 @@ pub fn tokenize(text: &str, start: TextSize) -> impl Iterator<Item = Token<'_>> 
         position = end;
         Some(Token { kind, text: &text[from..end], range: TextRange::new(start + size(from), start + size(end)) })
     })
+}
+
+/// The tokens of `text` that are not trivia.
+pub fn code_tokens(text: &str) -> impl Iterator<Item = Token<'_>> + Clone {
+    tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia())
 }
 
 pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

@@ -1,5 +1,6 @@
 //! Types: first those that the op's operands have, then aliases, builtin types and those of dialects.
 
+use ir::CONTAINERS;
 use itertools::Itertools;
 use ods::{Arity, Element, Variable};
 use syntax::{Namespace, Token, TokenKind};
@@ -10,7 +11,6 @@ use crate::typing::Typing;
 use crate::{documentation, form, point, value_types};
 
 const SCALARS: [&str; 10] = ["index", "i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"];
-const CONTAINERS: [&str; 5] = ["memref", "tensor", "vector", "complex", "tuple"];
 
 /// Whether the innermost open bracket is that of `memref<` or the like.
 pub(super) fn is_in_container(before: &[Token<'_>]) -> bool {

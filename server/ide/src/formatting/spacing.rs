@@ -92,7 +92,7 @@ impl<'a> Spacing<'a> {
         };
         let inside = match (token.kind, head.kind) {
             (Less, Attribute | Type) if !is_upstream(head.text) => Inside::Verbatim,
-            (Less, Ident) if matches!(head.text, "memref" | "tensor" | "vector" | "complex" | "tuple") => Inside::Code,
+            (Less, Ident) if ir::CONTAINERS.contains(&head.text) => Inside::Code,
             (Less, RParen | RBracket) if self.op.is_generic() && self.open.is_empty() => Inside::Code,
             (Less, _) => Inside::Literal,
             (LParen, Ident) if head.text == "loc" => Inside::Literal,

@@ -26,7 +26,7 @@ pub(super) fn read<'a>(op: &'a Op, tokens: &[Token<'a>], spellings: &'static [Op
     reading.result_types = results.iter().map(|range| op.type_at(*range)).collect();
     reading.result_type_ranges = results.into_iter().map(Some).collect();
 
-    let sizes = reading.attribute("operandSegmentSizes").or_else(|| reading.attribute("operand_segment_sizes"));
+    let sizes = reading.operand_segment_sizes();
     let sizes = sizes.map(|sizes| op.attr_of(sizes).and_then(|sizes| sizes.integers()).unwrap_or_default());
     let slots_of = |def| operand_slots(def, reading.operands.len(), sizes.as_deref());
     // The spelling with the fewest wrong types is the one that the user meant.

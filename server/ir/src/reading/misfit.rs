@@ -4,8 +4,8 @@ use ods::{AttributeSyntax, Element, OpDef, Variable, form};
 use syntax::{TextRange, Token, tokenize};
 
 use super::custom::Matcher;
-use super::without_location;
 use crate::cursor::Cursor;
+use crate::location::without_location;
 use crate::op::Op;
 use crate::parse::ParseError;
 

@@ -13,6 +13,7 @@ use syntax::{TextRange, TextSize, Token};
 pub use self::generic::{operand_slots, spread};
 pub use self::misfit::Misfit;
 use crate::cursor::Cursor;
+use crate::location::without_location;
 use crate::op::Op;
 use crate::types::Type;
 
@@ -92,6 +93,11 @@ impl<'a> Reading<'a> {
     pub fn attribute(&self, name: &str) -> Option<Attribute<'a>> {
         self.attributes.iter().find(|attribute| attribute.name == name).copied()
     }
+
+    /// Under its name of today, or that of older versions of MLIR.
+    pub fn operand_segment_sizes(&self) -> Option<Attribute<'a>> {
+        self.attribute("operandSegmentSizes").or_else(|| self.attribute("operand_segment_sizes"))
+    }
 }
 
 impl Op {
@@ -161,15 +167,6 @@ impl Op {
         typing::type_results_by_structure(self, &mut reading);
         reading
     }
-}
-
-fn without_location<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
-    let is_location = |&start: &usize| {
-        let mut at = Cursor::new(&tokens[start..]);
-        at.eat_text("loc").is_some() && at.group(LParen).is_some() && at.is_done()
-    };
-    let may_have_one = tokens.last().is_some_and(|last| last.kind == RParen);
-    &tokens[..(0..tokens.len()).rev().filter(|_| may_have_one).find(is_location).unwrap_or(tokens.len())]
 }
 
 /// `{name = value, unit}`. The parser takes empty braces for a region.

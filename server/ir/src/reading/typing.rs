@@ -2,7 +2,7 @@
 
 use ods::{Arity, AttributeSyntax, Element, OpDef, Slot, TypeRelation, Variable};
 use syntax::TokenKind::{Colon, Float, Integer};
-use syntax::{TextRange, tokenize};
+use syntax::{TextRange, code_tokens};
 
 use super::generic::spread;
 use super::{Attribute, Miscount, Reading};
@@ -146,7 +146,7 @@ fn type_of_attribute(op: &Op, attribute: Attribute<'_>) -> Option<Type> {
         attribute.text.into()
     };
     let text = op.expand(&text)?;
-    let tokens: Vec<_> = tokenize(&text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+    let tokens: Vec<_> = code_tokens(&text).collect();
     let mut at = Cursor::new(&tokens);
     at.take_attribute()?;
     if at.eat(Colon).is_some() {

@@ -2,7 +2,7 @@
 
 use ods::Trait;
 use syntax::TokenKind::{Ident, LParen};
-use syntax::{TextRange, tokenize};
+use syntax::{TextRange, code_tokens};
 
 use crate::{Cursor, Op, Type, Value, WrittenParameter, WrittenSignature};
 
@@ -75,7 +75,7 @@ fn typed(written: WrittenSignature<'_>, ty: impl Fn(&WrittenParameter<'_>) -> Op
 fn signature_of_type(ty: &Type) -> Option<Signature> {
     let of_llvm = ty.parameters_of("!llvm.func");
     let text = of_llvm.unwrap_or(ty.as_str());
-    let tokens: Vec<_> = tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+    let tokens: Vec<_> = code_tokens(text).collect();
     let mut at = Cursor::new(&tokens);
     while of_llvm.is_some() && !at.at(LParen) {
         at.skip()?;

@@ -1,6 +1,6 @@
 //! Where a memref's elements lie, as far as its type says.
 
-use crate::{Attr, Container, Type};
+use crate::{Attr, Type};
 
 /// In elements. `None` is a number that is known only at run time.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +15,7 @@ pub struct Layout {
 impl Layout {
     /// `None` unless the type is a ranked memref that has strides.
     pub fn of(ty: &Type) -> Option<Self> {
-        let shaped = ty.shaped().filter(|shaped| shaped.container == Container::MemRef)?;
+        let shaped = ty.ranked_memref()?;
         let layout = shaped.layout_attr();
         let sizes: Vec<_> = shaped.sizes?.into_iter().map(|size| i64::try_from(size?).ok()).collect();
         let (offset, strides) = match &layout {

@@ -68,12 +68,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let count = |severity| checked.iter().flat_map(|file| &file.severities).filter(|it| **it == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     if arguments.format == Format::Text {
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         say!(
             "{} checked: {}, {}",
-            counted(checked.len(), "file"),
-            counted(errors, "error"),
-            counted(warnings, "warning")
+            ir::count(checked.len(), "file"),
+            ir::count(errors, "error"),
+            ir::count(warnings, "warning")
         );
     }
     let fails = errors > 0 || arguments.deny_warnings && warnings > 0;

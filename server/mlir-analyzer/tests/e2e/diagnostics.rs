@@ -3,6 +3,7 @@
 
 use std::fs;
 
+use rules::testing::Stated;
 use serde_json::Value;
 
 use crate::client::Client;
@@ -17,43 +18,21 @@ fn statement(row: &Value) -> String {
     )
 }
 
-/// Line, columns unless the carets are `^...`, and the start of the statement.
-type Stated<'a> = (usize, Option<(usize, usize)>, &'a str);
-
-fn stated(text: &str) -> Vec<Stated<'_>> {
-    let (mut expected, mut code_line) = (Vec::new(), 0);
-    for (number, line) in (1..).zip(text.lines()) {
-        match line.trim_start().strip_prefix("//").map(str::trim_start).filter(|rest| rest.starts_with('^')) {
-            None => code_line = number,
-            Some(rest) => {
-                let (carets, said) = rest.split_once(' ').unwrap();
-                let column = line.len() - rest.len() + 1;
-                expected.push((code_line, (carets != "^...").then_some((column, column + carets.len())), said));
-            }
-        }
-    }
-    expected
-}
-
 #[test]
 fn fixtures_get_exactly_the_stated_diagnostics() {
     let (mut wrong, mut files) = (Vec::new(), 0);
     for entry in fs::read_dir(in_repository("tests/diagnostics")).unwrap() {
         let path = entry.unwrap().path();
         let (text, name) = (fs::read_to_string(&path).unwrap(), path.file_name().unwrap().to_string_lossy());
-        let mut expected = stated(&text);
+        let mut stated = Stated::in_fixture(&text);
         for row in check(&text, &[]) {
             let [line, start, end] = ["line", "column", "end_column"].map(|key| row[key].as_u64().unwrap() as usize);
             let said = statement(&row);
-            match expected
-                .iter()
-                .position(|it| it.0 == line && it.1.is_none_or(|it| it == (start, end)) && said.starts_with(it.2))
-            {
-                Some(index) => _ = expected.remove(index),
-                None => wrong.push(format!("{name}:{line}:{start}-{end}: unexpected {said}")),
+            if !stated.meet(line, start..end, &said) {
+                wrong.push(format!("{name}:{line}:{start}-{end}: unexpected {said}"));
             }
         }
-        wrong.extend(expected.iter().map(|missing| format!("{name}:{}: missing {}", missing.0, missing.2)));
+        wrong.extend(stated.0.iter().map(|missing| format!("{name}: missing {missing:?}")));
         files += 1;
     }
     assert!(files > 0 && wrong.is_empty(), "{}", wrong.join("\n"));

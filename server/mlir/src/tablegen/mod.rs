@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use mlir_sys::{MlirStringCallback, MlirStringRef};
 
 pub use self::bundled::{bundled_file, bundled_names};
-use crate::strings;
+use crate::strings::{self, owned};
 
 /// A file that is included more often than this is part of a cycle without guards.
 const MAX_INCLUSIONS: usize = 2000;
@@ -71,13 +71,6 @@ pub fn parse(text: &str, include: &mut dyn FnMut(&str) -> String, despite_errors
         progress = unsafe { mlirAnalyzerTableGen(&host, strings::borrow(text), despite_errors, append, output) };
     });
     Parsed { records, progress, error: state.error }
-}
-
-/// # Safety
-/// `string` must be valid.
-unsafe fn owned(string: MlirStringRef) -> String {
-    // SAFETY: The caller vouches for it.
-    String::from_utf8_lossy(unsafe { strings::bytes(string) }).into_owned()
 }
 
 unsafe extern "C" fn read(state: *mut c_void, name: MlirStringRef) -> MlirStringRef {

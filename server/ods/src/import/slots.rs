@@ -27,10 +27,15 @@ pub(super) fn add<'a>(op: &mut OpDef, record: Record<'a>, predicates: &Predicate
             .iter_mut()
             .filter(|slot| !sizes.is_empty() && slot.name == sizes)
             .for_each(|it| it.optional = true);
-        let is_stub = constraint.child("predicate").is_some_and(|predicate| predicate.text("predExpr") == STUB);
-        op.verifier.has_stub |= is_stub && constraint.child("baseType").or(constraint.child("baseAttr")).is_none();
+
+        op.verifier.has_stub |=
+            is_stub(constraint) && constraint.child("baseType").or(constraint.child("baseAttr")).is_none();
     }
     op.verifier.has_stub |= record.dag("arguments").chain(record.dag("results")).any(|pair| pair.0.is_none());
+}
+
+fn is_stub(constraint: Record<'_>) -> bool {
+    constraint.child("predicate").is_some_and(|predicate| predicate.text("predExpr") == STUB)
 }
 
 /// `Arg<Constraint, "description">` only wraps a constraint.
@@ -73,8 +78,8 @@ fn has_own_syntax(constraint: Record<'_>, class: &str) -> bool {
             || constraint.number("hasCustomAssemblyFormat") != 0
             || constraint.text("extraClassDeclaration").contains("parse");
     }
-    let is_stub = constraint.child("predicate").is_some_and(|predicate| predicate.text("predExpr") == STUB);
-    is_stub || !is_builtin(class) && !constraint.is("Interface")
+
+    is_stub(constraint) || !is_builtin(class) && !constraint.is("Interface")
 }
 
 fn builtin_class(class: &str) -> Option<&str> {

@@ -54,12 +54,11 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
                 .related(first.leading_symbol().map_or(first.name_range(), |symbol| symbol.1), "the first definition");
         }
     } else if MUST_RESOLVE.contains(&op.name()) && op.body_tokens().next().is_some_and(|first| first.range == range) {
-        let regions = || std::iter::successors(op.parent_region(), |region| region.owner().parent_region());
-        let table = regions().map(|region| Op::of(region.owner())).find(Op::holds_symbols);
+        let table = op.regions_around().map(|region| Op::of(region.owner())).find(Op::holds_symbols);
         // Any op that we don't know may be the definition.
         let may_define = |item| Some(()).filter(|()| Op::of(&item).is_external() || Op::of(&item).symbol().is_some());
         if table.is_some_and(|table| is_whole(&table))
-            && regions().all(|region| region.find_declaring(name, may_define).is_none())
+            && op.regions_around().all(|region| region.find_declaring(name, may_define).is_none())
         {
             cx.report(&UNDEFINED_SYMBOL, range, format!("`{name}` is not defined in this module"));
         }

@@ -138,7 +138,7 @@ fn any_token_can_be_missing_or_doubled() {
     )
     .replace("\"A\"}", r#""A", copies = [[{storage = [{space = "memory", name = "t"}]}]]}"#);
     assert_eq!(reports(&text), [""; 0]);
-    let tokens = syntax::tokenize(&text, 0.into()).filter(|token| !token.kind.is_trivia());
+    let tokens = syntax::code_tokens(&text);
     let mut rejected = 0;
     for token in tokens.skip_while(|token| token.text != "%T") {
         for new in [String::new(), format!("{0} {0}", token.text)] {

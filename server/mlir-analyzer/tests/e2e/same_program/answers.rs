@@ -45,7 +45,7 @@ fn tokens_before(text: &str, place: &Value) -> usize {
     let [line, column] = ["line", "column"].map(|key| place[key].as_u64().unwrap() as usize - 1);
     let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
     let offset = start + text[start..].chars().take(column).map(char::len_utf8).sum::<usize>();
-    let tokens = syntax::tokenize(text, 0.into()).filter(|token| !token.kind.is_trivia());
+    let tokens = syntax::code_tokens(text);
     tokens.take_while(|token| usize::from(token.range.end()) <= offset).count()
 }
 

@@ -18,7 +18,7 @@ pub fn renamed(sample: &Sample, new_name: impl Fn(usize) -> String) -> Option<St
     if sample.text.contains("expected-") || sample.name.starts_with("other-version-") {
         return None;
     }
-    let tokens: Vec<_> = syntax::tokenize(&sample.text, 0.into()).filter(|token| !token.kind.is_trivia()).collect();
+    let tokens: Vec<_> = syntax::code_tokens(&sample.text).collect();
     let mut numbers: HashMap<Namespace, HashMap<&str, usize>> = HashMap::new();
     let mut inputs = Vec::new();
     let (mut text, mut copied) = (String::new(), 0);

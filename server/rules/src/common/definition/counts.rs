@@ -55,8 +55,7 @@ pub fn wrong_operands(op: &Op, number: usize, rule: &'static Rule) -> Finding {
 fn segments(Fitting { op, def, reading }: Fitting<'_>, rule: &'static Rule) -> Option<Finding> {
     let number = Some(reading.operands.len()).filter(|_| op.is_generic() && def.verifier.has_operand_segments)?;
     let (name, list) = (&def.name, operand_list(def));
-    let Some(sizes) = reading.attribute("operandSegmentSizes").or_else(|| reading.attribute("operand_segment_sizes"))
-    else {
+    let Some(sizes) = reading.operand_segment_sizes() else {
         let message = format!("`{name}` needs `operandSegmentSizes`, with a number for each of `{list}`");
         return (number > 0).then(|| Finding::new(rule, op.name_range(), message));
     };

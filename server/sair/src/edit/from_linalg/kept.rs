@@ -2,7 +2,7 @@
 
 use ir::Cursor;
 use itertools::Itertools;
-use syntax::{Item, TokenKind, tokenize};
+use syntax::{Item, TokenKind, code_tokens};
 
 use crate::edit::text::on_one_line;
 
@@ -21,7 +21,7 @@ pub(super) fn attributes(op: &ir::Op) -> Vec<String> {
         } else {
             // linalg.generic #trait ins(...)
             let alias = op.expand(token.text).filter(|_| token.kind == TokenKind::Attribute).unwrap_or_default();
-            let tokens = tokenize(&alias, 0.into()).filter(|token| !token.kind.is_trivia()).collect_vec();
+            let tokens = code_tokens(&alias).collect_vec();
             entries.extend(Cursor::new(&tokens).group(TokenKind::LBrace).into_iter().flat_map(other_entries));
             at.skip();
         }

@@ -2,7 +2,7 @@
 
 use ir::{Cursor, Op};
 use itertools::Itertools;
-use syntax::{ItemKind, TextRange, Token, TokenKind, tokenize};
+use syntax::{ItemKind, TextRange, Token, TokenKind, code_tokens};
 
 use crate::edit::text::{on_one_line, spliced};
 
@@ -93,7 +93,7 @@ pub(super) fn to_edits(mut changes: Vec<(Written, String)>) -> Option<Vec<(TextR
         for (mut path, own) in wishes {
             let (holder, range) = path.pop()?;
             let text = spliced(alias.slice(value), value.start(), &own);
-            let tokens = tokenize(&text, 0.into()).filter(|token| !token.kind.is_trivia()).collect_vec();
+            let tokens = code_tokens(&text).collect_vec();
             changes.push((Written { holder, range, path }, on_one_line(&tokens)));
         }
     }
