@@ -1,6 +1,6 @@
 //! Ops in the syntax of a later MLIR, and how MLIR 22 writes the same.
 
-use ods::{Clause, ClauseForm, LATER_CASES, LATER_TYPES, Origin};
+use ods::{Clause, ClauseForm, LATER_CASES, LATER_KEYWORDS, LATER_TYPES, Origin};
 use syntax::TokenKind::*;
 use syntax::{TextRange, Token};
 
@@ -37,13 +37,18 @@ impl Op {
         (!respelling.edits.is_empty()).then_some(respelling)
     }
 
-    /// An enum attribute in the op's own text whose case MLIR 22 lacks, or a type that its version of the op rejects.
+    /// An enum attribute in the op's own text whose case MLIR 22 lacks, or a type or keyword that its op rejects.
     pub fn later_case(&self) -> Option<TextRange> {
-        // Such a type is also an ordinary mistake, so it passes only in a project, which brings an MLIR of its own.
+        // The last two are also ordinary mistakes, so they pass only in a project, which brings an MLIR of its own.
         let is_in_project = || self.language().dialects.has_additions();
         if let Some((_, container)) = LATER_TYPES.iter().find(|row| row.0 == self.name() && is_in_project()) {
             let mut ranges = self.read().result_type_ranges.into_iter().flatten();
             return ranges.find(|range| self.type_at(*range).is_some_and(|ty| ty.parameters_of(container).is_some()));
+        }
+        if let Some((_, words)) = LATER_KEYWORDS.iter().find(|row| row.0 == self.name() && is_in_project())
+            && let Some(word) = self.body_tokens().find(|it| it.kind == String && words.contains(&it.unquoted()))
+        {
+            return Some(word.range);
         }
         let text = Some(self.own_text()).filter(|text| text.contains('#'))?;
         LATER_CASES.iter().filter(|(_, case)| text.contains(case)).find_map(|&(name, case)| {

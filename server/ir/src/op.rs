@@ -2,8 +2,9 @@ use std::fmt;
 use std::ops::Deref;
 
 use ods::{Arity, OpDef, Trait};
-use syntax::{Item, ItemKind};
+use syntax::{Item, ItemKind, TextRange, TokenKind};
 
+use crate::cursor::Cursor;
 use crate::language::Language;
 
 /// An item of the tree together with its definition, if it is an op that has one. Derefs to the item.
@@ -68,13 +69,28 @@ impl Op {
 
     /// Whether this may be no op but a unit attribute with an op's name, as in `{acme.yield}`.
     pub fn may_be_attribute(&self) -> bool {
-        let has_spare_braces = |parent: Op| {
-            parent.def.is_none_or(|def| {
-                parent.region_count() > def.regions.len() && def.regions.iter().all(|it| it.arity == Arity::One)
-            })
-        };
         let follows_brace = || self.position() == 0 && self.indent().is_none();
-        self.range() == self.name_range() && self.parent_op().is_some_and(|it| follows_brace() || has_spare_braces(it))
+        self.range() == self.name_range()
+            && self.parent_op().is_some_and(|it| follows_brace() || it.def.is_none() || it.has_spare_braces())
+    }
+
+    /// Whether the parser has taken more of its braces for regions than its definition has.
+    pub fn has_spare_braces(&self) -> bool {
+        self.def.is_some_and(|def| {
+            self.region_count() > def.regions.len() && def.regions.iter().all(|it| it.arity == Arity::One)
+        })
+    }
+
+    /// The insides of the `<...>` of dialects' types and attributes, where `%a` and `^2` are no names.
+    pub fn dialect_bodies(&self) -> Vec<TextRange> {
+        let tokens: Vec<_> = self.body_tokens_outside_bulk().collect();
+        let (mut at, mut bodies) = (Cursor::new(&tokens), Vec::new());
+        while let Some(token) = at.bump() {
+            if matches!(token.kind, TokenKind::Type | TokenKind::Attribute) {
+                bodies.extend(at.group(TokenKind::Less).and_then(|inside| inside.range()));
+            }
+        }
+        bodies
     }
 
     pub fn has(&self, property: Trait) -> bool {

@@ -120,6 +120,9 @@ pub const LATER_CASES: &[(&str, &str)] = &[("#gpu.address_space", "constant")];
 pub const LATER_TYPES: &[(&str, &str)] =
     &[("affine.linearize_index", "vector"), ("affine.delinearize_index", "vector")];
 
+/// Ops of MLIR 22, each with the quoted keywords that its verifier rejects for any type, and a later one takes.
+pub const LATER_KEYWORDS: &[(&str, &[&str])] = &[("affine.parallel", &["xori", "maxnumf", "minnumf"])];
+
 pub(crate) fn declare(ops: &mut Catalog<OpDef>) {
     for (names, clauses) in SYNTAX {
         for name in *names {

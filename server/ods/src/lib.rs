@@ -20,7 +20,7 @@ pub use definition::{
 };
 pub use format::{Element, Variable};
 pub use kept::Line;
-pub use later::{Clause, ClauseForm, LATER_CASES, LATER_TYPES};
+pub use later::{Clause, ClauseForm, LATER_CASES, LATER_KEYWORDS, LATER_TYPES};
 pub use sight::Sight;
 pub use table::{Catalog, Table};
 pub use verifier::{Agreement, Aspect, Members, TypeKind, TypeTest, Verifier};

@@ -4,7 +4,7 @@
 use std::fs;
 
 use rules::testing::Stated;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::command::{check, in_repository, run};
@@ -112,4 +112,22 @@ fn a_huge_function_follows_typing_and_then_a_pause() {
     // Only the whole function shows that this use comes before its definition.
     client.edit(crate::client::span(2000, 24, 25), "3");
     client.expect(&[(2000, "invalid-op")]);
+}
+
+#[test]
+fn a_fix_that_may_change_behavior_says_so_and_is_not_preferred() {
+    for (ty, title, is_preferred) in [
+        ("i16", "Cast `%tag` to `i32` with `arith.extsi`", Value::Bool(true)),
+        ("i64", "Cast `%tag` to `i32` with `arith.trunci` (may change behavior)", Value::Null),
+    ] {
+        let mut client = Client::start();
+        client.open(&format!(
+            "func.func @f(%buf: memref<4xf32>, %tag: {ty}, %dest: i32, %comm: !mpi.comm) {{\n  \
+             mpi.send(%buf, %tag, %dest, %comm) : memref<4xf32>, {ty}, i32\n  return\n}}\n"
+        ));
+        let found = client.diagnostics(|found| found.iter().any(|it| it["code"] == "mpi-operand-type"));
+        let context = json!({"diagnostics": found, "only": ["quickfix"]});
+        let actions = client.ask("textDocument/codeAction", json!({"range": found[0]["range"], "context": context}));
+        assert_eq!((actions[0]["title"].as_str(), &actions[0]["isPreferred"]), (Some(title), &is_preferred));
+    }
 }

@@ -76,6 +76,22 @@ fn index_ops_on_vectors_are_left_to_a_later_mlir_only_in_a_project() {
 }
 
 #[test]
+fn a_later_reduction_passes_only_in_a_project() {
+    let text = r#"func.func @f(%a: i32) -> i32 {
+  %r = affine.parallel (%i) = (0) to (4) reduce ("xori") -> (i32) {
+    affine.yield %a : i32
+  }
+  return %r : i32
+}"#;
+    let project = kitchen();
+    project.write("more.mlir", text);
+    assert_eq!(findings(&project, "more.mlir"), []);
+    assert!(!check(text, &[]).is_empty());
+    project.write("more.mlir", &text.replace("xori", "addf"));
+    assert_ne!(findings(&project, "more.mlir"), []);
+}
+
+#[test]
 fn a_bare_op_is_no_part_of_the_unknown_syntax_above_it() {
     let project = kitchen();
     let text = "func.func @f(%w: !kitchen.weight<4>) {

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use ir::Op;
 use syntax::{ItemKind, TokenKind};
 
@@ -52,9 +54,11 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     if !mlir_syntax || !op.own_text().contains('^') {
         return;
     }
+    let bodies = LazyCell::new(|| op.dialect_bodies());
     for token in op.tokens().filter(|token| token.kind == TokenKind::Block) {
         let Some(name) = token.name() else { continue };
         match op.block(name) {
+            None if bodies.iter().any(|body| body.contains_range(token.range)) => {}
             None => drop(cx.report(&UNDEFINED_BLOCK, token.range, format!("this region has no block `{name}`"))),
             Some(first) if op.name_token() == Some(token) && first != *op.item() => {
                 cx.report(&REDEFINED_BLOCK, token.range, format!("this region already has a block `{name}`"))

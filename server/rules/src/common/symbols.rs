@@ -1,5 +1,6 @@
 use ir::Op;
 use ods::{Element, OpDef, Trait, Variable};
+use syntax::unescape;
 
 use crate::check::Context;
 
@@ -57,12 +58,23 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         let table = op.regions_around().map(|region| Op::of(region.owner())).find(Op::holds_symbols);
         // Any op that we don't know may be the definition.
         let may_define = |item| Some(()).filter(|()| Op::of(&item).is_external() || Op::of(&item).symbol().is_some());
-        if table.is_some_and(|table| is_whole(&table))
+        if let Some(table) = table.filter(is_whole)
             && op.regions_around().all(|region| region.find_declaring(name, may_define).is_none())
+            && !has_other_spelling(cx, &table, name.text)
         {
             cx.report(&UNDEFINED_SYMBOL, range, format!("`{name}` is not defined in this module"));
         }
     }
+}
+
+/// MLIR prints `@"é"` as `@"\C3\A9"`, and reads both.
+fn has_other_spelling(cx: &Context<'_>, table: &Op, name: &str) -> bool {
+    if name.is_ascii() && !name.contains('\\') {
+        return false;
+    }
+    cx.widen_reach(table);
+    let meant = unescape(name);
+    table.ops_in(0).any(|op| op.symbol().is_some_and(|(other, _)| unescape(other.text) == meant))
 }
 
 /// A project's C++ parser may make anything of the first `@name` in an op.

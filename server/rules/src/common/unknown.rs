@@ -1,5 +1,6 @@
 use ir::{Op, Prefix, nearest};
-use syntax::{TextRange, TokenKind};
+use ods::OpDef;
+use syntax::{TextRange, Token, TokenKind};
 
 use crate::check::Context;
 use crate::rule::Severity;
@@ -48,7 +49,13 @@ crate::rule! {
 }
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
-    if op.def().is_some() || !op.is_op() {
+    if !op.is_op() {
+        return;
+    }
+    if let Some(word) = misspelt_return(op) {
+        cx.report(&UNKNOWN_OP, word.range, format!("MLIR 22 has no op `{}` here", word.text)).suggest(Some("return"));
+    }
+    if op.def().is_some() {
         return;
     }
     let (name, language) = (op.name(), op.language());
@@ -69,6 +76,7 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
                 cx.report(&UNKNOWN_OP, range, format!("the `{dialect}` dialect has no op `{name}`")).suggest(meant);
             }
         }
+        (Some(dialect), _) if language.knows_dialect(dialect) && is_unit_attribute(op) => {}
         (Some(dialect), _) if language.knows_dialect(dialect) => {
             let is_upstream = language.dialects.is_upstream(dialect);
             let (whose, severity) =
@@ -110,6 +118,31 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         }
         (None, Prefix::Unknown) => {}
     }
+}
+
+/// A dotted word on a line of its own, in braces that cannot be a region of the op of MLIR's around them.
+fn is_unit_attribute(op: &Op) -> bool {
+    let has_dictionary = |parent: Op| parent.def().is_some_and(OpDef::is_linked) && parent.has_spare_braces();
+    op.may_be_attribute() && op.parent_op().is_some_and(has_dictionary)
+}
+
+/// An op of unknown syntax takes in any bare word below it, and so also a slip for the `return` of its function.
+fn misspelt_return(op: &Op) -> Option<Token<'_>> {
+    if !op.is_external() || op.is_generic() || !op.own_text().contains(['\n', '\r']) {
+        return None;
+    }
+    let starts_like_op = |before: Token<'_>, word: Token<'_>| {
+        let gap = op.slice(TextRange::new(before.range.end(), word.range.start()));
+        let margin = gap.rsplit_once(['\n', '\r']).map(|(_, margin)| margin.replace('\t', "    ").len());
+        margin.is_some() && margin == op.indent()
+    };
+    let tokens = op.tokens_outside_bulk();
+    let (_, word) = tokens.clone().zip(tokens.skip(1)).find(|&(before, word)| {
+        // `returns` is a common keyword.
+        let is_near = word.kind == TokenKind::Ident && is_slip(word.text, "return") && word.text != "returns";
+        is_near && starts_like_op(before, word)
+    })?;
+    (op.prefix() == Prefix::Dialect("func")).then_some(word)
 }
 
 /// Shorter mnemonics are a letter apart by design, as `in`, `int` and `uint` are.

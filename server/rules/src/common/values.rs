@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use ir::{Cursor, Op, Resolution};
 use syntax::{ItemKind, Token, TokenKind};
 
@@ -38,11 +40,14 @@ crate::rule! {
 }
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
-    let mut reported = Vec::new();
+    let (mut reported, bodies) = (Vec::new(), LazyCell::new(|| op.dialect_bodies()));
     for token in op.used_values().into_iter().filter(|token| !op.surely_resolves(*token)) {
         match op.resolve(token) {
             Resolution::Undefined
-                if !reported.contains(&token.name()) && !is_part_of_dumped_op(op) && !may_be_label(op, token) =>
+                if !reported.contains(&token.name())
+                    && !is_part_of_dumped_op(op)
+                    && !may_be_label(op, token)
+                    && !bodies.iter().any(|body| body.contains_range(token.range)) =>
             {
                 reported.push(token.name());
                 let name = op.slice(token.name_range());
@@ -74,9 +79,12 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 
 /// In `-> %result as type`, a C++ parser may read the name and never look it up.
 fn may_be_label(op: &Op, token: Token<'_>) -> bool {
+    if !op.is_external() {
+        return false;
+    }
     let after: Vec<_> = op.body_tokens().skip_while(|earlier| earlier.range != token.range).skip(1).collect();
     let mut at = Cursor::new(&after);
-    op.is_external() && at.accept("as") && at.take_type().is_some() && !op.read().is_exact
+    at.accept("as") && at.take_type().is_some() && !op.read().is_exact
 }
 
 /// A dump may show one op from the middle of a function, without what it uses.
