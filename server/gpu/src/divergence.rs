@@ -210,6 +210,42 @@ affine.if affine_set<()[s0] : (15 - s0 >= 0)>()[%t] {
     }
 
     #[test]
+    fn paths_meet_before_a_barrier_although_one_could_return() {
+        check_kernel(
+            "64, 1, 1",
+            "%leads = arith.cmpi eq, %t, %c0 : index
+             cf.cond_br %leads, ^leader, ^meet
+             ^leader:
+             %never = arith.cmpi ugt, %t, %c63 : index
+             cf.cond_br %never, ^end, ^meet
+             ^meet:
+             gpu.barrier
+             cf.br ^end
+             ^end:",
+        );
+    }
+
+    #[test]
+    fn a_butterfly_gives_all_lanes_one_result() {
+        for (levels, is_divergent) in [("%c2", false), ("%c1", true)] {
+            let butterfly = format!(
+                "%x = memref.load %in[%t] : !data
+                 %width = arith.constant 4 : i32
+                 %most = scf.for %level = %c0 to {levels} step %c1 iter_args(%own = %x) -> i32 {{
+                   %distance = arith.shli %c1, %level : index
+                   %offset = arith.index_cast %distance : index to i32
+                   %other, %valid = gpu.shuffle xor %own, %offset, %width : i32
+                   %next = arith.maxsi %own, %other : i32
+                   scf.yield %next : i32
+                 }}
+                 %three = arith.constant 3 : i32
+                 %go = arith.cmpi eq, %most, %three : i32"
+            );
+            under("4, 1, 1", &butterfly, is_divergent);
+        }
+    }
+
+    #[test]
     fn subgroup_ops_need_only_their_own_lanes() {
         let shuffle = "%width = arith.constant 32 : i32\n%x, %ok = gpu.shuffle idx %v, %zero, %width : i32";
         for (limit, op, finding) in [

@@ -4,7 +4,7 @@ use ir::views::{AffineValue, Formula, IntegerOp};
 use ir::{AffineExpr, Extension, IntOp, Op, Value, integer};
 use ods::Trait;
 
-/// How many definitions one formula looks through.
+/// How many definitions and affine terms one formula looks through.
 const MAX_DEFINITIONS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,6 +92,8 @@ impl Reader {
     }
 
     fn formula(&mut self, op: &Op, formula: &Formula<'_>) -> Option<HostValue> {
+        let terms = formula.expr.fold(&mut |_| Some(1), &mut |_, a, b| Some(a + b))?;
+        self.definitions_left = self.definitions_left.checked_sub(terms)?;
         let mut leaf = |leaf: &AffineExpr| match *leaf {
             AffineExpr::Constant(number) => Some(HostValue::Constant(number)),
             AffineExpr::Input(position) => Some(self.value(&op.value(*formula.inputs.get(position)?)?)),

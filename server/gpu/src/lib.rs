@@ -97,12 +97,12 @@ fn check_piece(cx: &mut Context<'_>, piece: &Op) {
 
 fn check_threads(cx: &mut Context<'_>, kernel: &Op, mut launches: Vec<launch::Launch>) {
     launches.iter_mut().for_each(launch::Launch::fold_constants);
-    launches.iter().for_each(|launch| sizes::check_launch(cx, kernel, launch));
-    sizes::check_upper_bounds(cx, kernel, &launches);
+    let mismatches = launches.iter().filter(|launch| sizes::check_launch(cx, kernel, launch)).count();
+    let has_low_bound = sizes::check_upper_bounds(cx, kernel, &launches);
     let exceeds_limits = limits::check(cx, kernel, &launches);
     let (faults, mut verdict) = threads::analyze(cx, kernel, &launches);
-    if exceeds_limits && !verdict.has_fault {
-        (verdict.result, verdict.has_fault) = ("too large for its target".to_owned(), true);
+    if (mismatches > 0 || has_low_bound || exceeds_limits) && !verdict.has_fault {
+        (verdict.result, verdict.has_fault) = ("fault in its sizes".to_owned(), true);
     }
     cx.conclude(verdict);
     for fault in faults {

@@ -93,6 +93,79 @@ mod tests {
     }
 
     #[test]
+    fn a_guard_that_the_block_shares_is_evaluated() {
+        let read = |test| {
+            format!(
+                "%b = gpu.block_id x
+                 %few = arith.andi %n, %c2 : index
+                 %go = arith.cmpi {test}, %b, %few : index
+                 scf.if %go {{
+                   %g = gpu.global_id x
+                   %x = affine.load %in[symbol(%g) - 16] : !data"
+            )
+        };
+        let sizes = "16, 1, 1>, known_grid_size = array<i32: 4, 1, 1";
+        check_kernel(sizes, &format!("{}\n}}", read("ugt")));
+        check_kernel(
+            sizes,
+            &format!("{}\n// ^... warning[gpu-out-of-bounds]: thread 0 uses index -16\n}}", read("ule")),
+        );
+    }
+
+    #[test]
+    fn lanes_and_views_stay_within_their_buffer() {
+        let finding = "// ^... warning[gpu-out-of-bounds]";
+        let load = "%x = vector.load %in[%t] : !data, vector<4xi32>";
+        check_kernel("61, 1, 1", load);
+        check_kernel("62, 1, 1", &format!("{load}\n{finding}: thread 61 uses index 64"));
+        let view = "%part = memref.subview %in[%t] [4] [1] : !data to memref<4xi32, strided<[1], offset: ?>>
+            %x = memref.load %part[%c2] : memref<4xi32, strided<[1], offset: ?>>";
+        check_kernel("61, 1, 1", view);
+        check_kernel("64, 1, 1", &format!("{view}\n{finding}: thread 62 reaches element 64"));
+    }
+
+    #[test]
+    fn a_guard_on_a_dynamic_size_must_not_be_off_by_one() {
+        for (test, finding) in [("ult", ""), ("ule", "// ^... warning[gpu-out-of-bounds]: thread 3 uses index 3 when")]
+        {
+            crate::testing::check(&format!(
+                "gpu.func @k(%out: memref<?xindex>) kernel {{
+                   %c0 = arith.constant 0 : index
+                   %g = gpu.global_id x
+                   %size = memref.dim %out, %c0 : memref<?xindex>
+                   %go = arith.cmpi {test}, %g, %size : index
+                   scf.if %go {{
+                     memref.store %g, %out[%g] : memref<?xindex>
+                     {finding}
+                   }}
+                   gpu.return
+                 }}"
+            ));
+        }
+    }
+
+    #[test]
+    fn host_code_gives_sizes_that_it_computes_from_constants() {
+        crate::testing::check(
+            "func.func @main() {
+               %zero = arith.constant 0 : index
+               %one = arith.constant 1 : index
+               %eight = arith.constant 8 : index
+               %out = memref.alloc(%eight) : memref<?xindex>
+               %size = memref.dim %out, %zero : memref<?xindex>
+               %width = affine.apply affine_map<()[s0] -> (s0 ceildiv 3 * 3)>()[%size]
+               gpu.launch blocks(%0, %1, %2) in (%3 = %one, %4 = %one, %5 = %one)
+                   threads(%t, %7, %8) in (%9 = %width, %10 = %one, %11 = %one) {
+                 memref.store %t, %out[%t] : memref<?xindex>
+                 // ^... warning[gpu-out-of-bounds]: thread 8 uses index 8, but `%out` has size 8
+                 gpu.terminator
+               }
+               return
+             }",
+        );
+    }
+
+    #[test]
     fn guarded_clamped_and_wrapped_indices_are_accepted() {
         let load = "%x = memref.load %in[%t] : !data";
         for body in [

@@ -148,9 +148,10 @@ pub(super) struct Race {
     /// Such as `` `%tile[3]` ``.
     pub(super) cell: String,
     pub(super) kind: RaceKind,
+    pub(super) spans_blocks: bool,
 }
 
-pub(super) fn report(cx: &mut Context<'_>, Race { first, second, cell, kind }: &Race) {
+pub(super) fn report(cx: &mut Context<'_>, Race { first, second, cell, kind, .. }: &Race) {
     let verb = |party: &Party| match party.action {
         AccessKind::Read => "reads",
         AccessKind::Write => "writes",
@@ -161,7 +162,9 @@ pub(super) fn report(cx: &mut Context<'_>, Race { first, second, cell, kind }: &
     let (rule, message) = match kind {
         RaceKind::MissingBarrier => (&MISSING_BARRIER, format!("{both}, with no barrier between them")),
         RaceKind::Stores => (&CONFLICTING_STORES, format!("{earlier} and {later} store different values to {cell}")),
-        RaceKind::LostUpdate => (&LOST_UPDATE, format!("{both} and writes back, so an update may be lost")),
+        RaceKind::LostUpdate => {
+            (&LOST_UPDATE, format!("{later} and others each read {cell} and write it back, so an update may be lost"))
+        }
         RaceKind::BetweenBlocks => (&RACE_BETWEEN_BLOCKS, format!("{both}, and no barrier can order two blocks")),
     };
     let finding = cx.report(rule, second.op.name_range(), message);
@@ -261,7 +264,8 @@ mod tests {
         check(&[pick, WRITE, "gpu.barrier", count, "gpu.barrier", read]);
         let gather = "%w = memref.load %shared[%key] : !shared";
         check(&[pick, WRITE, gather, MISSING]);
-        check_kernel("32, 1, 1", &[pick, WRITE, gather].join("\n"));
+        let low = "%low = arith.remui %key, %c32 : index\n%high = arith.addi %low, %c32 : index";
+        check_kernel("32, 1, 1", &[pick, low, WRITE, &gather.replace("%key", "%high")].join("\n"));
         let own_pair = "%first = arith.muli %t, %c2 : index
             %second = arith.addi %first, %c1 : index
             memref.store %v, %shared[%first] : !shared
@@ -300,9 +304,114 @@ mod tests {
     }
 
     #[test]
-    fn blocks_conflict_only_in_a_grid_that_is_known() {
+    fn blocks_conflict_where_the_grid_or_the_kernel_has_several() {
         let body = "%b = gpu.block_id x\n%x = arith.index_cast %b : index to i32\nmemref.store %x, %out[%c0] : !data";
         check_kernel("1, 1, 1>, known_grid_size = array<i32: 4, 1, 1", &[body, CONFLICT].join("\n"));
-        check_kernel("1, 1, 1", body);
+        check_kernel("1, 1, 1", &[body, CONFLICT].join("\n"));
+        check_kernel("1, 1, 1>, known_grid_size = array<i32: 1, 1, 1", body);
+        check_kernel("1, 1, 1", &body.replace("block_id", "global_id"));
+    }
+
+    #[test]
+    fn a_barrier_orders_only_its_scope_and_its_memories() {
+        let fence = |space| format!("gpu.barrier memfence [#gpu.address_space<{space}>]");
+        check(&[WRITE, &fence("workgroup"), READ]);
+        check(&[WRITE, &fence("global"), READ, MISSING]);
+        let [write, read] = [WRITE, READ].map(|line| line.replace("%shared", "%out").replace("!shared", "!data"));
+        check(&[&write, &fence("global"), &read]);
+        check(&[&write, &fence("workgroup"), &read, MISSING]);
+        check(&[WRITE, "gpu.barrier scope <subgroup>", READ, MISSING]);
+        check(&[WRITE, "gpu.barrier scope <subgroup>", &READ.replace("subi %c63", "xori %c1")]);
+    }
+
+    #[test]
+    fn views_of_one_buffer_share_its_cells() {
+        let grid = "memref<8x8xi32, #gpu.address_space<workgroup>>";
+        let expand = format!("%grid = memref.expand_shape %shared [[0, 1]] output_shape [8, 8] : !shared into {grid}");
+        let read = |indices| format!("%w = affine.load %grid[{indices}] : {grid}");
+        check(&[WRITE, &expand, &read("%t floordiv 8, %t mod 8")]);
+        check(&[WRITE, &expand, &read("%t mod 8, %t floordiv 8"), MISSING]);
+        for (offset, finding) in [(16, MISSING), (32, "")] {
+            let half = format!("memref<32xi32, strided<[1], offset: {offset}>, #gpu.address_space<workgroup>>");
+            let view = format!("%half = memref.subview %shared[{offset}] [32] [1] : !shared to {half}");
+            check_kernel(
+                "32, 1, 1",
+                &[WRITE, &view, &format!("%w = memref.load %half[%t] : {half}"), finding].join("\n"),
+            );
+        }
+    }
+
+    #[test]
+    fn each_lane_of_a_vector_touches_a_cell() {
+        let start = "%at = arith.muli %t, %c2 : index\n%x = vector.broadcast %v : i32 to vector<4xi32>";
+        for (lanes, finding) in [("%c2", ""), ("%c4", CONFLICT)] {
+            let mask = format!("%mask = vector.create_mask {lanes} : vector<4xi1>");
+            let store = "vector.maskedstore %out[%at], %mask, %x : !data, vector<4xi1>, vector<4xi32>";
+            check_kernel("16, 1, 1", &[start, &mask, store, finding].join("\n"));
+        }
+        let read = "%w = vector.transfer_read %shared[%t], %zero : !shared, vector<2xi32>";
+        check(&[WRITE, read, MISSING]);
+        check(&[WRITE, "gpu.barrier", read]);
+    }
+
+    #[test]
+    fn a_plain_update_of_a_shared_cell_is_lost() {
+        let update = |index| {
+            format!(
+                "%old = memref.load %out[{index}] : !data
+                 %one = arith.constant 1 : i32
+                 %new = arith.addi %old, %one : i32
+                 memref.store %new, %out[{index}] : !data"
+            )
+        };
+        let lost = "// ^... warning[gpu-lost-update]";
+        let key = "%x = memref.load %in[%t] : !data\n%key = arith.index_cast %x : i32 to index";
+        check(&[&update("%c0"), lost]);
+        check_kernel("", &[&update("%c0"), lost].join("\n"));
+        check(&[&update("%t")]);
+        check(&[key, &update("%key"), lost]);
+        // Adding data makes sense with unique keys, too.
+        check(&[key, &update("%key").replace("%old, %one", "%old, %v")]);
+    }
+
+    #[test]
+    fn a_race_that_a_small_size_avoids_is_left_to_the_caller() {
+        let rows = |stride| {
+            format!(
+                "scf.for %j = %c0 to %n step %c1 {{
+                   %start = arith.muli %t, {stride} : index
+                   %at = arith.addi %start, %j : index
+                   memref.store %v, %shared[%at] : !shared"
+            )
+        };
+        check_kernel("16, 1, 1", &[&rows("%c4"), "}"].join("\n"));
+        check_kernel("16, 1, 1", &[&rows("%n"), "}"].join("\n"));
+        check_kernel("16, 1, 1", &[&rows("%c1"), CONFLICT, "}"].join("\n"));
+    }
+
+    #[test]
+    fn a_loop_of_branches_needs_its_barriers() {
+        let start = "cf.br ^body(%c0 : index)\n^body(%i: index):";
+        let end = "%next = arith.addi %i, %c1 : index
+            %more = arith.cmpi ult, %next, %c4 : index
+            cf.cond_br %more, ^body(%next : index), ^end
+            ^end:";
+        check(&[start, WRITE, MISSING, "gpu.barrier", READ, end]);
+        check(&[start, WRITE, "gpu.barrier", READ, "gpu.barrier", end]);
+    }
+
+    #[test]
+    fn a_lock_orders_what_it_guards() {
+        check(&[
+            "%one = arith.constant 1 : i32
+             scf.while : () -> () {
+               %held = memref.atomic_rmw assign %one, %in[%c0] : (i32, !data) -> i32
+               %waits = arith.cmpi ne, %held, %zero : i32
+               scf.condition(%waits)
+             } do {
+               scf.yield
+             }",
+            "memref.store %v, %out[%c0] : !data",
+        ]);
     }
 }

@@ -88,7 +88,9 @@ rules::rule! {
     pub static UPPER_BOUND_TOO_LOW = Warning "gpu-upper-bound-too-low";
 }
 
-pub(super) fn check_launch(cx: &mut Context<'_>, kernel: &Op, Launch { grid, block, .. }: &Launch) {
+/// Returns whether the launch contradicts the kernel.
+pub(super) fn check_launch(cx: &mut Context<'_>, kernel: &Op, Launch { grid, block, .. }: &Launch) -> bool {
+    let mut contradicts = false;
     for (name, unit, sizes) in [("known_block_size", "threads", block), ("known_grid_size", "blocks", grid)] {
         let Some((known, stated_at)) = known_size(kernel, name) else { continue };
         for ((size, known), axis) in sizes.iter().zip(known).zip(AXES) {
@@ -97,9 +99,11 @@ pub(super) fn check_launch(cx: &mut Context<'_>, kernel: &Op, Launch { grid, blo
                     format!("this launches {given} {unit} along {axis}, but the kernel's `{name}` says {known}");
                 cx.report(&LAUNCH_SIZE_MISMATCH, size.range, message)
                     .related(stated_at, "the kernel states its size here");
+                contradicts = true;
             }
         }
     }
+    contradicts
 }
 
 pub(super) fn check_known_sizes(cx: &mut Context<'_>, function: &Op) {
@@ -115,11 +119,14 @@ pub(super) fn check_known_sizes(cx: &mut Context<'_>, function: &Op) {
     }
 }
 
-pub(super) fn check_upper_bounds(cx: &mut Context<'_>, kernel: &Op, launches: &[Launch]) {
+/// Returns whether a bound is too low.
+pub(super) fn check_upper_bounds(cx: &mut Context<'_>, kernel: &Op, launches: &[Launch]) -> bool {
+    let mut is_too_low = false;
     kernel.walk_ops(&mut |op| {
-        check_upper_bound(cx, op, kernel, launches);
+        is_too_low |= check_upper_bound(cx, op, kernel, launches).is_some();
         true
     });
+    is_too_low
 }
 
 fn check_upper_bound(cx: &mut Context<'_>, op: &Op, kernel: &Op, launches: &[Launch]) -> Option<()> {

@@ -56,3 +56,41 @@ pub(super) fn report(cx: &mut Context<'_>, Unwritten { read, thread, cell, user,
     cx.report(&UNWRITTEN_READ, read.name_range(), message)
         .related(user.name_range(), "the unspecified value is used here");
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check_kernel;
+
+    const FINDING: &str = "// ^... warning[gpu-unwritten-read]";
+    const WRITE: &str = "memref.store %v, %shared[%t] : !shared";
+    const READ: &str = "gpu.barrier\n%w = affine.load %shared[%t + 1] : !shared";
+    const USE: &str = "memref.store %w, %out[%t] : !data";
+
+    fn check(lines: &[&str]) {
+        check_kernel("32, 1, 1", &lines.join("\n"));
+    }
+
+    #[test]
+    fn an_unwritten_cell_counts_once_its_value_is_used() {
+        check(&[WRITE, READ, &format!("{FINDING}: thread 31 reads `%shared[32]`, which no thread has written"), USE]);
+        check(&[WRITE, READ]);
+        let kept = "%last = arith.constant 31 : index
+            %inner = arith.cmpi ult, %t, %last : index
+            %kept = arith.select %inner, %w, %zero : i32";
+        check(&[WRITE, READ, kept, &USE.replace("%w", "%kept")]);
+    }
+
+    #[test]
+    fn threads_beyond_the_input_must_pad() {
+        let guard = "%inside = arith.cmpi ult, %t, %n : index\nscf.if %inside {";
+        let read = "gpu.barrier\n%w = affine.load %shared[31 - %t] : !shared";
+        check(&[guard, WRITE, "}", read, FINDING, USE]);
+        check(&[guard, WRITE, "} else {", WRITE, "}", read, USE]);
+    }
+
+    #[test]
+    fn code_that_was_not_run_may_have_written() {
+        check(&["scf.if %flag {", WRITE, "}", "gpu.barrier", "%w = memref.load %shared[%t] : !shared", USE]);
+        check(&["\"acme.fill\"(%shared) : (!shared) -> ()", READ, USE]);
+    }
+}

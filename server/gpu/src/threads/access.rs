@@ -55,17 +55,21 @@ impl Machine<'_> {
                 return Values::UNKNOWN;
             }
         };
-        self.gather(&visit.places, &loaded, sites.all[site].lanes.as_ref().map_or(1, Vec::len))
+        let padding =
+            sites.all[site].padding.filter(|_| !has_unknown).map_or(Values::UNKNOWN, |slot| self.frame[slot].clone());
+        self.gather(&visit.places, &loaded, sites.all[site].lanes.as_ref().map_or(1, Vec::len), &padding)
     }
 
-    /// Each thread's lanes as its value. Those without a place are unknown.
-    fn gather(&mut self, places: &[Place], loaded: &[Value], lanes: usize) -> Values {
+    /// Each thread's lanes as its value. Those without a place come from `padding`.
+    fn gather(&mut self, places: &[Place], loaded: &[Value], lanes: usize, padding: &Values) -> Values {
         let (mut parts, mut vector) = (places.iter().zip(loaded).peekable(), vec![Value::UNKNOWN; lanes]);
         self.each(|this, thread| {
             if lanes == 1 {
-                return parts.next_if(|(place, _)| place.thread == thread).map_or(Value::UNKNOWN, |(_, value)| *value);
+                return parts
+                    .next_if(|(place, _)| place.thread == thread)
+                    .map_or_else(|| padding.of(thread), |(_, value)| *value);
             }
-            vector.fill(Value::UNKNOWN);
+            vector.iter_mut().enumerate().for_each(|(lane, value)| *value = this.lane(padding.of(thread), lane));
             while let Some((place, value)) = parts.next_if(|(place, _)| place.thread == thread) {
                 vector[place.lane] = *value;
             }

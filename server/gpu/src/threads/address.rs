@@ -4,10 +4,12 @@ use ir::Op;
 use program::Access;
 
 use super::machine::Machine;
-use super::outcome::{Doubt, Fault, Gap, Suspect};
+use super::outcome::{Doubt, Fault, Fit, Gap, Suspect};
 use super::site::Site;
 use super::trial::{Existence, Sample};
-use super::value::{ARGUMENT, BLOCK, DATA, LIMIT, Marks, PICKED, RAW, SIZE, SOURCES, Value, Values, scramble};
+use super::value::{
+    ARGUMENT, BLOCK, DATA, INEXACT, LIMIT, Marks, PICKED, RAW, SIZE, SOURCES, UNKNOWN, Value, Values, scramble,
+};
 use super::view::View;
 use crate::out_of_bounds::OutOfBounds;
 
@@ -59,12 +61,19 @@ struct Indexing<'a> {
 
 impl Indexing<'_> {
     #[inline]
-    fn locate(&self, view: &View, memref: Marks, thread: usize, lane: usize, distances: &[i64]) -> Location {
+    fn locate(
+        &self,
+        view: &View,
+        memref: Marks,
+        thread: usize,
+        (lane, distances): (usize, &[i64]),
+        mask: Marks,
+    ) -> Location {
         let marks = view.marks | memref & PICKED;
         let mut place = Place { thread, lane, buffer: view.buffer, address: view.offset, marks, is_stray: false };
         let mut open_excess = None;
         for (dimension, own) in view.dimensions.iter().enumerate() {
-            let mut index = self.indices[dimension].of(thread);
+            let mut index = self.indices[dimension].of(thread).with(mask);
             if !index.is_exact() {
                 return Location::Unknown;
             }
@@ -110,7 +119,7 @@ impl Machine<'_> {
         self.spend(active.len() * lanes.len());
         let mut places = Vec::with_capacity(active.len() * lanes.len());
         let (mut outside, mut farthest, mut unknown) = (None, None::<Excess>, Vec::new());
-        let mut counted = (usize::MAX, None);
+        let (mut counted, mask) = ((usize::MAX, None), site.mask.map(|slot| self.frame[slot].clone()));
         for &thread in active.iter() {
             let memref = memref.of(thread);
             let is_usable = |view: &&View| view.is_followed && view.dimensions.len() == indices.len();
@@ -124,7 +133,18 @@ impl Machine<'_> {
                 counted = (view.buffer, buffer.count().filter(|_| buffer.is_dense && buffer.viewed_as.is_none()));
             }
             for (lane, distances) in lanes.iter().enumerate() {
-                match indexing.locate(view, memref.marks, thread, lane, distances) {
+                let enabled = mask.as_ref().map_or(Value::int(1), |mask| self.lane(mask.of(thread), lane));
+                if enabled.is_exact() && enabled.bits == 0 {
+                    continue;
+                }
+                // What decides whether a lane takes part may also be what keeps its index inside.
+                match indexing.locate(
+                    view,
+                    memref.marks,
+                    thread,
+                    (lane, distances),
+                    enabled.marks & (PICKED | UNKNOWN | INEXACT),
+                ) {
                     Location::At(mut place, excess) => {
                         if let Some(count) = counted.1.filter(|count| !(0..*count).contains(&place.address)) {
                             if place.marks & PICKED == 0 {
@@ -199,7 +219,9 @@ impl Machine<'_> {
             self.is_beyond_grid = true;
             return;
         }
-        self.outcome.is_misfit |= restrictions & LIMIT == 0 && self.trial.sample == Sample::Fitting;
+        if restrictions & LIMIT == 0 && self.trial.sample == Sample::Fitting {
+            self.outcome.fit = Fit::TooLarge;
+        }
         // A guard on the global id lets whole blocks through, if there are several.
         let has_blocks = (0..3).any(|axis| self.trial.known_grid(axis).is_some_and(|blocks| blocks > 1));
         let is_unguarded = restrictions & SIZE == 0 || restrictions & LIMIT == 0 && !index.has(BLOCK) && has_blocks;
@@ -237,7 +259,11 @@ impl Machine<'_> {
 fn outside_its_type(Indexing { site, access, indices }: &Indexing<'_>, thread: usize) -> Option<Excess> {
     access.dimensions.iter().zip(*indices).enumerate().find_map(|(dimension, ((size, _), index))| {
         let (size, index) = (Value::int((*size)? as i64), index.of(thread));
-        let is_outside = is_settled(index) && !(0..size.bits).contains(&index.bits) && !site.stops_at_end[dimension];
+        let is_outside = site.mask.is_none()
+            && site.lanes.is_some()
+            && is_settled(index)
+            && !(0..size.bits).contains(&index.bits)
+            && !site.stops_at_end[dimension];
         is_outside.then_some(Excess { thread, dimension: Some(dimension), index, size })
     })
 }

@@ -1,6 +1,9 @@
 //! Which accesses to one cell no barrier orders, and which of those are faults.
 
+use std::collections::HashMap;
+
 use ir::views::AccessKind;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::access::Visit;
@@ -11,7 +14,7 @@ use super::number::Element;
 use super::ops::Barrier;
 use super::outcome::{Doubt, Fault, Suspect};
 use super::trial::{Existence, Sample};
-use super::value::{CUT, DATA, GUARDED, ORDER, PICKED, SIZE, STRIDE, UNKNOWN, Value};
+use super::value::{BLOCK, CUT, DATA, GUARDED, LIMIT, ORDER, PICKED, SIZE, STRIDE, UNKNOWN, Value};
 use crate::race::{Party, Race, RaceKind};
 
 /// Counts barriers. Each array has an entry for global memory and one for workgroup memory.
@@ -24,8 +27,7 @@ pub(super) struct Clock {
     subgroups_met: Vec<[u32; 2]>,
     /// The threads that have stored the same value to a cell as another, with that cell's buffer and position.
     joint_writers: FxHashSet<(usize, usize, u16)>,
-    /// The sites at which a race has been found. They take no further part.
-    faulty_sites: Vec<usize>,
+
     /// Whether code that we don't follow may have waited for other blocks.
     may_order_blocks: bool,
     /// Whether threads have waited for an atomic, as for a lock. Then we cannot tell what races.
@@ -60,8 +62,8 @@ impl Clock {
 pub(super) struct Rivalry {
     /// Each of them adds 1, which makes sense only if keys repeat.
     is_counting: bool,
-    /// Their threads and addresses, once needed.
-    writers: Option<FxHashSet<(usize, i64)>>,
+    /// The threads that store to each address, once needed.
+    writers: Option<HashMap<i64, Vec<usize>>>,
 }
 
 impl Machine<'_> {
@@ -71,7 +73,7 @@ impl Machine<'_> {
         let buffer = &self.buffers[place.buffer];
         let is_ordered = visit.guards & ORDER != 0 || self.clock.is_ordered_by_atomics;
         let is_shared = buffer.is_written && buffer.space != Space::Private;
-        (is_shared && !is_ordered && !self.clock.faulty_sites.contains(&visit.site)).then(|| Touch {
+        (is_shared && !is_ordered).then(|| Touch {
             site: visit.site as u32,
             thread: place.thread as u16,
             block: self.blocks.len() as u16 - 1,
@@ -172,9 +174,13 @@ impl Machine<'_> {
         let is_unordered = |read: &Touch| self.is_unordered(*read, touch, place.buffer);
         let reader = cell.reads.into_iter().filter(is_unordered).find(|read| !is_same || read.block == touch.block);
         if let Some(read) = reader.filter(|_| !is_silent) {
-            let writers =
-                rivalry.writers.get_or_insert_with(|| visit.places.iter().map(|it| (it.thread, it.address)).collect());
-            let is_lost_update = read.block == touch.block && writers.contains(&(read.thread.into(), place.address));
+            let writers = rivalry
+                .writers
+                .get_or_insert_with(|| visit.places.iter().map(|it| (it.address, it.thread)).into_group_map());
+            let writers = &writers[&place.address];
+            // Under a condition on what they have read, the last reader may not be among the writers.
+            let is_among = writers.contains(&read.thread.into()) || place.marks & (DATA | GUARDED) == GUARDED;
+            let is_lost_update = read.block == touch.block && writers.len() > 1 && is_among;
             if self.trial.sample == Sample::Mixed && is_lost_update && rivalry.is_counting {
                 self.report_race(visit, place, [read, touch], RaceKind::LostUpdate, Doubt::None);
             } else {
@@ -218,7 +224,10 @@ impl Machine<'_> {
             _ => RaceKind::MissingBarrier,
         };
         let doubt = match kind {
-            _ if marks & SIZE != 0 => Doubt::Size { is_stride: marks & STRIDE != 0 },
+            _ if marks & SIZE != 0 => {
+                let spans_grid = touches[0].block != touches[1].block && visit.guards & (BLOCK | LIMIT) == BLOCK;
+                Doubt::Size { is_stride: marks & STRIDE != 0, spans_grid }
+            }
             RaceKind::Stores if marks & GUARDED != 0 => Doubt::Unsorted,
             _ => Doubt::None,
         };
@@ -226,6 +235,11 @@ impl Machine<'_> {
     }
 
     fn report_race(&mut self, visit: &Visit<'_>, place: &Place, touches: [Touch; 2], kind: RaceKind, doubt: Doubt) {
+        // The run goes on as if the missing barrier were there, so that one mistake gives one finding.
+        self.clock.pass(Barrier::FULL, None);
+        if std::mem::replace(&mut self.buffers[place.buffer].has_race, true) {
+            return;
+        }
         let sites = &self.trial.kernel.sites.all;
         let mut parties = touches.map(|touch| {
             let (site, block) = (&sites[touch.site as usize], self.blocks[usize::from(touch.block)].0);
@@ -237,12 +251,8 @@ impl Machine<'_> {
         }
         let ([first, second], site) = (parties, &sites[visit.site]);
         let cell = site.cell_name(self.indices_of(visit, place).as_deref());
-        let fault = Fault::Race(Race { first, second, cell, kind });
+        let fault = Fault::Race(Race { first, second, cell, kind, spans_blocks: touches[0].block != touches[1].block });
         let is_by_chance = (touches[0].marks | touches[1].marks) & (DATA | GUARDED) != 0;
         self.outcome.add(Suspect { buffer: Some(place.buffer), doubt, is_by_chance, ..Suspect::new(fault) });
-        // The run goes on as if the missing barrier were there, so that one mistake gives one finding.
-        self.buffers[place.buffer].has_race = true;
-        self.clock.pass(Barrier::FULL, None);
-        self.clock.faulty_sites.push(visit.site);
     }
 }

@@ -5,7 +5,7 @@ use program::{Action, MemoryOp};
 
 use super::machine::{Machine, Step, Stop};
 use super::number;
-use super::ops::{Effects, GpuOp, Instruction, ShuffleMode, is_unfollowed};
+use super::ops::{Effects, GpuOp, Instruction, ShuffleMode};
 use super::outcome::Gap;
 use super::value::{BLOCK, DATA, LANES, PICKED, POISON, RAW, SIZE, THREAD, Value, Values, scramble};
 
@@ -33,8 +33,7 @@ impl<'k> Machine<'k> {
             Action::Scope => self.region(&regions[0], Vec::new())?,
             Action::Call { callee, is_recursive: false } => self.call(op, *callee, operands)?,
             Action::Assert => self.assert(op, &operands[0]).map(|()| Vec::new())?,
-            action => {
-                debug_assert!(is_unfollowed(action) || op.has(ods::Trait::Terminator));
+            _ => {
                 self.assume_the_worst_of(op);
                 Vec::new()
             }
@@ -139,6 +138,11 @@ impl<'k> Machine<'k> {
             }
             GpuOp::DynamicSharedMemory => self.dynamic_shared_memory(),
             GpuOp::Constant(value) => Values::Same(value),
+            GpuOp::Lanes(ref lanes) => Values::Same(self.vector(lanes)),
+            GpuOp::Mask(ref sizes) => self.for_each_distinct(&operands, |this, thread| {
+                let ends: Vec<_> = operands.iter().map(|end| end.of(thread)).collect();
+                this.vector(&number::mask(sizes, &ends))
+            }),
             GpuOp::Float(operation) => {
                 self.map([0, 1, 2].map(|index| &operands[index.min(operands.len() - 1)]), |x| operation.apply(x))
             }

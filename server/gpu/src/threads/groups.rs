@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::machine::{Machine, Step, Stop};
 use super::number::Combination;
 use super::ops::{Barrier, Reduction, ShuffleMode};
-use super::outcome::{Fault, Gap, Suspect};
+use super::outcome::{Fault, Fit, Gap, Suspect};
 use super::poison::Poison;
 use super::value::{PICKED, THREAD, Value, Values};
 use crate::divergence::Divergence;
@@ -116,7 +116,9 @@ impl Machine<'_> {
             }
             Some((lane, source, true, marks)) => {
                 let sender = thread - lane as usize + source as usize;
-                this.outcome.is_misfit |= sender >= this.threads;
+                if sender >= this.threads && this.trial.is_guessed {
+                    this.outcome.fit = Fit::Refused;
+                }
                 if this.active.binary_search(&sender).is_ok() {
                     operands[0].of(sender).with(marks)
                 } else {

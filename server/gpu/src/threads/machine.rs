@@ -12,7 +12,7 @@ use super::control::Fork;
 use super::kernel::{BufferInput, Input};
 use super::memory::{Buffer, Space, Start};
 use super::ops::{GpuOp, Id};
-use super::outcome::{Fault, Gap, Outcome, Suspect};
+use super::outcome::{Fault, Fit, Gap, Outcome, Suspect};
 use super::poison::Poison;
 use super::skipping::Writes;
 use super::trial::{Existence, Sample, Trial};
@@ -107,24 +107,29 @@ impl<'k> Machine<'k> {
     }
 
     fn run_block(&mut self, block: ([i64; 3], Existence)) -> Option<()> {
-        let (earlier, was_misfit) = (self.outcome.suspects.len(), self.outcome.is_misfit);
+        let (earlier, fit, gap) = (self.outcome.suspects.len(), self.outcome.fit, self.outcome.gap);
         self.start_block(block);
         let function = &self.trial.kernel.functions[0];
         match self.region(&function.body, Vec::new()) {
             Err(Stop::SubgroupTooSmall) => return None,
             Err(Stop::Refused) if self.trial.is_guessed || self.trial.sample != Sample::Fitting => {
                 self.outcome.suspects.truncate(earlier);
-                self.outcome.is_misfit = true;
+                self.outcome.fit = Fit::Refused;
             }
             _ => {}
         }
         if self.is_beyond_grid {
             self.outcome.suspects.truncate(earlier);
+            self.outcome.gap = gap;
         } else {
             self.outcome.blocks += 1;
         }
         if block.1 != Existence::Certain {
-            self.outcome.is_misfit = was_misfit;
+            self.outcome.fit = fit;
+        }
+        if self.blocks.len() == 1 && self.trial.is_guessed {
+            let is_its_own = |buffer: &Buffer<'_>| buffer.space == Space::Workgroup || self.grid == [1; 3];
+            self.outcome.filled = self.buffers.iter().positions(|it| is_its_own(it) && it.is_filled()).collect();
         }
         for suspect in &mut self.outcome.suspects[earlier..] {
             let buffer = suspect.buffer.map(|buffer| &self.buffers[buffer]);
@@ -172,8 +177,17 @@ impl<'k> Machine<'k> {
             };
             let mut buffer = Buffer::new(input.space, input.element, sizes, start);
             (buffer.is_dense, buffer.is_written) = (input.is_dense, input.is_written);
-            let buffer = self.add_buffer(buffer);
-            self.arguments.insert(slot, buffer);
+            match self.arguments.get(&slot) {
+                // Each block has its own, but a race in it is one mistake.
+                Some(&index) => {
+                    buffer.has_race = self.buffers[index].has_race;
+                    self.buffers[index] = buffer;
+                }
+                None => {
+                    let index = self.add_buffer(buffer);
+                    self.arguments.insert(slot, index);
+                }
+            }
         }
         self.whole(self.arguments[&slot])
     }
@@ -330,7 +344,7 @@ impl<'k> Machine<'k> {
 
     /// `op` is the next one to run.
     pub(super) fn check_budget(&mut self, op: &Op) -> Step<()> {
-        if self.budget.spend(8) {
+        if self.budget.spend(8) && !self.is_beyond_grid {
             return Ok(());
         }
         self.outcome.note_gap(op, Gap::Budget);

@@ -119,6 +119,12 @@ impl<'k> Buffer<'k> {
         self.sizes.iter().try_fold(1_i64, |all, size| all.checked_mul(settled(size)?))
     }
 
+    /// Whether each of several cells has been stored to.
+    pub(super) fn is_filled(&self) -> bool {
+        let written = || self.cells.iter().filter(|cell| cell.write.time != 0).count() as i64;
+        self.count().is_some_and(|count| count > 1 && !self.is_overrun && count == written())
+    }
+
     /// The position of a cell, which is made on first use.
     #[inline]
     pub(super) fn find(&mut self, address: i64) -> usize {

@@ -10,6 +10,7 @@ mod conflicts;
 mod control;
 mod execute;
 mod groups;
+mod guesses;
 mod jumps;
 mod kernel;
 mod loops;
@@ -22,6 +23,8 @@ mod poison;
 mod search;
 mod site;
 mod skipping;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod value;
 mod verdict;

@@ -63,6 +63,15 @@ pub(super) fn integer(operation: IntOp, width: u32, a: Value, b: Value) -> Value
     })
 }
 
+/// The lanes of a mask with these sizes, which are set before `ends` along each dimension.
+pub(super) fn mask(sizes: &[i64], ends: &[Value]) -> Vec<Value> {
+    sizes.iter().zip(ends).fold(vec![Value::int(1)], |outer, (&size, &end)| {
+        let is_set = |index| integer(IntOp::Compare(Predicate::Slt), 64, Value::int(index), end);
+        let row = |&outer: &Value| (0..size).map(move |index| integer(IntOp::And, 1, outer, is_set(index)));
+        outer.iter().flat_map(row).collect()
+    })
+}
+
 /// How an atomic update or a reduction makes one value of two.
 #[derive(Clone, Copy)]
 pub(super) enum Combination {
@@ -125,7 +134,12 @@ fn float_function_of_one(name: &str) -> Option<fn(f64) -> f64> {
         "absf" => f64::abs,
         "sqrt" => f64::sqrt,
         "exp" => f64::exp,
+        "exp2" => f64::exp2,
         "log" => f64::ln,
+        "log2" => f64::log2,
+        "sin" => f64::sin,
+        "cos" => f64::cos,
+        "tanh" => f64::tanh,
         "floor" => f64::floor,
         "ceil" => f64::ceil,
         "round" => f64::round,

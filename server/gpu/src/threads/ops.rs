@@ -8,7 +8,8 @@ use ods::Trait;
 use program::{Action, DialectOp, MemoryOp};
 
 use super::memory::Space;
-use super::number::{Combination, Element, FloatOp};
+use super::number::{Combination, Element, FloatOp, mask};
+use super::site::MAX_LANES;
 use super::value::Value;
 use crate::axis;
 
@@ -35,6 +36,10 @@ pub(super) enum GpuOp {
     /// A float, or a vector whose lanes are equal.
     Constant(Value),
     Float(FloatOp),
+    /// A vector whose lanes are known.
+    Lanes(Vec<Value>),
+    /// With the vector's sizes. The operands tell how many lanes are set along each dimension.
+    Mask(Vec<i64>),
     /// One lane of a vector of one dimension.
     Extract(usize),
 }
@@ -102,6 +107,9 @@ fn computation(op: &Op) -> Option<Action<GpuOp>> {
             other => Value::int(integer::wrap(other.integer()?, width(result)?)),
         })));
     }
+    if matches!(op.name(), "vector.step" | "vector.create_mask" | "vector.constant_mask") {
+        return pattern(op, result).map(Action::Dialect);
+    }
     let source = reading.operands.first()?.ty.as_ref()?;
     match (op.name(), operands) {
         ("vector.broadcast", 1) if !is_vector(source) => Some(Action::Copy),
@@ -119,6 +127,21 @@ fn computation(op: &Op) -> Option<Action<GpuOp>> {
     }
 }
 
+/// A vector that follows from the position of each lane.
+fn pattern(op: &Op, ty: &Type) -> Option<GpuOp> {
+    let shaped = ty.shaped()?;
+    let count = shaped.element_count().filter(|count| (1..=MAX_LANES).contains(count))? as i64;
+    let sizes: Vec<_> = shaped.sizes?.into_iter().map(|size| Some(size? as i64)).collect::<Option<_>>()?;
+    Some(match op.name() {
+        "vector.step" => GpuOp::Lanes((0..count).map(Value::int).collect()),
+        "vector.create_mask" => GpuOp::Mask(sizes),
+        _ => {
+            let ends: Vec<_> = op.attr("mask_dim_sizes")?.integers()?.into_iter().map(Value::int).collect();
+            GpuOp::Lanes(mask(&sizes, &ends))
+        }
+    })
+}
+
 impl GpuOp {
     fn read(op: &Op) -> Option<Self> {
         let name = op.name().strip_prefix("gpu.")?;
@@ -126,7 +149,9 @@ impl GpuOp {
         let reduction = || {
             let ty = op.read().result_types.into_iter().next().flatten();
             let element = ty.map_or(Element::Other, |ty| Element::within(&ty));
-            Reduction { combination: op.keyword("op").and_then(|kind| Combination::named(&kind, element)), element }
+            // The custom form starts with the kind.
+            let kind = op.keyword("op").or_else(|| Some(op.body_tokens().next()?.text.to_owned()));
+            Reduction { combination: kind.and_then(|kind| Combination::named(&kind, element)), element }
         };
         Some(match (name, op.used_values().len()) {
             ("thread_id", _) => Self::Id(Id::Thread, axis(op)?),

@@ -49,6 +49,8 @@ pub(super) enum Doubt {
     /// A size is part of an address.
     Size {
         is_stride: bool,
+        /// Whether it is the end of a range that all blocks share out, and so is meant to be large.
+        spans_grid: bool,
     },
     /// A size decides whether the access happens.
     Guard,
@@ -95,6 +97,18 @@ pub(super) enum Gap {
     Unconfirmed,
 }
 
+/// Whether a kernel seems to be written for a block size, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    Suited,
+    /// Cells stay unwritten.
+    TooSmall,
+    /// Threads leave a buffer.
+    TooLarge,
+    /// An assertion fails, or lanes or subgroups are missing.
+    Refused,
+}
+
 pub(super) struct Outcome {
     pub(super) suspects: Vec<Suspect>,
     /// The first in the text.
@@ -116,8 +130,9 @@ pub(super) struct Outcome {
     pub(super) lacks_iterations: bool,
     /// Whether a store was no race only because it changed nothing.
     pub(super) has_silent_store: bool,
-    /// Whether the kernel does not seem to be written for this block size.
-    pub(super) is_misfit: bool,
+    pub(super) fit: Fit,
+    /// The buffers that the first block has written in full.
+    pub(super) filled: Vec<usize>,
     pub(super) work: usize,
 }
 
@@ -136,7 +151,8 @@ impl Outcome {
             has_cut_loop: false,
             lacks_iterations: false,
             has_silent_store: false,
-            is_misfit: false,
+            fit: Fit::Suited,
+            filled: Vec::new(),
             work: 0,
         }
     }
@@ -173,6 +189,17 @@ impl Outcome {
 
     pub(super) fn shows(&self, suspect: &Suspect) -> bool {
         self.suspects.iter().any(|own| own.is_like(suspect))
+    }
+
+    /// Whether this run leaves out code that the other one runs.
+    pub(super) fn reaches_less_than(&self, other: &Self) -> bool {
+        self.is_reached.iter().zip(&other.is_reached).all(|(own, other)| own <= other)
+            && self.is_reached != other.is_reached
+    }
+
+    /// Whether this run leaves cells of a buffer unused that the other one fills.
+    pub(super) fn fills_less_than(&self, other: &Self) -> bool {
+        other.filled.iter().any(|buffer| !self.filled.contains(buffer))
     }
 
     /// Drops the suspects that `is_confirmed` rejects.

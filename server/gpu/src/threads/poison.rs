@@ -3,7 +3,7 @@
 use ir::Op;
 
 use super::machine::Machine;
-use super::outcome::{Fault, Suspect};
+use super::outcome::{Fault, Fit, Suspect};
 use super::trial::Sample;
 use super::value::{DATA, LIMIT, Marks, POISON, RAW, SIZE, UNKNOWN, Value};
 use crate::invalid_lane::{BadLane, InvalidLane};
@@ -67,7 +67,9 @@ impl Machine<'_> {
             }
             Poison::Unwritten { site, buffer, thread, indices } => {
                 let site = &self.trial.kernel.sites.all[*site];
-                self.outcome.is_misfit |= self.trial.sample == Sample::Fitting;
+                if self.trial.sample == Sample::Fitting {
+                    self.outcome.fit = self.outcome.fit.max(Fit::TooSmall);
+                }
                 if self.outcome.has_suspect_at(site.op.name_range()) {
                     return;
                 }

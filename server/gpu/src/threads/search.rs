@@ -7,11 +7,11 @@ use std::cell::{Cell, OnceCell};
 
 use itertools::Itertools;
 
-use super::kernel::{Input, Kernel, Setup};
+use super::guesses::Guesses;
+use super::kernel::{Kernel, Setup};
 use super::machine::Machine;
-use super::memory::Space;
 use super::ops::Effects;
-use super::outcome::{Doubt, Fault, Gap, Outcome, Suspect};
+use super::outcome::{Doubt, Fit, Gap, Outcome, Suspect};
 use super::trial::{Sample, Trial};
 use super::value::{DATA, LIMIT, SIZE};
 use crate::host_value::HostValue;
@@ -19,8 +19,6 @@ use crate::host_value::HostValue;
 pub(super) const MAX_THREADS: i64 = 1024;
 /// The most usual one is first, since its findings are the ones that are shown.
 const SUBGROUP_SIZES: [usize; 6] = [32, 64, 16, 8, 4, 128];
-/// The sizes along each axis to try, for one, two and three axes.
-const BLOCK_SIZES: [&[i64]; 3] = [&[64, 32, 256, 128, 16, 8, 4, 512, 1024], &[16, 8, 32, 4], &[4, 8]];
 
 /// How many values all runs of a kernel may compute, and how many one quick and one thorough run.
 const TOTAL_WORK: usize = 20_000_000;
@@ -53,7 +51,7 @@ impl<'k> Search<'k> {
             let sample = Sample::Fitting;
             self.in_any_subgroup(Trial { kernel, setup, block, is_guessed, subgroup: 1, sample, is_thorough: false })
         };
-        if open.is_empty() { in_block(&[]) } else { in_any_block(&guesses(setup, open.len()), in_block) }
+        if open.is_empty() { in_block(&[]) } else { Guesses::of(self.kernel, setup, open.len()).search(in_block) }
     }
 
     /// A kernel that tells subgroups apart is meant for several, so a size that makes just one clears it of no race.
@@ -71,9 +69,11 @@ impl<'k> Search<'k> {
         while let Some(other) = (!first.suspects.is_empty()).then(|| runs.next()).flatten() {
             let hides_races = has_several && is_too_wide(other.subgroup);
             first.confirm(|suspect| other.shows(suspect) || hides_races && suspect.fault.is_race());
-            first.is_misfit &= other.is_misfit;
+            first.fit = first.fit.min(other.fit);
         }
-        first.is_misfit |= !has_several;
+        if !has_several {
+            first.fit = Fit::Refused;
+        }
         Some(first)
     }
 
@@ -93,7 +93,8 @@ impl<'k> Search<'k> {
             Doubt::OpenSize => shown(&tiny, Sample::Tiny, suspect).is_some(),
             Doubt::Unsorted => shown(&ascending, Sample::Ascending, suspect).is_some(),
             // No promise about a size helps if the smallest has the race too, or if the addresses cannot grow with it.
-            Doubt::Size { is_stride } => match shown(&tiny, Sample::Tiny, suspect) {
+            Doubt::Size { is_stride: false, spans_grid: true } if shown(&huge, Sample::Huge, suspect).is_some() => true,
+            Doubt::Size { is_stride, .. } => match shown(&tiny, Sample::Tiny, suspect) {
                 Some(_) => !is_stride || shown(&huge, Sample::Huge, suspect).is_some(),
                 None => shown(&huge, Sample::Huge, suspect) == Some(true),
             },
@@ -128,46 +129,4 @@ impl<'k> Search<'k> {
 
 fn keep_undoubted(outcome: &mut Outcome) {
     outcome.suspects.retain(|suspect| suspect.doubt == Doubt::None);
-}
-
-/// Usual sizes, and then those of the kernel's workgroup memory.
-fn guesses(setup: &Setup, axes: usize) -> Vec<Vec<i64>> {
-    let shapes = setup.inputs.iter().filter_map(|(_, input)| match input {
-        Input::Buffer(buffer) if buffer.space == Space::Workgroup && buffer.sizes.len() == axes => {
-            buffer.sizes.iter().rev().map(|size| size.constant().filter(|size| *size > 2)).collect()
-        }
-        _ => None,
-    });
-    BLOCK_SIZES[axes - 1].iter().map(|size| vec![*size; axes]).chain(shapes.take(2)).unique().collect()
-}
-
-/// A block size suits the kernel unless it takes threads out of a buffer or leaves cells unwritten.
-fn in_any_block(guesses: &[Vec<i64>], run: impl Fn(&[i64]) -> Option<Outcome>) -> Option<Outcome> {
-    let (mut suited, mut misfits) = (None::<Outcome>, Vec::new());
-    let last_resorts = [2, 1].map(|size| vec![size; guesses[0].len()]);
-    for (position, sizes) in guesses.iter().chain(&last_resorts).enumerate() {
-        if suited.as_ref().is_some_and(|it| it.suspects.is_empty() || position >= guesses.len()) {
-            break;
-        }
-        match (run(sizes), &mut suited) {
-            (None, _) => {}
-            (Some(other), _) if other.is_misfit => misfits.push(other),
-            (Some(other), None) => suited = Some(other),
-            (Some(other), Some(first)) => {
-                // A few threads are too few to part at a guard, or to come upon the right data.
-                let is_small = |it: &Outcome| it.block.iter().product::<i64>() < SUBGROUP_SIZES[0] as i64;
-                let is_excused = is_small(&other) && !is_small(first);
-                first.confirm(|suspect| {
-                    let is_chance = suspect.is_by_chance || suspect.fault.is_race() && other.has_silent_store;
-                    other.shows(suspect) || is_excused && (is_chance || matches!(suspect.fault, Fault::Divergence(_)))
-                });
-            }
-        }
-    }
-    suited.or_else(|| {
-        misfits.into_iter().reduce(|mut first, other| {
-            first.confirm(|suspect| other.shows(suspect));
-            first
-        })
-    })
 }

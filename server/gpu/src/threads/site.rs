@@ -3,7 +3,7 @@
 use ir::views::{AccessKind, Coverage};
 use ir::{AffineExpr, Op};
 use itertools::Itertools;
-use program::{Access, Action, Function, MemoryOp};
+use program::{Access, Action, Function, MemoryOp, Slot};
 use rustc_hash::FxHashMap;
 use syntax::Item;
 
@@ -11,7 +11,7 @@ use super::number::{Combination, Element};
 use super::ops::{Block, GpuOp};
 
 /// Longer vectors are not followed.
-const MAX_LANES: u64 = 1024;
+pub(super) const MAX_LANES: u64 = 1024;
 
 pub(super) struct Site {
     pub(super) op: Op,
@@ -23,6 +23,10 @@ pub(super) struct Site {
     /// For each dimension, whether the lanes beyond its end are left out.
     pub(super) stops_at_end: Vec<bool>,
     pub(super) combination: Option<Combination>,
+    /// Tells which lanes take part.
+    pub(super) mask: Option<Slot>,
+    /// What a read gives for the lanes that it leaves out.
+    pub(super) padding: Option<Slot>,
 }
 
 /// In text order. A copy has two: the read and then the write.
@@ -35,7 +39,7 @@ pub(super) struct Sites {
 impl Sites {
     pub(super) fn of(functions: &[Function<GpuOp>]) -> Self {
         let mut sites = Self::default();
-        functions.iter().for_each(|function| sites.add_all(&function.body));
+        functions.iter().for_each(|function| sites.add_all(function, &function.body));
         sites
     }
 
@@ -43,16 +47,16 @@ impl Sites {
         self.first_of[op.item()]
     }
 
-    fn add_all(&mut self, blocks: &[Block]) {
+    fn add_all(&mut self, function: &Function<GpuOp>, blocks: &[Block]) {
         for instruction in blocks.iter().flat_map(|block| &block.instructions) {
             let op = &instruction.op;
             match &instruction.action {
-                Action::Memory(MemoryOp::Access(access)) => self.add(Site::of_access(op, access)),
+                Action::Memory(MemoryOp::Access(access)) => self.add(Site::of_access(function, op, access)),
                 Action::Memory(MemoryOp::Bulk { .. }) => {
                     self.add(Site::of_operand(op, 0, AccessKind::Read));
                     self.add(Site::of_operand(op, 1, AccessKind::Write));
                 }
-                _ => instruction.regions.iter().for_each(|region| self.add_all(region)),
+                _ => instruction.regions.iter().for_each(|region| self.add_all(function, region)),
             }
         }
     }
@@ -72,9 +76,14 @@ impl Site {
         }
     }
 
-    fn of_access(op: &Op, access: &Access) -> Self {
+    fn of_access(function: &Function<GpuOp>, op: &Op, access: &Access) -> Self {
         let rank = access.dimensions.len();
-        let axes = axes(op, access);
+        let operand = |name| function.slot_of.get(&op.value(op.read().operand(name)?.token)?).copied();
+        // The lanes of a compressed access do not keep their distances, and those of a permuted mask not their order.
+        let is_plain =
+            || !op.name().contains("compress") && !op.name().contains("expand") && op.attr("permutation_map").is_none();
+        let mask = operand("mask").filter(|_| is_plain());
+        let axes = axes(op, access).filter(|_| access.coverage != Coverage::Masked || mask.is_some());
         let is_along = |dimension| axes.iter().flatten().any(|(along, _)| *along == Some(dimension));
         let combination = || {
             let element = Element::within(op.read().result_types.first()?.as_ref()?);
@@ -85,20 +94,32 @@ impl Site {
             kind: access.kind,
             buffer: access.buffer.clone(),
             lanes: axes.as_ref().map(|axes| lanes(axes, rank)),
-            stops_at_end: (0..rank).map(|it| access.coverage == Coverage::FirstCell && is_along(it)).collect(),
+            stops_at_end: (0..rank)
+                .map(|it| access.coverage != Coverage::Full && op.name().contains("transfer") && is_along(it))
+                .collect(),
             combination: (access.kind == AccessKind::AtomicUpdate).then(combination).flatten(),
+            mask,
+            padding: operand("padding").or_else(|| operand("pass_thru")),
         }
     }
 
     fn of_operand(op: &Op, position: usize, kind: AccessKind) -> Self {
         let buffer = op.used_values().get(position).map(|token| token.text.to_owned()).unwrap_or_default();
-        Self { op: op.clone(), kind, buffer, lanes: None, stops_at_end: Vec::new(), combination: None }
+        Self {
+            op: op.clone(),
+            kind,
+            buffer,
+            lanes: None,
+            stops_at_end: Vec::new(),
+            combination: None,
+            mask: None,
+            padding: None,
+        }
     }
 }
 
 /// For each dimension of the vector, the memref's dimension that it goes along, if any, and its length.
 fn axes(op: &Op, access: &Access) -> Option<Vec<(Option<usize>, u64)>> {
-    (access.coverage != Coverage::Masked).then_some(())?;
     let lengths: Vec<u64> = access.vector.iter().flatten().copied().collect::<Option<_>>()?;
     lengths
         .iter()

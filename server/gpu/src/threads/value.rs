@@ -97,11 +97,11 @@ impl Value {
     #[inline]
     pub(super) fn derive(operands: &[Self], compute: impl FnOnce() -> Option<Self>) -> Self {
         let marks = operands.iter().fold(0, |marks, operand| marks | operand.marks) & !RAW;
-        if marks & (UNKNOWN | VIEW) == 0 {
+        if marks & (UNKNOWN | VIEW | LANES) == 0 {
             return compute().unwrap_or(Self::UNKNOWN).with(marks);
         }
         let poison = operands.iter().find(|operand| operand.has(POISON));
-        Self { bits: poison.map_or(0, |poison| poison.bits), marks: marks & !VIEW | UNKNOWN }
+        Self { bits: poison.map_or(0, |poison| poison.bits), marks: marks & !(VIEW | LANES) | UNKNOWN }
     }
 
     /// The same, except that its use is no fault.

@@ -12,7 +12,7 @@ use crate::host_value::HostValue;
 
 pub(super) fn unchecked(kernel: &Op, cause: &str) -> Verdict {
     let stop = Stop { range: kernel.name_range(), cause: cause.to_owned() };
-    let result = "not checked".to_owned();
+    let result = Verdict::NOT_CHECKED.to_owned();
     Verdict { subject: stop.range, result, has_fault: false, details: Vec::new(), stop: Some(stop) }
 }
 

@@ -1,0 +1,70 @@
+use ir::Op;
+use rules::{Context, Verdict};
+
+use crate::testing::{findings, language};
+
+fn codes(text: &str) -> Vec<&'static str> {
+    findings(text, &Default::default()).iter().map(|finding| finding.rule.code).collect()
+}
+
+/// Each of these kernels marks a line, and names the rule that its loss breaks.
+#[test]
+fn textbook_kernels_are_clean_until_they_lose_a_line() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/textbook")).unwrap();
+    let paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    assert!(paths.len() > 10);
+    for path in paths {
+        let sized = std::fs::read_to_string(&path).unwrap();
+        let without = |text: &str, part: &str| text.replace(text.lines().find(|line| line.contains(part)).unwrap(), "");
+        let rule = sized.split_once("// NEEDED: ").and_then(|(_, rest)| rest.lines().next()).unwrap();
+        for text in [&sized, &without(&sized, "known_block_size")] {
+            assert_eq!(codes(text), [""; 0], "{}:\n{text}", path.display());
+            assert!(codes(&without(text, "// NEEDED")).contains(&rule), "{}:\n{text}", path.display());
+        }
+    }
+}
+
+/// The verdict, and the text at which it stops.
+fn verdict(attributes: &str, body: &str) -> (Verdict, Option<String>) {
+    let text = format!(
+        "gpu.func @k(%out: memref<?xindex>, %n: index) kernel attributes {{{attributes}}} {{
+           %t = gpu.thread_id x
+           {body}
+           gpu.return
+         }}"
+    );
+    let settings = Default::default();
+    let mut cx = Context::new(&settings, &|| false);
+    cx.check_piece(&Op::of(&language().parse(&text).pieces().next().unwrap()));
+    let [verdict] = cx.take_verdicts().try_into().unwrap();
+    let place = verdict.stop.as_ref().map(|stop| text[stop.range].to_owned());
+    (verdict, place)
+}
+
+const SIZES: &str = "known_block_size = array<i32: 32, 1, 1>, known_grid_size = array<i32: 1, 1, 1>";
+const STORE: &str = "memref.store %t, %out[%t] : memref<?xindex>";
+
+#[test]
+fn a_verdict_names_what_was_guessed_sampled_or_cut() {
+    let has = |attributes, body: &str, part| verdict(attributes, body).0.details.iter().any(|it| it.contains(part));
+    let (whole, stop) = verdict(SIZES, STORE);
+    assert_eq!((whole.result.as_str(), whole.has_fault, stop), ("no fault found with 32 threads", false, None));
+    assert_eq!(whole.details, ["The only block was run."]);
+    assert!(has("", STORE, "64 is a guess"));
+    assert!(has(SIZES, &format!("affine.for %i = 0 to 100000 {{\n{STORE}\n}}"), "only some iterations"));
+    assert!(has(SIZES, &format!("affine.for %i = 0 to %n {{\n{STORE}\n}}"), "sampled: 3, 32"));
+    assert!(verdict(SIZES, &STORE.replace("[%t]", "[%n]")).0.has_fault);
+}
+
+#[test]
+fn a_verdict_stops_where_the_run_cannot_vouch() {
+    let rare = "%limit = arith.constant 100000 : index\n%go = arith.cmpi ugt, %n, %limit : index";
+    for (attributes, body, place) in [
+        (SIZES, format!("{STORE}\nacme.step"), "acme.step"),
+        (SIZES, format!("%go = ub.poison : i1\nscf.if %go {{\n{STORE}\n}}"), "scf.if"),
+        (SIZES, format!("{rare}\nscf.if %go {{\n{STORE}\n}}"), "memref.store"),
+        ("known_block_size = array<i32: 2048, 1, 1>", STORE.to_owned(), "gpu.func"),
+    ] {
+        assert_eq!(verdict(attributes, &body).1.as_deref(), Some(place));
+    }
+}
