@@ -160,7 +160,7 @@ impl<'a> Rank<'a> {
     async fn for_loop(&mut self, instruction: &'a Instruction, counter: Counter, frame: &mut Frame<'a>) -> Results {
         let bounds =
             self.decide_bounds(instruction, [0, 1, 2].map(|index| frame.operand(instruction, index).clone()))?;
-        let Some(([mut index, upper, stride @ 1..], is_arbitrary)) =
+        let Some(([mut index, upper, stride @ (1..)], is_arbitrary)) =
             bounds.map(|(bounds, is_arbitrary)| (bounds.map(|bound| counter.read(bound)), is_arbitrary))
         else {
             return self.unknown_regions(instruction, frame, &[]).await;
