@@ -31,10 +31,15 @@ impl Subject {
     }
 
     pub fn run(self, cx: &mut Context<'_>) {
-        let inputs = cfg!(debug_assertions).then(|| Links::default().inputs(&self));
+        if !cfg!(debug_assertions) {
+            return (self.run)(cx);
+        }
+        // A search for a name reads the candidates that it passes over. Each listing repeats the search.
+        let mut inputs = Inputs(Vec::new());
+        let searched: HashSet<_> = reads::record(|| inputs = Links::default().inputs(&self)).into_iter().collect();
         let read = reads::record(|| (self.run)(cx));
-        let is_input = |item: &&Item| inputs.as_ref().is_none_or(|inputs| inputs.hold(item.range().start()));
-        let is_code = |item: &&Item| !matches!(item.kind(), ItemKind::Piece | ItemKind::Space) && !is_location(item);
+        let is_code = |item: &&Item| !matches!(item.kind(), ItemKind::Piece | ItemKind::Space);
+        let is_input = |item: &Item| inputs.hold(item.range().start()) || searched.contains(item);
         let stray = read.iter().filter(is_code).find(|item| !is_input(item));
         assert!(stray.is_none(), "the analysis of {:?} read {stray:?}, so its findings can go stale", self.op);
     }

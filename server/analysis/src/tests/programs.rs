@@ -116,6 +116,13 @@ fn locations_do_not_tie_a_kernel_to_the_rest_of_its_file() {
 }
 
 #[test]
+fn a_callee_whose_header_is_mended_is_read_again() {
+    let mut session = Session::open(&PROGRAMS.replace("func.func @sync", "func.: @sync"));
+    assert!(session.outdated_by("func.: @sync", "func.func @sync").contains(&"swap".into()));
+    assert_eq!(session.subjects(|it| it.error.is_none() && it.verdict.stop.is_none()), ["swap", "fill", "main"]);
+}
+
+#[test]
 fn a_new_launch_outdates_its_kernel_and_so_does_its_removal() {
     let mut session = Session::open(PROGRAMS);
     let (without, with) = ("64 : index\n", &format!("64 : index\n{LARGE_LAUNCH}"));
