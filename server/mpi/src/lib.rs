@@ -7,7 +7,6 @@ mod edit;
 pub mod element;
 pub mod error_class;
 pub mod function;
-#[cfg_attr(test, path = "staged/mod.rs")]
 pub mod protocol;
 pub mod reduction;
 pub mod rules;
@@ -50,6 +49,8 @@ impl Dialect for Mpi {
             &protocol::matching::agreement::TYPE_MISMATCH,
             &protocol::matching::agreement::TRUNCATION,
             &protocol::matching::agreement::COLLECTIVE_MISMATCH,
+            &protocol::scenarios::DIVERGENT_CONDITION,
+            &protocol::sizes::SIZE_DEPENDENT,
             &protocol::rank::peers::RANK_OUT_OF_RANGE,
             &protocol::rank::peers::NULL_COMMUNICATOR,
             &protocol::rank::requests::UNWAITED_REQUEST,

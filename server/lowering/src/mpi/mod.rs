@@ -129,8 +129,7 @@ fn named_library(op: &Op, request: &Request) -> Outcome<Option<MpiLibrary>> {
 /// A wildcard that is computed, or passed through a call, shows only when the program is followed.
 fn refuse_special_numbers(ops: &[Op], settings: &Settings) -> Outcome {
     let pieces = ops.iter().map(|op| Op::of(op.piece())).dedup();
-    let mut findings = pieces.flat_map(|piece| protocol::findings(&piece, settings, &|| false));
-    let error = findings.find(|finding| finding.severity == Severity::Error);
+    let error = pieces.flat_map(|piece| protocol::errors(&piece, settings, &|| false)).next();
     error.map_or(Ok(()), |error| Err(Refusal::invalid(error.message, error.range)))
 }
 

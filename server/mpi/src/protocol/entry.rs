@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use ir::Op;
+use itertools::Itertools;
 use ods::Trait;
 use program::Action;
 use rules::settings::Settings;
 use syntax::{Name, Namespace};
 
+use super::compile::summary::Summaries;
 use super::compile::{Compiled, Function, Region, compile};
 use crate::abi::Abi;
 use crate::dlti;
@@ -22,14 +24,19 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub entries: Vec<Entry>,
     pub constants: BTreeSet<i64>,
+    pub summaries: Summaries,
 }
 
 /// A function that uses MPI and that no other calls.
+#[derive(Clone)]
 pub struct Entry {
     pub function: usize,
     pub is_whole_program: bool,
-    pub size: Option<usize>,
+    /// Those that the user gave.
+    pub sizes: Vec<usize>,
     pub abis: &'static [Abi],
+    /// If not, nothing is known of what memory and messages hold.
+    pub follows_data: bool,
 }
 
 pub fn is_main(function: &Op) -> bool {
@@ -51,7 +58,7 @@ impl Program {
         functions.iter().for_each(|function| add_callees(&function.body, &mut called));
         let entries =
             roots.difference(&called).filter_map(|index| entry(*index, &functions[*index], settings)).collect();
-        Self { functions, entries, constants }
+        Self { functions, entries, constants, summaries: Summaries::default() }
     }
 }
 
@@ -84,7 +91,8 @@ fn entry(index: usize, function: &Function, settings: &Settings) -> Option<Entry
     (effects.needs_init || effects.inits).then(|| Entry {
         function: index,
         is_whole_program,
-        size: dlti::world_size(op, settings).map(|size| size as usize),
+        sizes: dlti::world_sizes(op, settings).into_iter().unique().map(|size| size as usize).collect(),
+        follows_data: true,
         abis: Abi::candidates(dlti::library(op, settings)),
     })
 }

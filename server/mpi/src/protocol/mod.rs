@@ -1,32 +1,43 @@
-//! Finds deadlocks and other protocol faults by executing a program abstractly, once for each rank.
+//! Finds deadlocks and other protocol faults by executing a program abstractly on all its ranks.
 //!
-//! `compile` reads the text, `rank` executes it into a trace, `matching` plays the traces against each other, and
-//! `run` picks the number of ranks. Each rule stands in the file that detects it.
+//! `compile` reads the text, `rank` executes it on the values of `data`, and `network` has `matching` play the ranks'
+//! calls against each other. That is one `run`. `scenarios` varies its `assumptions`, and `sizes` its number of ranks.
+//! Each rule stands in the file that detects it.
 
+mod assumptions;
 mod compile;
+mod data;
 mod entry;
 pub mod matching;
+mod network;
 pub mod rank;
 mod run;
+pub mod scenarios;
+pub mod sizes;
 #[cfg(test)]
 mod tests;
 pub mod timeline;
 mod trace;
+mod verdict;
 
 use ir::Op;
 use itertools::Itertools;
+use program::Budget;
 use rules::settings::Settings;
-use rules::{Context, Finding};
+use rules::{Context, Finding, Severity, Verdict};
 use syntax::TextRange;
 
 use self::entry::{Entry, Program};
-use self::run::Run;
+use self::run::{Run, Subject};
+use self::sizes::{Extent, Survey};
 use super::CallKind;
 use super::rules::unnamed_library;
-use program::Budget;
 
 /// The bound on the work of one check.
 const STEPS: usize = 3_000_000;
+
+/// The calls that pass a number whose meaning depends on the library.
+type Sentinels = Vec<(Op, Finding)>;
 
 pub(super) fn check(cx: &mut Context<'_>, piece: &Op) {
     let program = Program::new(piece, cx.settings);
@@ -39,45 +50,55 @@ pub(super) fn check(cx: &mut Context<'_>, piece: &Op) {
 }
 
 fn check_entry(cx: &mut Context<'_>, root: Op) {
-    let program = Program::of(&[root], cx.settings);
-    for finding in findings_of(&program, cx.settings, &|| cx.is_cancelled()) {
-        cx.add(finding);
-    }
-    for entry in program.entries.iter().filter(|entry| entry.is_whole_program) {
-        let subject = program.functions[entry.function].op.name_range();
-        let run = run::most_informative_run(&program, entry, &Budget::new(STEPS, &|| false));
-        let has_fault = run.as_ref().is_some_and(|run| !run.findings.is_empty());
-        let size = run.as_ref().map_or("so far".into(), |run| with_ranks(run.traces.len()));
-        let result = format!("{} {size}", if has_fault { "a fault" } else { "no deadlock" });
-        let is_cut = run.is_none_or(|run| run.is_inconclusive());
-        let stop = is_cut.then(|| rules::Stop { range: subject, cause: "A rank is not followed to its end.".into() });
-        cx.conclude(rules::Verdict { subject, result, has_fault, details: Vec::new(), stop });
-    }
-}
-
-/// Only a number whose meaning depends on an unnamed library is an error. All other findings are warnings.
-pub fn findings(piece: &Op, settings: &Settings, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding> {
-    findings_of(&Program::new(piece, settings), settings, is_cancelled)
-}
-
-fn findings_of(program: &Program, settings: &Settings, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding> {
-    let budget = Budget::new(STEPS, is_cancelled);
-    let (mut findings, mut sentinels) = (Vec::new(), Vec::new());
-    for entry in &program.entries {
-        if !entry.is_whole_program {
-            for outcome in run::fragment_outcomes(program, entry, &budget) {
-                findings.extend(outcome.findings);
-                sentinels.extend(outcome.sentinels);
-            }
-        } else if let Some(run) = run::most_informative_run(program, entry, &budget) {
-            findings.extend(run.findings);
-            sentinels.extend(run.sentinels);
+    let (program, settings) = (Program::of(&[root], cx.settings), cx.settings);
+    let Some(entry) = program.entries.first() else { return };
+    let (findings, verdict) = {
+        let is_cancelled = || cx.is_cancelled();
+        let subject = Subject { program: &program, entry, budget: &Budget::new(STEPS, &is_cancelled) };
+        let (mut findings, sentinels, verdict) = analyze(subject, Extent::AllSizes);
+        let mut unnamed = unnamed(&program, sentinels, settings);
+        if !unnamed.is_empty() {
+            // An error keeps a program from running, so none rests on data.
+            let errors = errors_of(&program, settings, &is_cancelled);
+            let is_error = |finding: &Finding| errors.iter().any(|error| error.range == finding.range);
+            unnamed.iter_mut().filter(|it| !is_error(it)).for_each(|finding| finding.severity = Severity::Warning);
+            unnamed.extend(errors);
         }
-    }
-    run::distinct(findings.into_iter().chain(unnamed(program, sentinels, settings)))
+        findings.extend(unnamed);
+        (run::distinct(findings), verdict)
+    };
+    findings.into_iter().for_each(|finding| _ = cx.add(finding));
+    cx.conclude(verdict);
 }
 
-fn unnamed(program: &Program, sentinels: Vec<(Op, Finding)>, settings: &Settings) -> Vec<Finding> {
+fn analyze(subject: Subject<'_>, extent: Extent) -> (Vec<Finding>, Sentinels, Verdict) {
+    if subject.entry.is_whole_program {
+        let survey = Survey::new(subject, extent);
+        let sentinels = survey.chosen().map(|run| run.sentinels.clone()).unwrap_or_default();
+        return (survey.findings(), sentinels, verdict::of_program(subject, &survey));
+    }
+    let (outcomes, cut) = run::of_fragment(subject);
+    let sentinels = outcomes.iter().flat_map(|outcome| outcome.sentinels.clone()).collect();
+    let findings = run::distinct(outcomes.into_iter().flat_map(|outcome| outcome.findings));
+    let verdict = verdict::of_fragment(subject, &findings, cut.as_ref());
+    (findings, sentinels, verdict)
+}
+
+/// The only errors that following a program can show: numbers whose meaning depends on a library that is not named.
+pub fn errors(piece: &Op, settings: &Settings, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding> {
+    errors_of(&Program::new(piece, settings), settings, is_cancelled)
+}
+
+fn errors_of(program: &Program, settings: &Settings, is_cancelled: &dyn Fn() -> bool) -> Vec<Finding> {
+    let (budget, mut sentinels) = (Budget::new(STEPS, is_cancelled), Vec::new());
+    for entry in program.entries.iter().filter(|entry| entry.abis.len() > 1) {
+        let entry = &Entry { follows_data: false, ..entry.clone() };
+        sentinels.extend(analyze(Subject { program, entry, budget: &budget }, Extent::OneSize).1);
+    }
+    unnamed(program, sentinels, settings)
+}
+
+fn unnamed(program: &Program, sentinels: Sentinels, settings: &Settings) -> Vec<Finding> {
     let chosen = program.functions.iter().flat_map(|function| unnamed_library::in_choices(&function.op, settings));
     let unnamed = (chosen.chain(sentinels).unique_by(|(op, _)| op.name_range()))
         .filter(|(op, _)| unnamed_library::is_unnamed(op, settings) && !unnamed_library::has_constant(op, settings));
@@ -101,7 +122,8 @@ pub fn main_around(op: &Op) -> Option<Op> {
 
 fn run_around(op: &Op, settings: &Settings) -> Option<Run> {
     let program = Program::new(&Op::of(op.piece()), settings);
-    run::most_informative_run(&program, entry_around(&program, op)?, &Budget::new(STEPS, &|| false))
+    let (entry, budget) = (entry_around(&program, op)?, Budget::new(STEPS, &|| false));
+    Survey::new(Subject { program: &program, entry, budget: &budget }, Extent::OneSize).into_chosen()
 }
 
 /// That of the whole program that holds `op`, or else of the first one in its piece.

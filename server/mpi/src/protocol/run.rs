@@ -1,163 +1,164 @@
-//! One execution of a program on some number of ranks, and the choice of that number.
+//! One execution of a program on some number of ranks.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
 
 use ir::Op;
 use itertools::Itertools;
-use rules::Finding;
+use program::Budget;
+use rules::{Finding, Severity};
 
+use super::assumptions::{Assumptions, Scenario};
 use super::entry::{Entry, Program};
 use super::matching::agreement::COLLECTIVE_MISMATCH;
-use super::matching::{self, Matching, Sends, agreement, stuck};
+use super::matching::{Matching, agreement, stuck};
+use super::network::Network;
 use super::rank::peers::RANK_OUT_OF_RANGE;
 use super::rank::{self, Outcome, World};
-use super::trace::{Communicators, End, Trace};
+use super::trace::{Communicators, Cut, End, Trace};
 use crate::abi::Abi;
-use program::Budget;
 
-/// Tried in this order where no size is given. Grids need squares and products.
-const USUAL_SIZES: [usize; 11] = [2, 4, 3, 1, 5, 6, 7, 8, 9, 12, 16];
-/// The largest size that is tried because the program suggests it, and how many of its constants are tried.
-const MAX_SUGGESTED_SIZE: usize = 256;
-const MAX_CONSTANTS: usize = 6;
-const MAX_SIZE: usize = 4096;
-/// One run may take this share of the steps that are left.
+/// One run may take this share of the steps that are left, and of those, one part in so many for quiet code.
 const SHARE: usize = 6;
+const QUIET_SHARE: usize = 8;
+/// The same where the user gave the size, so that few runs are needed.
+const SHARE_OF_GIVEN: usize = 3;
+const QUIET_SHARE_OF_GIVEN: usize = 4;
+/// A fragment is run on each rank of a given size up to this one.
+const MAX_FRAGMENT_SIZE: usize = 256;
+
+/// What is run, and with how much work at most.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub program: &'a Program,
+    pub entry: &'a Entry,
+    pub budget: &'a Budget<'a>,
+}
 
 pub struct Run {
     pub traces: Vec<Trace>,
     pub communicators: Communicators,
     pub matching: Matching,
+    pub assumptions: Assumptions,
     pub findings: Vec<Finding>,
     pub sentinels: Vec<(Op, Finding)>,
-    uses_sentinels: bool,
-    better_size: Option<usize>,
-}
-
-/// The run that says most about a whole program. Its findings are the program's.
-///
-/// Without a given size, a program is taken to be written for any size at which nothing is seen to go wrong.
-pub fn most_informative_run(program: &Program, entry: &Entry, budget: &Budget<'_>) -> Option<Run> {
-    if let Some(size) = entry.size {
-        return with_size(program, entry, size, budget);
-    }
-    let suggested = |size: &usize| (2..=MAX_SUGGESTED_SIZE).contains(size);
-    let constants = program.constants.iter().rev().filter_map(|it| usize::try_from(*it).ok()).filter(suggested);
-    let larger = constants.take(MAX_CONSTANTS).flat_map(|size| [size, size + 1]).sorted();
-    let mut sizes: Vec<_> = USUAL_SIZES.into_iter().chain(larger).collect();
-    let (mut tried, mut runs) = (BTreeSet::new(), Vec::<Run>::new());
-    for next in 0.. {
-        let Some(&size) = sizes.get(next) else { break };
-        if !tried.insert(size) {
-            continue;
-        }
-        let run = with_size(program, entry, size, budget);
-        // Where the budget does not even reach the small sizes, there is no verdict.
-        let Some(run) = run.filter(|run| size <= 4 || !run.findings.is_empty() || !run.ends_with(End::OutOfBudget))
-        else {
-            if size <= 4 {
-                return None;
-            }
-            continue;
-        };
-        if run.findings.is_empty() && (run.matching.communicates() || size > 1 && run.is_inconclusive()) {
-            return Some(run);
-        }
-        sizes.extend(
-            run.better_size.filter(|size| suggested(size) && sizes.len() < 2 * (USUAL_SIZES.len() + MAX_CONSTANTS)),
-        );
-        runs.push(run);
-    }
-    runs.into_iter()
-        .min_by_key(|run| (run.findings.is_empty(), run.traces.len() == 1, run.signs_of_wrong_size(), run.traces.len()))
-}
-
-/// With no library named, the one under which the least goes wrong.
-fn with_size(program: &Program, entry: &Entry, size: usize, budget: &Budget<'_>) -> Option<Run> {
-    let mut runs = Vec::new();
-    for abi in entry.abis.iter().filter(|_| size <= MAX_SIZE) {
-        let run = Run::new(program, entry, size, abi, budget)?;
-        if run.findings.is_empty() || !run.uses_sentinels {
-            return Some(run);
-        }
-        runs.push(run);
-    }
-    runs.into_iter().min_by_key(|run| (run.signs_of_wrong_size(), run.findings.len()))
+    pub uses_sentinels: bool,
+    pub better_size: Option<usize>,
+    /// The branches and loops that were passed by assumption, in this run or in another of its size.
+    pub assumed: Vec<Op>,
+    /// Where any of those runs stops short.
+    pub cut: Option<Cut>,
 }
 
 impl Run {
-    fn new(program: &Program, entry: &Entry, size: usize, abi: &'static Abi, budget: &Budget<'_>) -> Option<Self> {
-        let mut communicators = Communicators::new(size);
-        // Each round learns what some more splits give, and the next one gets past them.
-        let (mut run, outcomes) = loop {
-            let functions = &program.functions;
-            let world = World { functions, communicators: Some(&communicators), abi, is_whole_program: true, budget };
-            let steps = budget.left() / SHARE / size;
-            let mut outcomes: Vec<_> =
-                (0..size).map(|number| rank::execute(world, entry.function, number, steps)).collect();
-            let take =
-                |outcome: &mut Outcome| Trace { events: std::mem::take(&mut outcome.trace.events), ..outcome.trace };
-            let traces: Vec<_> = outcomes.iter_mut().map(take).collect();
-            let matching = matching::play(&traces, &communicators, Sends::Synchronous, budget)?;
-            let next = matching.communicators(&traces, &communicators);
-            if next.members.len() == communicators.members.len() {
-                let uses_sentinels = outcomes.iter().any(|outcome| outcome.uses_sentinels);
-                let better_size = outcomes.iter().filter_map(|outcome| outcome.better_size).max();
-                let sentinels = outcomes.iter().flat_map(|outcome| outcome.sentinels.clone()).collect();
-                break (
-                    Self {
-                        traces,
-                        communicators,
-                        matching,
-                        findings: Vec::new(),
-                        sentinels,
-                        uses_sentinels,
-                        better_size,
-                    },
-                    outcomes,
-                );
-            }
-            communicators = next;
+    /// `None` if the budget runs out.
+    pub fn new(subject: Subject<'_>, size: usize, abi: &'static Abi, scenario: Scenario) -> Option<Self> {
+        let Subject { program, entry, budget } = subject;
+        let (share, quiet_share) =
+            if entry.sizes.len() == 1 { (SHARE_OF_GIVEN, QUIET_SHARE_OF_GIVEN) } else { (SHARE, QUIET_SHARE) };
+        let (steps, network) = (budget.left() / share / size, RefCell::new(Network::new(size, scenario)));
+        let quiet_steps = steps / quiet_share;
+        let world = World { program, entry, network: &network, size: Some(size), abi, budget, steps, quiet_steps };
+        let outcomes = rank::execute(world);
+        let Network { traces, communicators, matching, assumptions, .. } = network.into_inner();
+        let mut run = Self {
+            findings: Vec::new(),
+            sentinels: outcomes.iter().flat_map(|outcome| outcome.sentinels.clone()).collect(),
+            uses_sentinels: outcomes.iter().any(|outcome| outcome.uses_sentinels),
+            better_size: outcomes.iter().filter_map(|outcome| outcome.better_size).max(),
+            assumed: assumptions.decisions.iter().filter(|it| it.was_made()).map(|it| it.op.clone()).collect(),
+            cut: None,
+            traces,
+            communicators,
+            matching,
+            assumptions,
         };
+        // A rank that is blocked may not get as far as its cut.
+        let cuts = (0..size).filter_map(|rank| Some((run.is_blocked(rank), run.traces[rank].cut.as_ref()?)));
+        run.cut = cuts.min_by_key(|(is_blocked, cut)| (*is_blocked, cut.op.range().start())).map(|it| it.1.clone());
         let mut findings: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.findings).collect();
         findings.extend(agreement::in_matches(&run));
         findings.extend(agreement::in_order(&run).or_else(|| stuck::explain(&run, budget)));
         run.findings = distinct(findings);
-        Some(run)
+        (budget.left() > 0).then_some(run)
     }
 
+    pub fn size(&self) -> usize {
+        self.traces.len()
+    }
+
+    fn is_blocked(&self, rank: usize) -> bool {
+        self.matching.blocked(&self.traces, rank).is_some()
+    }
+
+    /// Whether a rank gets to such an end.
     pub fn ends_with(&self, end: End) -> bool {
-        self.traces.iter().any(|trace| trace.end == end)
+        (0..self.size()).any(|rank| self.traces[rank].end == end && !self.is_blocked(rank))
+    }
+
+    pub fn aborts(&self) -> bool {
+        self.ends_with(End::Aborted)
     }
 
     pub fn is_inconclusive(&self) -> bool {
         self.ends_with(End::Unknown) || self.ends_with(End::OutOfBudget)
     }
 
+    /// Information is about what may go wrong if a function without a body makes no MPI call.
+    fn certain_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Warning)
+    }
+
+    pub fn has_fault(&self) -> bool {
+        self.certain_findings().next().is_some()
+    }
+
+    /// Their kinds, such as `deadlock, truncation`.
+    pub fn faults(&self) -> String {
+        kinds(self.certain_findings())
+    }
+
+    pub fn uses_wildcard(&self) -> bool {
+        let mut messages = self.traces.iter().flat_map(|trace| &trace.events).filter_map(|event| event.message());
+        messages.any(|message| message.peer.is_none())
+    }
+
     /// How much the findings look like those of a program on the wrong number of ranks.
-    fn signs_of_wrong_size(&self) -> (bool, bool) {
+    pub fn signs_of_wrong_size(&self) -> (bool, bool, bool) {
         let is_of_size = |it: &Finding| {
             it.rule == &RANK_OUT_OF_RANGE || it.rule == &COLLECTIVE_MISMATCH && self.better_size.is_some()
         };
-        let is_blocked = |rank| self.matching.blocked(&self.traces, rank).is_some();
-        (self.findings.iter().any(is_of_size), (0..self.traces.len()).any(is_blocked))
+        (self.aborts(), self.findings.iter().any(is_of_size), (0..self.size()).any(|rank| self.is_blocked(rank)))
     }
 }
 
-/// What is certain in a function that is only a part of a program. Its ranks are not matched.
-pub fn fragment_outcomes(program: &Program, entry: &Entry, budget: &Budget<'_>) -> Vec<Outcome> {
-    let outcomes = |communicators: Option<&Communicators>| {
-        let (functions, ranks) = (&program.functions, communicators.map_or(1, |all| all.splits.len()));
-        let world = World { functions, communicators, abi: &entry.abis[0], is_whole_program: false, budget };
-        let steps = budget.left() / (SHARE * SHARE) / ranks;
-        (0..ranks).map(|number| rank::execute(world, entry.function, number, steps)).collect_vec()
-    };
-    let size = entry.size.filter(|size| *size <= MAX_SUGGESTED_SIZE);
-    let on_each_rank = size.into_iter().flat_map(|size| outcomes(Some(&Communicators::new(size))));
-    on_each_rank.chain(outcomes(None)).collect()
+/// What is certain in a function that is only a part of a program, and where it stops. Its ranks are not matched.
+pub fn of_fragment(Subject { program, entry, budget }: Subject<'_>) -> (Vec<Outcome>, Option<Cut>) {
+    let sizes = entry.sizes.iter().filter(|size| **size <= MAX_FRAGMENT_SIZE).map(|size| Some(*size));
+    let (mut outcomes, mut cut) = (Vec::new(), None);
+    for size in sizes.chain([None]) {
+        let network = RefCell::new(Network::new(size.unwrap_or(1), Scenario { is_wary: true, ..Scenario::default() }));
+        let steps = budget.left() / (SHARE * SHARE) / size.unwrap_or(1);
+        let (abi, quiet_steps) = (&entry.abis[0], steps / QUIET_SHARE_OF_GIVEN);
+        outcomes.extend(rank::execute(World {
+            program,
+            entry,
+            network: &network,
+            size,
+            abi,
+            budget,
+            steps,
+            quiet_steps,
+        }));
+        cut = network.into_inner().traces.swap_remove(0).cut;
+    }
+    (outcomes, cut)
 }
 
 /// Many ranks make the same mistake at the same op.
 pub fn distinct(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
     findings.into_iter().unique_by(|finding| (finding.rule.code, finding.range)).collect()
+}
+
+pub fn kinds<'f>(findings: impl Iterator<Item = &'f Finding>) -> String {
+    findings.map(|finding| finding.rule.code["mpi-".len()..].replace('-', " ")).unique().join(", ")
 }

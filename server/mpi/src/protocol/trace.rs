@@ -3,22 +3,54 @@
 use std::rc::Rc;
 
 use ir::Op;
+use itertools::Itertools;
 
 use super::compile::call::Datatype;
 use crate::CallKind;
+use crate::abi::UNDEFINED;
 
 /// An index into [`Communicators::members`]. The world is 0.
 pub type CommId = usize;
 
+#[derive(Default)]
 pub struct Trace {
     pub events: Vec<Event>,
     pub end: End,
+    /// The first op past which the events may not be all that the rank does.
+    pub cut: Option<Cut>,
+    /// From this event on, code that we cannot see may have used `MPI_COMM_WORLD`.
+    pub unseen_from: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct Cut {
+    pub op: Op,
+    pub cause: Cause,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// An op that is unknown or broken, or whose regions run in an unknown way.
+    Unreadable,
+    /// A call of a function without a body.
+    External,
+    /// A branch or loop on an unknown value.
+    Control,
+    /// An unknown peer, tag, communicator or request.
+    Argument,
+    Polling,
+    Budget,
+    /// The ranks were taken to decide alike.
+    Agreement,
+    /// Not all arms of a branch were tried.
+    Untried,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum End {
     Finished,
     /// What the rank does next depends on something unknown.
+    #[default]
     Unknown,
     OutOfBudget,
     /// It ends the process, and so the whole job.
@@ -79,9 +111,22 @@ impl Communicators {
     pub fn new(size: usize) -> Self {
         Self { members: vec![(0..size).collect()], splits: vec![Vec::new(); size] }
     }
+
+    /// `choices` are the members of the old communicator in their order, each with its colour and its key.
+    pub fn split(&mut self, choices: Vec<(usize, (i64, i64))>) {
+        for (color, group) in &choices.into_iter().sorted_by_key(|(_, choice)| *choice).chunk_by(|(_, it)| it.0) {
+            let ranks = group.map(|(rank, _)| rank).collect_vec();
+            ranks.iter().for_each(|rank| self.splits[*rank].push((color != UNDEFINED).then_some(self.members.len())));
+            self.members.push(ranks);
+        }
+    }
 }
 
 impl Event {
+    pub fn comm(&self) -> Option<CommId> {
+        self.message().map(|message| message.comm).or_else(|| Some(self.collective()?.comm))
+    }
+
     pub fn message(&self) -> Option<&Message> {
         if let What::Message(message) = &self.what { Some(message) } else { None }
     }

@@ -15,7 +15,7 @@ pub struct MpiCall {
     results: Vec<&'static str>,
     pub sent: Option<Side>,
     pub received: Option<Side>,
-    /// The name of the reduction or the error class.
+    /// The name of the reduction, the error class or the field of a status.
     pub keyword: Option<String>,
     /// What `get_dtype` names.
     pub dtype: Option<Rc<Datatype>>,
@@ -73,11 +73,17 @@ pub(super) fn read(op: &Op, settings: &Settings) -> Option<MpiCall> {
         results: call.result_slots()?.map(|slot| &*slot.name).collect(),
         sent: call.sent().and_then(side),
         received: call.received().and_then(side),
-        keyword: call.reduction_name().or_else(|| call.keyword("errclass")).map(|keyword| keyword.text),
+        keyword: (call.reduction_name().or_else(|| call.keyword("errclass")).or_else(|| call.keyword("field")))
+            .map(|keyword| keyword.text),
         dtype: call.dtype().and_then(Datatype::of),
         has_constant_peer: call.peer().and_then(|peer| call.value(peer)?.constant()).is_some(),
         operands,
     })
+}
+
+pub fn is_collective(kind: CallKind) -> bool {
+    use CallKind::*;
+    matches!(kind, CommSplit | Barrier | Bcast | Reduce | Allreduce | Gather | Allgather | ReduceScatterBlock)
 }
 
 pub fn needs_init(kind: CallKind) -> bool {

@@ -4,7 +4,7 @@ use ir::views::{FunctionLike, Signature};
 use ir::{Attr, Type};
 use program::Action;
 
-use super::call::MpiCall;
+use super::Step;
 use crate::rules::misspelt_mark::NO_MPI;
 
 /// Symbols that the linker finds in the C library, MLIR's runner library or MPI, by their signatures. In these, `i` is
@@ -33,14 +33,23 @@ const RETURNING: [(&str, &str); 15] = [
 ];
 const HALTING: [(&str, &str); 4] = [("i>", "exit _exit"), (">", "abort"), ("ii>i", "MPI_Abort"), ("pi>i", "MPI_Abort")];
 
-pub(super) fn action(declaration: FunctionLike<'_>) -> Action<MpiCall> {
+pub(super) fn action(declaration: FunctionLike<'_>) -> Action<Step> {
     if is_among(declaration, &HALTING) {
         Action::Halt
-    } else if is_marked(declaration) || touches_no_state(declaration) || is_among(declaration, &RETURNING) {
+    } else if is_among(declaration, &RETURNING) {
         Action::Other
-    } else {
+    } else if is_marked(declaration) || touches_no_state(declaration) {
+        Action::Dialect(Step::External { may_communicate: false })
+    } else if is_of_mpi(declaration) {
         Action::Opaque
+    } else {
+        Action::Dialect(Step::External { may_communicate: true })
     }
+}
+
+/// Also as Fortran spells it.
+fn is_of_mpi(declaration: FunctionLike<'_>) -> bool {
+    declaration.name().is_some_and(|name| ["MPI_", "PMPI_", "MPIX_", "mpi_"].iter().any(|it| name.starts_with(it)))
 }
 
 fn is_marked(declaration: FunctionLike<'_>) -> bool {

@@ -2,6 +2,8 @@
 
 pub mod call;
 mod external;
+pub mod float;
+pub mod summary;
 
 use std::collections::BTreeSet;
 use std::ops::BitOr;
@@ -13,15 +15,26 @@ use rules::settings::Settings;
 use syntax::TokenKind;
 
 use self::call::MpiCall;
+use self::float::FloatOp;
 use crate::{CallKind, type_name};
 
 /// How much text of functions one check reads.
 const MAX_BYTES: usize = 400_000;
 
-pub type Function = program::Function<MpiCall>;
-pub type Region = program::Region<MpiCall>;
-pub type Block = program::Block<MpiCall>;
-pub type Instruction = program::Instruction<MpiCall>;
+pub type Function = program::Function<Step>;
+pub type Region = program::Region<Step>;
+pub type Block = program::Block<Step>;
+pub type Instruction = program::Instruction<Step>;
+
+/// The ops that mean more here than to other analyses.
+pub enum Step {
+    Mpi(Box<MpiCall>),
+    Float(FloatOp),
+    /// A call of a function without a body.
+    External {
+        may_communicate: bool,
+    },
+}
 
 pub struct Compiled {
     pub functions: Vec<Function>,
@@ -43,15 +56,17 @@ pub fn compile(roots: &[Op], settings: &Settings) -> Compiled {
     Compiled { functions: compiler.finish(), roots, constants }
 }
 
-fn own_action(op: &Op, settings: &Settings) -> Option<Action<MpiCall>> {
+fn own_action(op: &Op, settings: &Settings) -> Option<Action<Step>> {
     match (op.dialect()?, op.name()) {
-        ("mpi", _) => Some(call::read(op, settings).map_or(Action::Opaque, Action::Dialect)),
+        ("mpi", _) => {
+            Some(call::read(op, settings).map_or(Action::Opaque, |call| Action::Dialect(Step::Mpi(Box::new(call)))))
+        }
         // Sharding communicates.
         ("shard", _) => Some(Action::Opaque),
         (_, "func.call" | "llvm.call") => {
             FunctionLike::read(&op.callee()?).filter(|callee| !callee.has_body()).map(external::action)
         }
-        _ => None,
+        _ => FloatOp::read(op).map(|operation| Action::Dialect(Step::Float(operation))),
     }
 }
 
@@ -66,20 +81,30 @@ pub struct Effects {
     pub finalizes: bool,
     /// It has an op or a call that could do anything.
     pub is_opaque: bool,
+    /// It calls a function without a body, which may communicate.
+    pub calls_out: bool,
+    pub has_collective: bool,
+    /// It makes an integer or a condition of a float.
+    pub reads_floats: bool,
 }
 
-impl DialectOp for MpiCall {
+impl DialectOp for Step {
     type Effects = Effects;
 
     fn effects(op: &Op, action: &Action<Self>) -> Effects {
         let none = Effects::default();
         match action {
-            Action::Dialect(MpiCall { kind, .. }) => {
+            Action::Dialect(Self::Float(operation)) => Effects { reads_floats: operation.gives_integer(), ..none },
+            Action::Dialect(Self::External { may_communicate }) => {
+                Effects { calls_out: *may_communicate, is_active: handles_requests(op), ..none }
+            }
+            Action::Dialect(Self::Mpi(call)) => {
+                let kind = &call.kind;
                 let needs_init = call::needs_init(*kind);
                 let is_local = matches!(kind, CallKind::CommRank | CallKind::CommSize);
                 let (inits, finalizes) = (*kind == CallKind::Init, *kind == CallKind::Finalize);
                 let is_active = needs_init && !is_local || inits || *kind == CallKind::RequestNull;
-                Effects { is_active, needs_init, inits, finalizes, ..none }
+                Effects { is_active, needs_init, inits, finalizes, has_collective: call::is_collective(*kind), ..none }
             }
             Action::Opaque | Action::Call { is_recursive: true, .. } => {
                 Effects { is_active: true, is_opaque: true, ..none }
@@ -112,6 +137,9 @@ impl BitOr for Effects {
             inits: self.inits | other.inits,
             finalizes: self.finalizes | other.finalizes,
             is_opaque: self.is_opaque | other.is_opaque,
+            calls_out: self.calls_out | other.calls_out,
+            has_collective: self.has_collective | other.has_collective,
+            reads_floats: self.reads_floats | other.reads_floats,
         }
     }
 }

@@ -8,7 +8,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::trace::{CommId, Communicators, Event, Message, Trace, What};
-use crate::abi::UNDEFINED;
 use program::Budget;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,7 +16,8 @@ pub struct EventId {
     pub index: usize,
 }
 
-/// The state in which no rank can go on.
+/// How far the ranks have got.
+#[derive(Default)]
 pub struct Matching {
     /// For each rank, the number of events that it has completed.
     pub completed: Vec<usize>,
@@ -31,6 +31,8 @@ pub struct Matching {
     pub collectives: Vec<Vec<EventId>>,
     /// The ranks that wait in a collective of each communicator.
     pub arrivals: FxHashMap<CommId, Vec<EventId>>,
+    /// For each rank, the unmatched receives of its own and the unmatched sends to it, oldest first.
+    pending: Vec<[Vec<EventId>; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,9 +47,7 @@ struct Matcher<'a> {
     members: &'a [Vec<usize>],
     sends: Sends,
     budget: &'a Budget<'a>,
-    /// For each rank, the unmatched receives of its own and the unmatched sends to it, oldest first.
-    pending: Vec<[Vec<EventId>; 2]>,
-    state: Matching,
+    state: &'a mut Matching,
 }
 
 pub fn event(traces: &[Trace], id: EventId) -> &Event {
@@ -56,17 +56,12 @@ pub fn event(traces: &[Trace], id: EventId) -> &Event {
 
 /// `None` if the budget runs out.
 pub fn play(traces: &[Trace], communicators: &Communicators, sends: Sends, budget: &Budget<'_>) -> Option<Matching> {
-    let (partners, messages, collectives, arrivals) = Default::default();
-    let (completed, rows) = (vec![0; traces.len()], vec![Vec::new(); traces.len()]);
-    let state = Matching { completed, rows, partners, messages, collectives, arrivals };
-    let pending = vec![Default::default(); traces.len()];
-    let mut matcher = Matcher { traces, members: &communicators.members, sends, budget, pending, state };
-    while (0..traces.len()).filter(|rank| matcher.advance(*rank)).count() > 0 {}
-    (budget.left() > 0).then_some(matcher.state)
+    let mut state = Matching::new(traces.len());
+    while (0..traces.len()).filter(|rank| state.advance(traces, communicators, sends, budget, *rank)).count() > 0 {}
+    (budget.left() > 0).then_some(state)
 }
 
 impl Matcher<'_> {
-    /// Runs a rank until it must wait. Gives whether anything happened.
     fn advance(&mut self, rank: usize) -> bool {
         let mut has_moved = false;
         while self.state.completed[rank] < self.traces[rank].events.len() && self.budget.spend(1) {
@@ -97,23 +92,24 @@ impl Matcher<'_> {
     fn post(&mut self, id: EventId, message: &Message) {
         let receiver = message.peer.filter(|_| message.is_send).unwrap_or(id.rank);
         let pair = |other: EventId| if message.is_send { (id, other) } else { (other, id) };
+        let traces = self.traces;
         let fits = |other: &EventId| {
             let (send, receive) = pair(*other);
-            let sides = event(self.traces, send).message().zip(event(self.traces, receive).message());
+            let sides = event(traces, send).message().zip(event(traces, receive).message());
             sides.is_some_and(|(sent, wanted)| {
                 sent.comm == wanted.comm
                     && wanted.peer.is_none_or(|peer| peer == send.rank)
                     && wanted.tag.is_none_or(|tag| Some(tag) == sent.tag)
             })
         };
-        let others = &mut self.pending[receiver][usize::from(!message.is_send)];
+        let others = &mut self.state.pending[receiver][usize::from(!message.is_send)];
         self.budget.spend(others.len() / 16);
         match others.iter().position(fits).map(|position| others.remove(position)) {
             Some(other) => {
                 self.state.partners.extend([(id, other), (other, id)]);
                 self.state.messages.push(pair(other));
             }
-            None => self.pending[receiver][usize::from(message.is_send)].push(id),
+            None => self.state.pending[receiver][usize::from(message.is_send)].push(id),
         }
     }
 
@@ -154,6 +150,23 @@ impl Matcher<'_> {
 }
 
 impl Matching {
+    pub fn new(size: usize) -> Self {
+        let pending = vec![Default::default(); size];
+        Self { completed: vec![0; size], rows: vec![Vec::new(); size], pending, ..Self::default() }
+    }
+
+    /// Plays a rank's events until it must wait. Gives whether anything happened.
+    pub fn advance(
+        &mut self,
+        traces: &[Trace],
+        communicators: &Communicators,
+        sends: Sends,
+        budget: &Budget<'_>,
+        rank: usize,
+    ) -> bool {
+        Matcher { traces, members: &communicators.members, sends, budget, state: self }.advance(rank)
+    }
+
     /// The event that a rank cannot complete.
     pub fn blocked(&self, traces: &[Trace], rank: usize) -> Option<EventId> {
         Some(EventId { rank, index: self.completed[rank] }).filter(|id| id.index < traces[rank].events.len())
@@ -162,29 +175,5 @@ impl Matching {
     /// Whether any data or synchronization went from one rank to another, or by message to itself.
     pub fn communicates(&self) -> bool {
         !self.messages.is_empty() || self.collectives.iter().any(|members| members.len() > 1)
-    }
-
-    /// The communicators that follow from all the splits that were completed.
-    pub fn communicators(&self, traces: &[Trace], known: &Communicators) -> Communicators {
-        let mut all = Communicators { members: known.members.clone(), splits: known.splits.clone() };
-        let mut seen = vec![0; traces.len()];
-        for members in &self.collectives {
-            let choice = |id: &EventId| {
-                let collective = event(traces, *id).collective()?;
-                let (color, key) = collective.split?;
-                Some((color, key, known.members[collective.comm].iter().position(|rank| *rank == id.rank)?, id.rank))
-            };
-            let Some(choices) = members.iter().map(choice).collect::<Option<Vec<_>>>() else { continue };
-            members.iter().for_each(|id| seen[id.rank] += 1);
-            if seen[members[0].rank] <= known.splits[members[0].rank].len() {
-                continue;
-            }
-            for (color, group) in &choices.into_iter().sorted().chunk_by(|choice| choice.0) {
-                let ranks: Vec<_> = group.map(|choice| choice.3).collect();
-                ranks.iter().for_each(|rank| all.splits[*rank].push((color != UNDEFINED).then_some(all.members.len())));
-                all.members.push(ranks);
-            }
-        }
-        all
     }
 }

@@ -162,6 +162,13 @@ fn needs(run: &Run, rank: usize) -> Vec<Need> {
 fn hopeless_needs(run: &Run) -> Vec<Vec<Need>> {
     let mut all: Vec<_> = (0..run.traces.len()).map(|rank| needs(run, rank)).collect();
     let is_blocked: Vec<_> = all.iter().map(|needs| !needs.is_empty()).collect();
+    let has_acted_unseen =
+        |peer: &usize| run.traces[*peer].unseen_from.is_some_and(|index| index <= run.matching.completed[*peer]);
+    for needs in &mut all {
+        needs.retain(|need| {
+            event(&run.traces, need.event).comm() != Some(0) || !need.peers.iter().any(has_acted_unseen)
+        });
+    }
     let mut may_act: Vec<_> =
         run.traces.iter().zip(&is_blocked).map(|(it, blocked)| !blocked && it.end != End::Finished).collect();
     loop {
@@ -182,7 +189,7 @@ pub(in crate::protocol) fn ranks(run: &Run) -> Vec<bool> {
 
 /// The one finding that explains why ranks are stuck. Those that only wait for a stuck rank are not the cause.
 pub(in crate::protocol) fn explain(run: &Run, budget: &Budget<'_>) -> Option<Finding> {
-    if run.ends_with(End::Aborted) {
+    if run.aborts() {
         return None;
     }
     let all = hopeless_needs(run);

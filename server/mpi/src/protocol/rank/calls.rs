@@ -3,12 +3,15 @@
 use std::rc::Rc;
 
 use super::peers::Peer;
-use super::view::{Footprint, View};
 use super::{Frame, Rank, Stop, Value};
 use crate::CallKind;
 use crate::protocol::compile::Instruction;
 use crate::protocol::compile::call::{MpiCall, Side};
+use crate::protocol::data::store::Span;
+use crate::protocol::data::transfer::{Cells, Parcel};
+use crate::protocol::data::view::{Footprint, View};
 use crate::protocol::matching::agreement::COLLECTIVE_MISMATCH;
+use crate::protocol::matching::{EventId, event};
 use crate::protocol::trace::{Collective, CommId, End, Message, Payload, What};
 use crate::rules::buffer_mismatch::BUFFER_MISMATCH;
 use crate::rules::invalid_count::INVALID_COUNT;
@@ -27,6 +30,8 @@ struct Data {
     /// How many elements it holds.
     capacity: Option<i64>,
     view: Option<Rc<View>>,
+    /// Also where the datatype is unknown.
+    memory: Option<Rc<View>>,
     has_count: bool,
 }
 
@@ -61,7 +66,7 @@ impl<'s> Site<'s> {
 
     fn data(&self, side: Option<&Side>) -> Data {
         let Some(side) = side else {
-            return Data { payload: Payload::default(), capacity: None, view: None, has_count: false };
+            return Data { payload: Payload::default(), capacity: None, view: None, memory: None, has_count: false };
         };
         let view = if let Value::View(view) = self.frame.operand(self.instruction, side.data) {
             Some(view.clone())
@@ -77,12 +82,19 @@ impl<'s> Site<'s> {
         let capacity = in_type.or_else(|| view.as_ref()?.element_count());
         let count = side.count.map_or(capacity, |index| self.frame.int(self.instruction, index));
         // With an unknown datatype, a count says nothing about cells.
+        let memory = view.clone();
         let (view, capacity) = if datatype.is_some() { (view, capacity) } else { (None, None) };
-        Data { payload: Payload { datatype, count }, capacity, view, has_count: side.count.is_some() }
+        Data { payload: Payload { datatype, count }, capacity, view, memory, has_count: side.count.is_some() }
     }
 }
 
 impl Data {
+    /// The first `blocks` times the count.
+    fn span(&self, blocks: Option<i64>) -> Span {
+        let count = self.payload.count.zip(blocks).map(|(count, blocks)| count.saturating_mul(blocks));
+        Span { view: self.memory.clone(), count, element: self.payload.datatype.as_ref().map(|it| it.element) }
+    }
+
     /// The cells of `blocks` times the count.
     fn footprint(&self, blocks: Option<i64>) -> Option<Footprint> {
         let view = self.view.as_ref()?;
@@ -95,7 +107,7 @@ impl Data {
 }
 
 impl<'a> Rank<'a> {
-    pub(super) fn mpi_call(
+    pub(super) async fn mpi_call(
         &mut self,
         instruction: &'a Instruction,
         call: &'a MpiCall,
@@ -110,7 +122,10 @@ impl<'a> Rank<'a> {
                 vec![("rank", rank.map_or(Value::OwnRank, Value::Int))]
             }
             CallKind::CommSize => vec![("size", self.comm(site).and_then(|comm| self.size_of(comm)).into())],
-            CallKind::Send | CallKind::Recv | CallKind::Isend | CallKind::Irecv => vec![("req", self.message(site)?)],
+            CallKind::Send | CallKind::Recv | CallKind::Isend | CallKind::Irecv => {
+                let value = self.message(site).await?;
+                vec![("req", value.clone()), ("status", value)]
+            }
             CallKind::CommSplit
             | CallKind::Barrier
             | CallKind::Bcast
@@ -119,16 +134,20 @@ impl<'a> Rank<'a> {
             | CallKind::Gather
             | CallKind::Allgather
             | CallKind::ReduceScatterBlock => {
-                vec![("newcomm", self.collective(site)?)]
+                vec![("newcomm", self.collective(site).await?)]
             }
-            CallKind::Wait
-            | CallKind::Waitall
-            | CallKind::Test
-            | CallKind::RequestNull
-            | CallKind::Allocate
-            | CallKind::VectorGet => {
-                let value = self.request_op(site)?;
-                vec![("vector", value.clone()), ("element", value)]
+            CallKind::Test => {
+                let (flag, status) = self.test(site).await;
+                vec![("flag", flag.map(i64::from).into()), ("status", status)]
+            }
+            CallKind::StatusGet => match (site.value("status"), call.keyword.as_deref()) {
+                (Some(Value::Status { source, .. }), Some("MPI_SOURCE")) => vec![("value", Value::Int(*source))],
+                (Some(Value::Status { tag, .. }), Some("MPI_TAG")) => vec![("value", Value::Int(*tag))],
+                _ => Vec::new(),
+            },
+            CallKind::Wait | CallKind::Waitall | CallKind::RequestNull | CallKind::Allocate | CallKind::VectorGet => {
+                let value = self.request_op(site).await?;
+                ["vector", "element", "status", "statuses"].map(|name| (name, value.clone())).into()
             }
             // The default error handler aborts, so a call that returns has succeeded.
             CallKind::RetvalCheck => {
@@ -136,15 +155,15 @@ impl<'a> Rank<'a> {
             }
             CallKind::GetDtype => vec![("datatype", call.dtype.clone().map_or(Value::Unknown, Value::Datatype))],
             CallKind::UnwrapMemref => {
-                let Data { payload, view, .. } = site.data(call.sent.as_ref());
+                let Data { payload, memory, .. } = site.data(call.sent.as_ref());
                 let datatype = payload.datatype.map_or(Value::Unknown, Value::Datatype);
                 vec![
-                    ("pointer", view.map_or(Value::Unknown, Value::View)),
+                    ("pointer", memory.map_or(Value::Unknown, Value::View)),
                     ("count", payload.count.into()),
                     ("datatype", datatype),
                 ]
             }
-            CallKind::Init | CallKind::Finalize | CallKind::ErrorClass | CallKind::StatusGet => Vec::new(),
+            CallKind::Init | CallKind::Finalize | CallKind::ErrorClass => Vec::new(),
         };
         frame.assign(&instruction.results, []);
         for (name, value) in results {
@@ -155,8 +174,8 @@ impl<'a> Rank<'a> {
         Ok(())
     }
 
-    /// Gives the request, if the op has one as a result.
-    fn message(&mut self, site: Site<'_>) -> Result<Value, Stop> {
+    /// Gives the request, or the status of a receive that blocks.
+    async fn message(&mut self, site: Site<'_>) -> Result<Value, Stop> {
         let (call, op) = (site.call, &site.instruction.op);
         let (is_send, is_blocking) = (call.kind.is_send(), matches!(call.kind, CallKind::Send | CallKind::Recv));
         let comm = self.comm(site);
@@ -165,7 +184,7 @@ impl<'a> Rank<'a> {
         if peer == Peer::Itself
             && is_send
             && is_blocking
-            && !self.world.is_whole_program
+            && !self.world.entry.is_whole_program
             && self.requests.open().next().is_none()
         {
             // Nothing can receive it, so the code below is not meant to run. Tests of a parser look like this.
@@ -176,26 +195,61 @@ impl<'a> Rank<'a> {
         let footprint = data.footprint(Some(1)).filter(|_| peer != Peer::Nobody && fits);
         self.touch(op, footprint.as_ref(), !is_send)?;
         let peer = match peer {
-            Peer::Nobody => return Ok(self.start_request(site, None, None)),
+            Peer::Nobody => return Ok(self.start_request(site, None, None, None)),
             Peer::Rank(rank) => Some(Some(rank)),
             Peer::Itself => Some(Some(self.number)),
             Peer::Anyone => Some(None),
             Peer::Unknown => None,
         };
+        let span = data.span(Some(1));
+        let parcel = if is_send { self.pack(&span)? } else { None };
         let event = match (comm, peer, tag) {
             (Some(comm), Some(peer), Some(tag)) if fits => {
-                self.record(op, What::Message(Message { is_send, is_blocking, comm, peer, tag, payload: data.payload }))
+                let message = Message { is_send, is_blocking, comm, peer, tag, payload: data.payload };
+                self.record(op, What::Message(message), parcel)
             }
             _ => {
                 self.end_trace(End::Unknown);
                 None
             }
         };
-        Ok(self.start_request(site, event, footprint))
+        if is_blocking {
+            self.settle().await;
+        }
+        if is_send {
+            self.store.note_message(&span, true);
+        } else if is_blocking {
+            return Ok(self.receive(event, &span));
+        } else {
+            // The request may get lost, and with it the moment at which its data arrives.
+            self.store.write(&span, None);
+        }
+        Ok(self.start_request(site, event, footprint, (!is_send).then_some(span)))
+    }
+
+    /// What a call hands over, if any rank can get it.
+    fn pack(&mut self, span: &Span) -> Result<Option<Parcel>, Stop> {
+        let parcel = self.is_tracing.then(|| self.store.read(span));
+        self.spend_on_data(parcel.as_ref().map_or(0, |parcel| parcel.listed().len()))?;
+        Ok(parcel)
+    }
+
+    /// Takes the data of a receive that has been waited for, and gives its status.
+    pub(super) fn receive(&mut self, own: Option<usize>, target: &Span) -> Value {
+        let mut network = self.world.network.borrow_mut();
+        let own = own.filter(|_| self.is_tracing && !network.is_released && self.world.entry.follows_data);
+        let (send, parcel) = own.and_then(|index| network.take_message(EventId { rank: self.number, index })).unzip();
+        self.store.write(target, parcel.flatten());
+        self.store.note_message(target, false);
+        // Only xDSL's calls have a status, and they use the world.
+        let status = |send: EventId| {
+            Some(Value::Status { source: send.rank as i64, tag: event(&network.traces, send).message()?.tag? })
+        };
+        send.and_then(status).unwrap_or_default()
     }
 
     /// Gives the new communicator of a split.
-    fn collective(&mut self, site: Site<'_>) -> Result<Value, Stop> {
+    async fn collective(&mut self, site: Site<'_>) -> Result<Value, Stop> {
         let (call, op, comm) = (site.call, &site.instruction.op, self.comm(site));
         let (size, root) = (comm.and_then(|comm| self.size_of(comm)), self.root(site, comm));
         let is_root = root.is_some() && root == comm.and_then(|comm| self.rank_in(comm));
@@ -219,6 +273,11 @@ impl<'a> Rank<'a> {
                 self.check_overlap(site, &sent, &received);
             }
         }
+        let parcel = if call.sent.is_some() { self.pack(&sent.span(Some(1)))? } else { None };
+        // A root gets its own block back, which gives its cells the identity that they have on the others.
+        let is_block = parcel.as_ref().is_some_and(|parcel| matches!(parcel.cells, Cells::Block(..)));
+        let may_receive = receives || root.is_none() || size.is_none() || call.kind == CallKind::Bcast && is_block;
+        let target = (call.received.is_some() && may_receive).then(|| received.span(blocks));
         let (block, whole) =
             if call.kind == CallKind::ReduceScatterBlock { (received, sent) } else { (sent, received) };
         if matches!(call.kind, CallKind::Allgather | CallKind::ReduceScatterBlock) {
@@ -227,18 +286,33 @@ impl<'a> Rank<'a> {
         let payload = if call.kind == CallKind::Gather && is_root { whole.payload } else { block.payload };
         let split = site.int("color").zip(site.int("key"));
         let is_split = call.kind == CallKind::CommSplit;
-        let Some(comm) = comm.filter(|_| is_valid && (split.is_some() || !is_split)) else {
-            self.end_trace(End::Unknown);
-            return Ok(Value::Unknown);
+        let own = match comm.filter(|_| is_valid && (split.is_some() || !is_split)) {
+            Some(comm) => {
+                let reduction = call.keyword.clone();
+                let collective = Collective { kind: call.kind, comm, root, reduction, payload, split };
+                self.record(op, What::Collective(collective), parcel)
+            }
+            None => {
+                self.end_trace(End::Unknown);
+                None
+            }
         };
-        let collective = Collective { kind: call.kind, comm, root, reduction: call.keyword.clone(), payload, split };
-        let is_recorded = self.record(op, What::Collective(collective)).is_some();
-        Ok(if is_split && is_recorded { self.next_split().map_or(Value::Unknown, Value::Comm) } else { Value::Unknown })
+        self.settle().await;
+        let id = own.map(|index| EventId { rank: self.number, index });
+        let result = id.and_then(|id| self.world.network.borrow_mut().take_result(id));
+        if let Some(target) = target {
+            self.store.write(&target, result);
+        }
+        Ok(if is_split && own.is_some() {
+            self.next_split().map_or(Value::Unknown, Value::Comm)
+        } else {
+            Value::Unknown
+        })
     }
 
-    /// What a split gives depends on the other ranks. Until matching has told, the trace ends here.
+    /// Unknown if the other members never come.
     fn next_split(&mut self) -> Option<Option<CommId>> {
-        let known = self.world.communicators?.splits[self.number].get(self.splits).copied();
+        let known = self.world.network.borrow().communicators.splits[self.number].get(self.splits).copied();
         self.splits += 1;
         if known.is_none() {
             self.end_trace(End::Unknown);
@@ -250,12 +324,12 @@ impl<'a> Rank<'a> {
     pub(super) fn is_certain(&self, site: Site<'_>) -> bool {
         // Code that we cannot see may have told MPI to return errors, and this call's is looked at.
         let may_be_handled = !self.phase.is_running() && site.is_used("retval") == Some(true);
-        self.is_reached() && self.guesses == 0 && !may_be_handled
+        self.is_reached() && self.guesses == 0 && self.arbitrary_turns <= 1 && !may_be_handled
     }
 
     /// A fragment may be called on some ranks only, so there a number must not depend on the rank.
     pub(super) fn is_reached(&self) -> bool {
-        self.world.is_whole_program || self.world.communicators.is_none()
+        self.world.entry.is_whole_program || self.world.size.is_none()
     }
 
     /// Whether the buffer may hold `blocks` times the count.

@@ -78,7 +78,7 @@ impl Phase {
     /// Accounts for code with these effects that may or may not have run.
     pub fn blur(&mut self, effects: Effects) {
         let is_final = matches!(self, Self::Finalized(_));
-        if effects.inits || effects.finalizes || effects.is_opaque && !is_final {
+        if effects.inits || effects.finalizes || (effects.is_opaque || effects.calls_out) && !is_final {
             *self = Self::Unknown;
         }
     }
@@ -86,7 +86,7 @@ impl Phase {
 
 impl Rank<'_> {
     pub(super) fn check_phase(&mut self, site: Site<'_>) {
-        let (op, kind, is_whole) = (&site.instruction.op, site.call.kind, self.world.is_whole_program);
+        let (op, kind, is_whole) = (&site.instruction.op, site.call.kind, self.world.entry.is_whole_program);
         if kind != CallKind::Init && !needs_init(kind) {
             return;
         }
@@ -107,7 +107,7 @@ impl Rank<'_> {
             _ => {}
         }
         if matches!(kind, CallKind::Init | CallKind::Finalize) {
-            self.record(op, What::Milestone);
+            self.record(op, What::Milestone, None);
             self.phase = if kind == CallKind::Init { Phase::Running(op.clone()) } else { Phase::Finalized(op.clone()) };
         }
         if kind == CallKind::Finalize {
@@ -130,7 +130,7 @@ impl Rank<'_> {
         let (results, exit) = (results?, self.exit.filter(|exit| exit.parent() == Some(function.op.item()))?);
         self.requests.escape(&results);
         self.report_open_requests(exit);
-        if self.world.is_whole_program && is_main(&function.op) {
+        if self.world.entry.is_whole_program && is_main(&function.op) {
             self.end_trace(End::Finished);
             self.check_finalized(function, exit);
         }
@@ -139,8 +139,9 @@ impl Rank<'_> {
 
     /// Execution has stopped early. However long the rest takes, it cannot finalize if no code does.
     pub(super) fn abandon_entry(&mut self, function: &Function) -> Option<()> {
-        let may_finalize = function.effects.finalizes || function.effects.is_opaque;
-        if self.outcome.trace.end != End::OutOfBudget || may_finalize || !is_main(&function.op) {
+        let may_finalize = function.effects.finalizes || function.effects.is_opaque || function.effects.calls_out;
+        let end = self.world.network.borrow().traces[self.number].end;
+        if end != End::OutOfBudget || may_finalize || !is_main(&function.op) {
             return None;
         }
         let mut ends = function.body.iter().filter_map(|block| block.instructions.last());

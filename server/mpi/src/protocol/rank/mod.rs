@@ -1,62 +1,56 @@
-//! Executes a function as one rank would, with known integers concrete and all data unknown.
+//! Executes a function as one rank would, as far as its numbers are known or can be assumed.
 //!
-//! Where control depends on something unknown and the code there may communicate, the trace ends. Execution still goes
+//! Where control depends on something else and the code there may communicate, the trace ends. Execution still goes
 //! on, through every branch, for the mistakes that are certain within one rank.
 
+mod blocks;
 mod calls;
 mod control;
+mod decisions;
 pub mod lifetime;
 pub mod memory;
 pub mod peers;
+mod polling;
+mod quiet;
 pub mod requests;
-mod view;
 
-use std::rc::Rc;
+use std::cell::RefCell;
 
 use ir::Op;
+use program::{Action, Budget, Slot};
 use rules::{Finding, Rule, Severity};
 
 use self::lifetime::Phase;
 use self::requests::Requests;
-use self::view::View;
-use super::compile::call::Datatype;
-use super::compile::{Effects, Function, Instruction};
-use super::trace::{CommId, Communicators, End, Event, Trace, What};
+use super::compile::{Effects, Function, Instruction, Step};
+use super::data::Value;
+use super::data::store::{Followed, Store};
+use super::data::transfer::Parcel;
+use super::entry::{Entry, Program, is_main};
+use super::network::{self, Network};
+use super::trace::{Cause, Cut, End, Event, What};
 use crate::abi::Abi;
-use program::{Budget, Slot};
 
-#[derive(Clone, Default)]
-enum Value {
-    #[default]
-    Unknown,
-    Int(i64),
-    /// The result of `comm_rank` where that is not known as a number.
-    OwnRank,
-    /// `None` is `MPI_COMM_NULL`.
-    Comm(Option<CommId>),
-    /// A memref, or xDSL's pointer to its first element.
-    View(Rc<View>),
-    Datatype(Rc<Datatype>),
-    Request(usize),
-    Vector(usize),
-    /// A vector and an index into it.
-    Slot(usize, i64),
-}
+/// The share of its steps that a rank keeps once it is stuck.
+const SHARE_WHEN_RELEASED: usize = 4;
 
 /// What all ranks of one run share.
 #[derive(Clone, Copy)]
 pub struct World<'a> {
-    pub functions: &'a [Function],
+    pub program: &'a Program,
+    pub entry: &'a Entry,
+    pub network: &'a RefCell<Network>,
     /// `None` where the number of ranks is unknown.
-    pub communicators: Option<&'a Communicators>,
+    pub size: Option<usize>,
     pub abi: &'static Abi,
-    /// Whether the entry function is all that the process does.
-    pub is_whole_program: bool,
     pub budget: &'a Budget<'a>,
+    /// Those of each rank, and how many of them it may spend on code without MPI calls.
+    pub steps: usize,
+    pub quiet_steps: usize,
 }
 
+#[derive(Default)]
 pub struct Outcome {
-    pub trace: Trace,
     pub findings: Vec<Finding>,
     /// Whether the rank passed a negative rank or tag, whose meaning depends on the library.
     pub uses_sentinels: bool,
@@ -74,16 +68,26 @@ struct Rank<'a> {
     number: usize,
     outcome: Outcome,
     is_tracing: bool,
-    /// How many branches with an unknown condition enclose the current op.
+    is_released: bool,
+    /// How many regions that may or may not run enclose the current op.
     guesses: usize,
+    /// How many arms of branches enclose it.
+    arms: usize,
+    /// How many branches and iterations it has passed on the strength of an assumed integer.
+    arbitrary_turns: usize,
     steps_left: usize,
-    quiet: control::QuietAllowance,
+    quiet: quiet::Allowance,
+    leaks: quiet::Leaks,
     phase: Phase,
     requests: Requests,
-    memory: memory::Allocations,
+    polls: polling::Polls,
+    followed: Followed,
+    store: Store,
+    globals: memory::Globals,
     splits: usize,
     /// The calls that lead to the current function, outermost first.
     calls: Vec<Op>,
+    current: Option<&'a Instruction>,
     /// The last terminator that ended a region.
     exit: Option<&'a Op>,
 }
@@ -95,64 +99,131 @@ struct Frame<'a> {
     stack_allocations: Vec<usize>,
 }
 
-pub fn execute(world: World<'_>, entry: usize, number: usize, steps: usize) -> Outcome {
-    let trace = Trace { events: Vec::new(), end: End::Unknown };
-    let mut rank = Rank {
-        world,
-        number,
-        outcome: Outcome {
-            trace,
-            findings: Vec::new(),
-            uses_sentinels: false,
-            sentinels: Vec::new(),
-            better_size: None,
-        },
-        is_tracing: world.is_whole_program,
-        guesses: 0,
-        steps_left: steps,
-        quiet: control::QuietAllowance::default(),
-        phase: Phase::Fresh(None),
-        requests: Requests::default(),
-        memory: memory::Allocations::default(),
-        splits: 0,
-        calls: Vec::new(),
-        exit: None,
-    };
-    let function = &world.functions[entry];
-    let arguments = function.op.entry_arguments(0).iter().map(|argument| rank.argument(argument)).collect();
-    match rank.region(&function.body, arguments, &mut Frame::new(function)) {
-        Ok(results) => rank.leave_entry(function, results),
-        Err(Stop) => rank.abandon_entry(function),
-    };
-    rank.outcome
+/// Gives the outcome of each rank, and leaves their traces in the network.
+pub fn execute(world: World<'_>) -> Vec<Outcome> {
+    let ranks = (0..world.size.unwrap_or(1)).map(|number| Rank::new(world, number).run());
+    network::run(world.network, ranks, world.budget)
 }
 
-impl Rank<'_> {
+impl<'a> Rank<'a> {
+    fn new(world: World<'a>, number: usize) -> Self {
+        let followed = match world.program.functions[world.entry.function].effects.reads_floats {
+            _ if !world.entry.follows_data => Followed::Nothing,
+            true => Followed::All,
+            false => Followed::Integers,
+        };
+        Self {
+            world,
+            number,
+            outcome: Outcome::default(),
+            is_tracing: world.entry.is_whole_program,
+            is_released: false,
+            guesses: 0,
+            arms: 0,
+            arbitrary_turns: 0,
+            steps_left: world.steps,
+            quiet: quiet::Allowance::new(world.quiet_steps),
+            leaks: quiet::Leaks::default(),
+            phase: Phase::Fresh(None),
+            requests: Requests::default(),
+            polls: polling::Polls::default(),
+            followed,
+            store: Store::new(number, followed),
+            globals: memory::Globals::default(),
+            splits: 0,
+            calls: Vec::new(),
+            current: None,
+            exit: None,
+        }
+    }
+
+    async fn run(mut self) -> Outcome {
+        let function = &self.world.program.functions[self.world.entry.function];
+        self.globals.may_have_changed = !is_main(&function.op);
+        let parameters = function.op.entry_arguments(0);
+        let arguments = parameters.iter().enumerate().map(|(position, it)| self.argument(position, it)).collect();
+        match self.region(&function.body, arguments, &mut Frame::new(function)).await {
+            Ok(results) => self.leave_entry(function, results),
+            Err(Stop) => self.abandon_entry(function),
+        };
+        self.outcome
+    }
+
     fn spend(&mut self, steps: usize) -> Result<(), Stop> {
         self.quiet.spend(steps);
         self.steps_left = self.steps_left.saturating_sub(steps);
         if self.world.budget.spend(steps) && self.steps_left > 0 {
             return Ok(());
         }
+        self.cut(Cause::Budget);
         self.end_trace(End::OutOfBudget);
         Err(Stop)
     }
 
-    fn record(&mut self, op: &Op, what: What) -> Option<usize> {
-        let events = &mut self.outcome.trace.events;
-        self.is_tracing.then(|| events.push(Event { op: op.clone(), what })).map(|()| events.len() - 1)
+    /// Gives the event's index. `parcel` is the data that it hands over.
+    fn record(&mut self, op: &Op, what: What, parcel: Option<Parcel>) -> Option<usize> {
+        let event = Event { op: op.clone(), what };
+        if event.comm() == Some(0) && self.world.network.borrow().traces[self.number].unseen_from.is_some() {
+            self.end_trace(End::Unknown);
+        }
+        self.is_tracing.then(|| self.world.network.borrow_mut().record(self.number, event, parcel, self.world.budget))
+    }
+
+    /// Waits until the rank's events are complete, or no rank can go on.
+    async fn settle(&mut self) {
+        if self.is_tracing && !self.is_released && self.world.network.borrow().is_waiting(self.number) {
+            self.pause().await;
+        }
+    }
+
+    async fn pause(&mut self) {
+        network::pause().await;
+        if self.world.network.borrow().is_released {
+            self.is_released = true;
+            self.steps_left /= SHARE_WHEN_RELEASED;
+        }
     }
 
     fn end_trace(&mut self, end: End) {
+        if self.is_tracing && end == End::Unknown {
+            self.cut_here();
+        }
         if std::mem::take(&mut self.is_tracing) {
-            self.outcome.trace.end = end;
+            self.world.network.borrow_mut().traces[self.number].end = end;
+        }
+    }
+
+    fn cut_here(&mut self) {
+        self.cut(match self.current.map(|instruction| &instruction.action) {
+            Some(Action::Dialect(Step::Mpi(_))) => Cause::Argument,
+            Some(Action::Choose(_) | Action::For(_) | Action::While | Action::Jump { .. }) => Cause::Control,
+            Some(Action::Call { .. }) => Cause::Budget,
+            _ => Cause::Unreadable,
+        });
+    }
+
+    fn cut(&mut self, cause: Cause) {
+        if let Some(instruction) = self.current {
+            self.cut_at(&instruction.op, cause);
+        }
+    }
+
+    /// Only the first counts.
+    fn cut_at(&self, op: &Op, cause: Cause) {
+        if self.is_tracing || !self.world.entry.is_whole_program {
+            let mut network = self.world.network.borrow_mut();
+            network.traces[self.number].cut.get_or_insert_with(|| Cut { op: op.clone(), cause });
         }
     }
 
     /// Gives up what code with these effects may have changed.
     fn lose_track(&mut self, effects: Effects) {
+        self.cut_here();
         self.end_trace(End::Unknown);
         self.requests.forget_all();
+        self.leaks.has_requests = true;
+        self.store.forget_all();
+        self.globals.may_have_changed = true;
         self.phase.blur(effects);
     }
 
@@ -168,8 +239,8 @@ impl Rank<'_> {
 
     /// The subject of a sentence about this rank.
     fn who(&self) -> String {
-        match self.world.communicators {
-            Some(all) => format!("{}, rank {}", super::with_ranks(all.splits.len()), self.number),
+        match self.world.size {
+            Some(size) => format!("{}, rank {}", super::with_ranks(size), self.number),
             None => "this".into(),
         }
     }
@@ -187,7 +258,7 @@ impl<'a> Frame<'a> {
     }
 
     fn int(&self, instruction: &Instruction, index: usize) -> Option<i64> {
-        if let Value::Int(value) = self.operand(instruction, index) { Some(*value) } else { None }
+        self.operand(instruction, index).int()
     }
 
     fn all(&self, slots: &[Slot]) -> Vec<Value> {
@@ -198,11 +269,5 @@ impl<'a> Frame<'a> {
     fn assign(&mut self, slots: &[Slot], values: impl IntoIterator<Item = Value>) {
         let mut values = values.into_iter();
         slots.iter().for_each(|slot| self.values[*slot] = values.next().unwrap_or_default());
-    }
-}
-
-impl From<Option<i64>> for Value {
-    fn from(int: Option<i64>) -> Self {
-        int.map_or(Self::Unknown, Self::Int)
     }
 }

@@ -4,7 +4,6 @@ use rules::Finding;
 
 use super::calls::Site;
 use super::{Rank, Value};
-use crate::abi;
 use crate::protocol::trace::{CommId, End};
 use crate::rules::invalid_rank;
 use crate::rules::invalid_tag::INVALID_TAG;
@@ -125,11 +124,14 @@ impl Rank<'_> {
     }
 
     pub(super) fn size_of(&self, comm: CommId) -> Option<i64> {
-        Some(self.world.communicators?.members[comm].len() as i64)
+        self.world.size?;
+        Some(self.world.network.borrow().communicators.members[comm].len() as i64)
     }
 
     pub(super) fn rank_in(&self, comm: CommId) -> Option<i64> {
-        Some(self.world.communicators?.members[comm].iter().position(|rank| *rank == self.number)? as i64)
+        self.world.size?;
+        let network = self.world.network.borrow();
+        Some(network.communicators.members[comm].iter().position(|rank| *rank == self.number)? as i64)
     }
 
     pub(super) fn peer(&mut self, site: Site<'_>, comm: Option<CommId>) -> Peer {
@@ -142,7 +144,7 @@ impl Rank<'_> {
         self.outcome.uses_sentinels |= rank < 0;
         match rank {
             // A fragment is executed for one library only, so there any negative number may be the null process.
-            ..0 if rank == abi.proc_null || !self.world.is_whole_program => Peer::Nobody,
+            ..0 if rank == abi.proc_null || !self.world.entry.is_whole_program => Peer::Nobody,
             _ if rank == abi.any_source && !is_send => Peer::Anyone,
             _ => self
                 .member(site, comm, rank)
@@ -170,9 +172,9 @@ impl Rank<'_> {
 
     /// The world rank of a communicator's member.
     fn member(&mut self, site: Site<'_>, comm: Option<CommId>, rank: i64) -> Option<usize> {
-        let members = &self.world.communicators?.members[comm?];
-        if let Some(member) = usize::try_from(rank).ok().and_then(|index| members.get(index)) {
-            return Some(*member);
+        let size = self.size_of(comm?)?;
+        if (0..size).contains(&rank) {
+            return Some(self.world.network.borrow().communicators.members[comm?][rank as usize]);
         }
         self.end_trace(End::Unknown);
         if self.is_certain(site) || site.call.has_constant_peer && rank > 0 {
@@ -185,8 +187,11 @@ impl Rank<'_> {
                 "names as root"
             };
             let whose = if comm == Some(0) { "" } else { " of this communicator" };
-            let reason = invalid_rank::negative(kind, rank, std::slice::from_ref(self.world.abi)).filter(|_| rank < 0);
-            let reason = reason.unwrap_or_else(|| format!("the last rank{whose} is {}", members.len() - 1));
+            let reason = match rank {
+                // With no library named, a number that means something in one is left to `mpi-unnamed-library`.
+                ..0 => invalid_rank::negative(kind, rank, self.world.entry.abis)?,
+                _ => format!("the last rank{whose} is {}", size - 1),
+            };
             self.outcome.better_size = usize::try_from(rank).ok().map(|rank| rank + 1);
             self.report(
                 &RANK_OUT_OF_RANGE,
@@ -207,10 +212,8 @@ impl Rank<'_> {
         if tag == self.world.abi.any_tag && site.call.kind.is_receive() {
             return Some(None);
         }
-        // A fragment is executed for one library only, and this may be another's wildcard.
-        let may_be_wildcard = !self.world.is_whole_program
-            && site.call.kind.is_receive()
-            && abi::ALL.iter().any(|abi| abi.any_tag == tag);
+        // With no library named, this may be another's wildcard.
+        let may_be_wildcard = site.call.kind.is_receive() && self.world.entry.abis.iter().any(|abi| abi.any_tag == tag);
         if self.is_certain(site) && !may_be_wildcard {
             self.report(&INVALID_TAG, &site.instruction.op, format!("{} passes {tag} as a tag", self.who()));
         }

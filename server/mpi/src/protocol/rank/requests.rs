@@ -4,10 +4,11 @@ use ir::Op;
 use rustc_hash::FxHashMap;
 
 use super::calls::Site;
-use super::view::Footprint;
 use super::{Rank, Stop, Value};
 use crate::CallKind;
 use crate::protocol::compile::Effects;
+use crate::protocol::data::store::Span;
+use crate::protocol::data::view::Footprint;
 use crate::protocol::trace::{End, What};
 use crate::rules::invalid_count::INVALID_COUNT;
 
@@ -62,14 +63,19 @@ pub(super) struct Request {
     pub is_receive: bool,
     /// `None` if the cells are unknown, or have been reported.
     pub footprint: Option<Footprint>,
+    /// Whether a branch that a rank need not take leads to `op`.
+    pub is_conditional: bool,
     /// Its message in the trace.
-    event: Option<usize>,
+    pub event: Option<usize>,
+    /// Where a receive puts its data.
+    target: Option<Span>,
+    pub was_tested: bool,
     /// The wait that freed it.
     wait: Option<Op>,
 }
 
 #[derive(Clone, Copy)]
-enum Held {
+pub(super) enum Held {
     Nothing,
     Null,
     Request(usize),
@@ -117,12 +123,16 @@ impl Requests {
         self.open.retain(|open| *open != id);
     }
 
-    fn held(&self, slot: (usize, i64)) -> Held {
-        self.slots.get(&slot).copied().unwrap_or(if slot.0 < self.first_tracked {
-            Held::Unknown
-        } else {
-            Held::Nothing
-        })
+    /// What a request or a slot stands for.
+    pub fn held(&self, request: &Value) -> Held {
+        match *request {
+            Value::Request(id) => Held::Request(id),
+            Value::Slot(vector, index) => {
+                let unlisted = if vector < self.first_tracked { Held::Unknown } else { Held::Nothing };
+                self.slots.get(&(vector, index)).copied().unwrap_or(unlisted)
+            }
+            _ => Held::Unknown,
+        }
     }
 }
 
@@ -133,6 +143,7 @@ impl Rank<'_> {
         site: Site<'_>,
         event: Option<usize>,
         footprint: Option<Footprint>,
+        target: Option<Span>,
     ) -> Value {
         let (op, id) = (&site.instruction.op, self.requests.all.len());
         if !matches!(site.call.kind, CallKind::Isend | CallKind::Irecv) {
@@ -143,7 +154,10 @@ impl Rank<'_> {
             calls: self.calls.clone(),
             is_receive: site.call.kind.is_receive(),
             footprint,
+            is_conditional: self.arms > 0 && self.guesses == 0,
             event,
+            target,
+            was_tested: false,
             wait: None,
         });
         if site.drops("req") {
@@ -164,8 +178,8 @@ impl Rank<'_> {
         }
     }
 
-    /// Gives the result of `allocate` and `vector_get`.
-    pub(super) fn request_op(&mut self, site: Site<'_>) -> Result<Value, Stop> {
+    /// Gives the vector, the element or the statuses that is the op's result.
+    pub(super) async fn request_op(&mut self, site: Site<'_>) -> Result<Value, Stop> {
         let request = site.value("req").unwrap_or(&Value::Unknown);
         self.spend(self.requests.open.len() / 16)?;
         match (site.call.kind, site.value("vector").or(site.value("requests"))) {
@@ -177,30 +191,20 @@ impl Rank<'_> {
                 let index = site.int("index").filter(|index| self.is_within(site, *vector, *index));
                 return Ok(index.map_or(Value::Unknown, |index| Value::Slot(*vector, index)));
             }
+            (CallKind::VectorGet, Some(Value::Statuses(statuses))) => {
+                let status = site.int("index").and_then(|index| statuses.get(usize::try_from(index).ok()?));
+                return Ok(status.cloned().unwrap_or_default());
+            }
             (CallKind::VectorGet, _) => {}
             (CallKind::RequestNull, _) => self.fill(request, Held::Null),
-            // Whoever ignores the answer must still wait.
-            (CallKind::Test, _) if site.drops("flag") => {}
-            // The request may be complete afterwards, and a later wait is right either way.
-            (CallKind::Test, _) => match request {
-                Value::Slot(vector, index) => match self.requests.held((*vector, *index)) {
-                    Held::Request(id) => self.requests.close(id),
-                    Held::Unknown => self.requests.forget_all(),
-                    Held::Nothing | Held::Null => {}
-                },
-                _ => self.requests.forget_all(),
-            },
             (CallKind::Waitall, Some(Value::Vector(vector))) => {
-                match site.int("count").filter(|count| *count <= 0 || self.is_within(site, *vector, count - 1)) {
-                    Some(count) => {
-                        let work = usize::try_from(count).unwrap_or(0);
-                        self.spend(work.saturating_mul(1 + self.requests.open.len() / 64))?;
-                        self.wait(site, (0..count).map(|index| Value::Slot(*vector, index)));
-                    }
-                    None => self.wait(site, [Value::Unknown]),
-                }
+                let count = site.int("count").filter(|count| *count <= 0 || self.is_within(site, *vector, count - 1));
+                let work = count.map_or(0, |count| usize::try_from(count).unwrap_or(0));
+                self.spend(work.saturating_mul(1 + self.requests.open.len() / 64))?;
+                let slots = count.map(|count| (0..count).map(|index| Value::Slot(*vector, index)).collect());
+                return Ok(Value::Statuses(self.wait(site, slots.unwrap_or(vec![Value::Unknown])).await.into()));
             }
-            _ => self.wait(site, [request.clone()]),
+            _ => return Ok(self.wait(site, vec![request.clone()]).await.pop().unwrap_or_default()),
         }
         Ok(Value::Unknown)
     }
@@ -209,7 +213,7 @@ impl Rank<'_> {
         let Some(length) = self.requests.lengths[vector].filter(|length| !(0..*length).contains(&index)) else {
             return true;
         };
-        if self.guesses == 0 {
+        if self.guesses == 0 && self.arbitrary_turns <= 1 {
             self.report(
                 &INVALID_COUNT,
                 &site.instruction.op,
@@ -219,14 +223,12 @@ impl Rank<'_> {
         false
     }
 
-    fn wait(&mut self, site: Site<'_>, requests: impl IntoIterator<Item = Value>) {
-        let (op, mut events) = (&site.instruction.op, Vec::new());
+    /// Gives the status of each.
+    pub(super) async fn wait(&mut self, site: Site<'_>, requests: Vec<Value>) -> Vec<Value> {
+        let (op, mut events, mut ids) = (&site.instruction.op, Vec::new(), Vec::new());
         for request in requests {
-            let held = match request {
-                Value::Request(id) => Held::Request(id),
-                Value::Slot(vector, index) => self.requests.held((vector, index)),
-                _ => Held::Unknown,
-            };
+            let held = self.requests.held(&request);
+            ids.push(if let Held::Request(id) = held { Some(id) } else { None });
             match held {
                 Held::Request(id) => events.extend(self.free_request(op, id)),
                 Held::Null => {}
@@ -244,7 +246,14 @@ impl Rank<'_> {
                 self.fill(&request, Held::Null);
             }
         }
-        self.record(op, What::Wait(events));
+        self.record(op, What::Wait(events), None);
+        self.settle().await;
+        let status = |id: Option<usize>| {
+            let request = &mut self.requests.all[id?];
+            let (event, target) = (request.event, request.target.take()?);
+            Some(self.receive(event, &target))
+        };
+        ids.into_iter().map(status).map(Option::unwrap_or_default).collect()
     }
 
     /// Gives the request's message.

@@ -196,3 +196,78 @@ fn slots_of_xdsl_are_followed() {
 //^^^^^^^^^^^^^ warning[mpi-stale-request]: with 2 ranks, rank 0 waits on a slot that holds no request"#,
     );
 }
+
+#[test]
+fn views_in_another_shape_reach_the_same_cells() {
+    let with = |view: &str, ty: &str, spared: &str, hit: &str| {
+        let body = format!(
+            "
+  %grid = memref.alloc() : memref<2x2xf32>
+  %row = memref.subview %grid[0, 0] [1, 2] [1, 1] : memref<2x2xf32> to memref<2xf32, strided<[1]>>
+  %r = mpi.irecv(%row, %0, %peer) : memref<2xf32, strided<[1]>>, i32, i32 -> !mpi.request
+  mpi.send(%a, %2, %0, %peer) : !b, i32, i32, i32
+  %view = {view} : memref<2x2xf32> to {ty}
+  memref.store %x, %view[{spared}] : {ty}
+  memref.store %x, %view[{hit}] : {ty}
+//^^^^^^^^^^^^ warning[mpi-buffer-in-flight]
+  mpi.wait(%r) : !mpi.request"
+        );
+        check(2, &body);
+    };
+    with("memref.transpose %grid (i, j) -> (j, i)", "memref<2x2xf32, strided<[1, 2]>>", "%c0, %c1", "%c1, %c0");
+    let shifted = "memref.reinterpret_cast %grid to offset: [1], sizes: [2], strides: [1]";
+    with(shifted, "memref<2xf32, strided<[1], offset: 1>>", "%c1", "%c0");
+}
+
+#[test]
+fn a_loop_that_may_not_run_spares_a_buffer_that_only_some_ranks_have_in_flight() {
+    check(
+        2,
+        "
+  %count = arith.index_castui %unknown : i1 to index
+  scf.if %first {
+    %r = mpi.irecv(%a, %0, %1) : !b, i32, i32 -> !mpi.request
+    scf.for %i = %c0 to %count step %c1 {
+      memref.store %x, %a[%i] : !b
+    }
+    mpi.wait(%r) : !mpi.request
+  } else {
+    mpi.send(%b, %0, %0) : !b, i32, i32
+  }",
+    );
+}
+
+/// Rank 0 polls for a message with tag 0, and does `work` after each failed test.
+fn polling(tag: &str, test_finding: &str, work: &str) -> String {
+    format!(
+        r#"
+  %true = arith.constant true
+  scf.if %first {{
+    %p, %n, %t = "mpi.unwrap_memref"(%a) : (!b) -> (!llvm.ptr, i32, !mpi.datatype)
+    %all = "mpi.allocate"(%1) {{dtype = !mpi.request}} : (i32) -> !mpi.vector<!mpi.request>
+    %slot = "mpi.vector_get"(%all, %0) : (!mpi.vector<!mpi.request>, i32) -> !mpi.request
+    "mpi.irecv"(%p, %n, %t, %1, %0, %slot) : (!llvm.ptr, i32, !mpi.datatype, i32, i32, !mpi.request) -> ()
+    scf.while : () -> () {{
+      %done, %status = "mpi.test"(%slot) : (!mpi.request) -> (i1, !mpi.status){test_finding}
+      %goes_on = arith.xori %done, %true : i1
+      scf.condition(%goes_on)
+    }} do {{{work}
+      scf.yield
+    }}
+    memref.store %x, %a[%c0] : !b
+  }} else {{
+    mpi.send(%b, {tag}, %0) : !b, i32, i32
+  }}"#
+    )
+}
+
+#[test]
+fn a_failed_test_completes_nothing() {
+    check(2, &polling("%0", "", "\nmemref.store %x, %b[%c0] : !b"));
+    check(2, &polling("%0", "", "\n  memref.store %x, %a[%c0] : !b\n//^^^^^^^^^^^^ warning[mpi-buffer-in-flight]"));
+}
+
+#[test]
+fn polling_for_what_never_comes_is_a_deadlock() {
+    check(2, &polling("%1", "\n//^... warning[mpi-deadlock]", ""));
+}

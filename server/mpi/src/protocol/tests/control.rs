@@ -88,6 +88,7 @@ fn what_depends_on_the_unknown_is_quiet() {
         "
   func.call @exchange() : () -> ()
   mpi.recv(%a, %0, %peer) : !b, i32, i32
+//^^^^^^^^ information[mpi-deadlock]: unless `@exchange`, which has no body, makes MPI calls: with 2 ranks
 ---
 func.func private @exchange()",
     );
@@ -142,7 +143,7 @@ func.func private @print_i32(i32) attributes {mlir_analyzer.no_mpi}",
 #[test]
 fn a_function_without_a_body_may_communicate_unless_its_declaration_says_otherwise() {
     let with = |call: &str, declaration: &str, is_harmless: bool| {
-        let finding = if is_harmless { "//^^^^^^^^ warning[mpi-deadlock]" } else { "" };
+        let finding = format!("//^^^^^^^^ {}[mpi-deadlock]", if is_harmless { "warning" } else { "information" });
         check(2, &format!("\n  {call}\n  mpi.recv(%a, %0, %peer) : !b, i32, i32\n{finding}\n---\n{declaration}"));
     };
     for (name, attributes, is_harmless) in [
@@ -167,6 +168,30 @@ fn a_function_without_a_body_may_communicate_unless_its_declaration_says_otherwi
             &format!("llvm.func @f() attributes {{memory_effects = {effects}}}"),
             is_harmless,
         );
+    }
+}
+
+#[test]
+fn a_function_without_a_body_hides_only_what_it_could_change() {
+    let declared =
+        |body: &str| check(2, &format!("{body}\n---\nfunc.func private @work()\nfunc.func private @use(!mpi.comm)"));
+    declared(
+        "
+  %r = mpi.irecv(%a, %0, %peer) : !b, i32, i32 -> !mpi.request
+  mpi.send(%b, %0, %peer) : !b, i32, i32
+  func.call @work() : () -> ()
+  memref.store %x, %a[%c0] : !b
+//^^^^^^^^^^^^ warning[mpi-buffer-in-flight]
+  mpi.wait(%r) : !mpi.request",
+    );
+    for (call, severity) in [("@work() : ()", "warning"), ("@use(%own) : (!mpi.comm)", "information")] {
+        declared(&format!(
+            "
+  %own = mpi.comm_split(%world, %0, %rank) : !mpi.comm
+  func.call {call} -> ()
+  mpi.recv(%a, %0, %peer, %own) : !b, i32, i32
+//^^^^^^^^ {severity}[mpi-deadlock]"
+        ));
     }
 }
 

@@ -34,13 +34,14 @@ fn a_ring_of_sends_is_wrong_at_every_size() {
 }
 
 #[test]
-fn a_program_for_one_size_is_quiet_without_a_size() {
+fn a_program_for_one_size_gets_only_information_without_a_size() {
     check_any_size(
         "
   %last = arith.constant 40 : i32
   %is_last = arith.cmpi eq, %rank, %last : i32
   scf.if %first {
     mpi.send(%a, %0, %last) : !b, i32, i32
+//  ^^^^^^^^ information[mpi-size-dependent]: the program fails with 2 to 9, 12, 16 and 40 ranks, though no fault shows with 41 ranks
   }
   scf.if %is_last {
     mpi.recv(%a, %0, %0) : !b, i32, i32
@@ -49,7 +50,8 @@ fn a_program_for_one_size_is_quiet_without_a_size() {
     check_any_size(
         "
   %all = memref.alloc() : memref<25x4xf32>
-  mpi.allgather(%a, %all, %world) : !b, memref<25x4xf32>",
+  mpi.allgather(%a, %all, %world) : !b, memref<25x4xf32>
+//^^^^^^^^^^^^^ information[mpi-size-dependent]",
     );
 }
 
@@ -67,6 +69,57 @@ fn the_size_that_a_program_is_written_for_is_reported() {
 //  ^^^^^^^^ warning[mpi-truncation]: with 41 ranks, rank 40 has room for 2 elements here, but rank 0 sends 4
   }",
     );
+}
+
+const PAIRS: &str = "
+  %r = mpi.irecv(%a, %0, %peer) : !b, i32, i32 -> !mpi.request
+//     ^^^^^^^^^ FINDING
+  mpi.send(%b, %0, %peer) : !b, i32, i32
+SECOND
+  mpi.wait(%r) : !mpi.request";
+
+#[test]
+fn the_sizes_that_fail_are_named() {
+    let told = "information[mpi-size-dependent]: the program fails with 3, 5 and 7 ranks, though no fault shows with 2, \
+                4, 6 and 8 ranks: with 3 ranks, rank 2 receives from rank 3";
+    check_any_size(&PAIRS.replace("FINDING", told).replace("SECOND", ""));
+}
+
+#[test]
+fn each_size_of_a_list_must_pass() {
+    let body = PAIRS.replace("FINDING", "warning[mpi-rank-out-of-range]: with 5 ranks");
+    let settings = Settings { ranks: Given::Flag("2,5".parse().unwrap()), ..Settings::default() };
+    testing::check_with(&program(&body.replace("SECOND", "//^^^^^^^^ warning[mpi-rank-out-of-range]")), &settings);
+}
+
+#[test]
+fn passing_on_one_rank_proves_nothing() {
+    check_any_size(
+        "
+  %r = mpi.irecv(%a, %0, %rank) : !b, i32, i32 -> !mpi.request
+  mpi.send(%b, %0, %rank) : !b, i32, i32
+  mpi.wait(%r) : !mpi.request
+  scf.if %first {
+    mpi.barrier
+//  ^^^^^^^^^^^ warning[mpi-missed-collective]: with 2 ranks
+  }",
+    );
+}
+
+#[test]
+fn another_order_of_arrival_is_tried() {
+    let mut settings = ranks(3);
+    settings.mpi = Given::Flag(rules::settings::MpiLibrary::OpenMpi);
+    let body = "
+  %any = arith.constant -1 : i32
+  scf.if %first {
+    mpi.recv(%a, %0, %any) : !b, i32, i32
+    mpi.recv(%a, %0, %2) : !b, i32, i32
+//  ^^^^^^^^ warning[mpi-unmatched-message]
+  } else {
+    mpi.send(%a, %0, %0) : !b, i32, i32
+  }";
+    testing::check_with(&program(body), &settings);
 }
 
 #[test]

@@ -1,6 +1,9 @@
 mod buffers;
 mod control;
+mod data;
 mod matching;
+mod uniform;
+mod verdicts;
 
 use ir::Op;
 use rules::Context;
@@ -8,12 +11,14 @@ use rules::settings::{Given, Ranks, Settings};
 
 use crate::testing;
 
-/// A `@main` with the usual values around `body`, and any other functions after it.
+/// A `@main` with the usual values around `body`, and any other functions after it. Each rank has its own `%unknown`.
 pub(super) fn program(body: &str) -> String {
     let (body, others) = body.split_once("\n---").unwrap_or((body, ""));
     format!(
         "!b = memref<4xf32>
-func.func @main(%unknown: i1) {{
+func.func private @coin() -> i1 attributes {{mlir_analyzer.no_mpi}}
+func.func @main() {{
+  %unknown = func.call @coin() : () -> i1
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %0 = arith.constant 0 : i32
@@ -41,6 +46,22 @@ pub(super) fn ranks(size: u32) -> Settings {
 #[track_caller]
 fn check(size: u32, body: &str) {
     testing::check_with(&program(body), &ranks(size));
+}
+
+/// Puts an exchange that hangs on two ranks, and its finding, in place of the line `HANG`.
+#[track_caller]
+fn check_reach(body: &str) {
+    let hang = "  mpi.recv(%a, %0, %peer) : !b, i32, i32\n//^^^^^^^^ warning[mpi-deadlock]";
+    check(2, &body.replace("HANG", hang));
+    let right = "  mpi.barrier";
+    check(2, &body.replace("HANG", right));
+    assert_eq!(verdict(&program(&body.replace("HANG", right)), &ranks(2)).stop, None);
+}
+
+fn verdict(text: &str, settings: &Settings) -> rules::Verdict {
+    let mut context = Context::new(settings, &|| false);
+    context.check_piece(&Op::of(op_at(text, "mpi.").piece()));
+    context.take_verdicts().pop().unwrap()
 }
 
 #[track_caller]
@@ -125,7 +146,7 @@ fn a_cancelled_check_stops_at_its_first_poll() {
     let (text, polls) = (program("\ncf.br ^on\n^on:\nmpi.barrier\ncf.br ^on\n^never:"), std::cell::Cell::new(0));
     let is_cancelled = || polls.replace(polls.get() + 1) < u32::MAX;
     let (op, settings) = (op_at(&text, "mpi.init"), ranks(2));
-    super::check(&mut Context::new(&settings, &is_cancelled), &Op::of(op.piece()));
+    super::check_entry(&mut Context::new(&settings, &is_cancelled), op.parent_op().unwrap());
     assert_eq!(polls.get(), 1);
 }
 

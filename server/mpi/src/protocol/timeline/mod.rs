@@ -16,7 +16,7 @@ use self::layout::Layout;
 pub use self::text::text;
 use super::matching::{EventId, event, stuck};
 use super::run::Run;
-use super::trace::{End, Event, What};
+use super::trace::{Cause, End, Event, What};
 use super::with_ranks;
 
 const MAX_RANKS: usize = 32;
@@ -54,6 +54,10 @@ pub fn of(op: &Op, settings: &Settings) -> Result<Timeline, &'static str> {
     let remark = if is_complete { "" } else { " (cut short)" };
     let summary = format!("W{}: {}{remark}", &with_ranks(run.traces.len())[1..], verdict(&run));
     let mut notes = run.findings.iter().map(|finding| finding.message.clone()).chain(omissions).collect_vec();
+    let assumes = run.assumed.iter().map(|op| format!("`{}`", op.name())).unique().join(" and ");
+    notes.extend(
+        (!assumes.is_empty()).then(|| format!("this is one of the ways through {assumes}, which the data decides")),
+    );
     notes.extend((unawaited > 0).then(|| "a message has no arrow if its `irecv` never reaches a `wait`".into()));
     Ok(Timeline { ranks, summary, events, messages, folds: layout.folds, gaps: layout.gaps, notes, is_complete })
 }
@@ -130,15 +134,19 @@ fn omissions(run: &Run, ranks: usize, layout: &Layout) -> Vec<String> {
         };
         notes.push(format!("{who} followed only up to {cause}"));
     }
+    let calls_out = run.traces.iter().flat_map(|trace| &trace.cut).any(|cut| cut.cause == Cause::External);
+    notes.extend(calls_out.then(|| "any calls that functions without a body make are left out".into()));
     notes
 }
 
 fn verdict(run: &Run) -> String {
-    match run.findings.iter().map(|finding| finding.rule.code["mpi-".len()..].replace('-', " ")).unique().join(", ") {
+    match run.faults() {
         found if !found.is_empty() => found,
-        _ if run.ends_with(End::Aborted) => "the program aborts".into(),
+        _ if run.aborts() => "the program aborts".into(),
         _ if run.ends_with(End::OutOfBudget) => "no fault in the first steps; the rest is too long to follow".into(),
-        _ if run.is_inconclusive() => "no fault up to a branch, call or value that is unknown".into(),
+        _ if run.is_inconclusive() || run.cut.is_some() => {
+            "no fault up to a branch, call or value that is unknown".into()
+        }
         _ => "every rank finishes".into(),
     }
 }
