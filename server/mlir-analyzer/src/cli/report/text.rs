@@ -2,6 +2,8 @@
 
 use analysis::Diagnostic;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
+use itertools::Itertools;
 use rules::Severity;
 use syntax::{TextRange, size};
 
@@ -31,7 +33,7 @@ pub fn diagnostic(input: &Input, lines: &Lines, diagnostic: &Diagnostic) -> Stri
             ),
         );
     }
-    Renderer::styled().render(&groups)
+    render(&groups)
 }
 
 pub fn refusal(input: &Input, lines: &Lines, message: &str, range: Option<TextRange>) -> String {
@@ -45,7 +47,13 @@ pub fn story(input: &Input, lines: &Lines, parts: &[(String, Option<TextRange>)]
             if index == 0 { (Level::ERROR, AnnotationKind::Primary) } else { (Level::NOTE, AnnotationKind::Context) };
         level.primary_title(message).elements(range.iter().flat_map(|range| snippet(input, lines, *range, kind)))
     });
-    Renderer::styled().render(&groups.collect::<Vec<_>>())
+    render(&groups.collect::<Vec<_>>())
+}
+
+/// The renderer takes a snippet below an origin for one of a second file, and heads it with a `:::` that names none.
+pub(super) fn render(groups: &[Group<'_>]) -> String {
+    let is_empty_heading = |line: &str| line.contains(":::") && strip_str(line).to_string().trim() == ":::";
+    Renderer::styled().render(groups).split('\n').filter(|line| !is_empty_heading(line)).join("\n")
 }
 
 /// Only the text near the range, since the renderer reads all that it is given.

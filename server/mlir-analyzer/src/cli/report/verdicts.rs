@@ -1,11 +1,11 @@
 //! How far the analyses got with each program and kernel.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
+use annotate_snippets::{AnnotationKind, Group, Level};
 use ide::verdicts::{Account, Standing};
 use serde_json::{Value, json};
 
 use super::json_place;
-use super::text::snippet;
+use super::text::{render, snippet};
 use crate::cli::files::Input;
 use crate::lines::Lines;
 
@@ -18,7 +18,7 @@ pub(super) fn text(input: &Input, lines: &Lines, account: &Account) -> String {
         Level::NOTE.primary_title(&stop.cause).elements(place.into_iter().flatten())
     }));
     groups.extend(notes.iter().map(|note| Group::with_title(Level::NOTE.primary_title(note))));
-    Renderer::styled().render(&groups)
+    render(&groups)
 }
 
 pub(super) fn json(file: &str, lines: &Lines, account: &Account) -> Value {
