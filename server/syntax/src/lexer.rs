@@ -88,6 +88,11 @@ pub fn unescape(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into()
 }
 
+/// Whether a string has escapes, or characters that MLIR prints as escapes.
+pub fn has_other_spellings(text: &str) -> bool {
+    !text.is_ascii() || text.contains('\\')
+}
+
 pub(crate) fn unquote(text: &str) -> &str {
     text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
 }

@@ -122,7 +122,9 @@ impl<'a> StandIns<'a> {
         let is_hidden = |symbol: &Op| symbol.is_external() || self.is_unreadable(symbol) || self.contains(symbol);
         let lacks_symbol = |path: &[Token<'_>]| match op.resolve_symbol_prefix(path) {
             Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
-            None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
+            // A batch has the headers of the symbols that we resolve, and we go by their spelling.
+None if path.iter().any(|name| syntax::has_other_spellings(name.text)) => true,
+None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
         };
         let is_read = |path: &[Token<'_>]| {
             !unread_parameters(op, &tokens).iter().any(|unread| unread.contains_range(path[0].range))

@@ -101,6 +101,14 @@ fn a_large_file_in_parts_gets_what_its_functions_get_alone() {
 }
 
 #[test]
+fn a_call_far_from_its_callee_may_spell_the_name_with_escapes() {
+    let between: String =
+        (0..1500).map(|n| format!("func.func private @unrelated_function_{n}(i32, i32) -> i32\n")).collect();
+    let caller = "func.func @visit() {\n  call @\"caf\\C3\\A9\"() : () -> ()\n  return\n}\n";
+    assert_eq!(check(&format!("func.func private @\"café\"()\n{between}{caller}"), &[]), Vec::<Value>::new());
+}
+
+#[test]
 fn a_huge_function_follows_typing_and_then_a_pause() {
     let chain: String = (1..4000).map(|n| format!("  %v{n} = arith.addf %v{}, %v0 : f32\n", n - 1)).collect();
     let mut client = Client::start();

@@ -1,6 +1,6 @@
 use ir::Op;
 use ods::{Element, OpDef, Trait, Variable};
-use syntax::unescape;
+use syntax::{has_other_spellings, unescape};
 
 use crate::check::Context;
 
@@ -60,7 +60,7 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         let may_define = |item| Some(()).filter(|()| Op::of(&item).is_external() || Op::of(&item).symbol().is_some());
         if let Some(table) = table.filter(is_whole)
             && op.regions_around().all(|region| region.find_declaring(name, may_define).is_none())
-            && !has_other_spelling(cx, &table, name.text)
+            && !is_defined_in_other_spelling(cx, &table, name.text)
         {
             cx.report(&UNDEFINED_SYMBOL, range, format!("`{name}` is not defined in this module"));
         }
@@ -68,8 +68,8 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
 }
 
 /// MLIR prints `@"é"` as `@"\C3\A9"`, and reads both.
-fn has_other_spelling(cx: &Context<'_>, table: &Op, name: &str) -> bool {
-    if name.is_ascii() && !name.contains('\\') {
+fn is_defined_in_other_spelling(cx: &Context<'_>, table: &Op, name: &str) -> bool {
+    if !has_other_spellings(name) {
         return false;
     }
     cx.widen_reach(table);
