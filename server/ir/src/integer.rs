@@ -156,22 +156,6 @@ impl Predicate {
         Self::ALL.iter().find(|(_, name)| *name == keyword).map(|(predicate, _)| *predicate)
     }
 
-    /// The predicate that holds exactly where this one does not.
-    pub fn negated(self) -> Self {
-        match self {
-            Self::Eq => Self::Ne,
-            Self::Ne => Self::Eq,
-            Self::Slt => Self::Sge,
-            Self::Sle => Self::Sgt,
-            Self::Sgt => Self::Sle,
-            Self::Sge => Self::Slt,
-            Self::Ult => Self::Uge,
-            Self::Ule => Self::Ugt,
-            Self::Ugt => Self::Ule,
-            Self::Uge => Self::Ult,
-        }
-    }
-
     pub fn is_unsigned(self) -> bool {
         matches!(self, Self::Ult | Self::Ule | Self::Ugt | Self::Uge)
     }
