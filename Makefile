@@ -99,7 +99,7 @@ fuzz:
 	@command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 	python3 fuzz/seeds.py fuzz/corpus
 	for target in $(or $(FUZZ_TARGETS),$$(cargo fuzz list)); do \
-		RAYON_NUM_THREADS=1 cargo fuzz run --sanitizer none --no-trace-compares $$target -- -max_total_time=$(FUZZ_SECONDS) \
+		RAYON_NUM_THREADS=1 cargo fuzz run --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) \
 			-max_len=2000 -entropic=0 -timeout=10 -dict=fuzz/words.dict -fork=1 -ignore_timeouts=0 -ignore_ooms=0 || exit 1; \
 	done
 
