@@ -50,6 +50,7 @@ fn long_editing_leaves_nothing_behind() {
         session.expect_rows(document, &check(&session.text(document), &[]));
     }
     session.assert_no_trend();
+    session.assert_no_panic();
     session.cut_off();
     machine.assert_nothing_is_left("the server's end");
 }

@@ -8,6 +8,8 @@ mod machine;
 mod project;
 mod session;
 
+const SHORT: usize = 1500;
+
 fn edits() -> usize {
-    std::env::var("SOAK_EDITS").map_or(1500, |count| count.parse().unwrap())
+    std::env::var("SOAK_EDITS").map_or(SHORT, |count| count.parse().unwrap())
 }

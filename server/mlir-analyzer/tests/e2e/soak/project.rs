@@ -220,6 +220,7 @@ fn a_changing_project_with_an_unruly_tool_leaves_nothing_behind() {
     story.compare_with_a_fresh_start();
     story.machine.assert_no_tool_is_left();
     story.session.assert_no_trend();
+    story.session.assert_no_panic();
 
     story.hang_a_test();
     story.machine.wait_for_hang("check", story.number);

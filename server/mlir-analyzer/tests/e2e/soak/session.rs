@@ -5,6 +5,7 @@ use std::io::Write;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use super::machine::Machine;
 use crate::client::{Client, position, span};
@@ -37,13 +38,17 @@ pub struct Session {
     pub random: fastrand::Rng,
     documents: Vec<Document>,
     usage: Vec<Usage>,
+    /// The server's standard error.
+    log: NamedTempFile,
 }
 
 impl Session {
     pub fn start(machine: &Machine, settings: Value) -> Self {
-        let mut client = Client::of(&mut machine.command(), json!({"window": {"showDocument": {"support": true}}}));
+        let (log, capabilities) =
+            (NamedTempFile::new().unwrap(), json!({"window": {"showDocument": {"support": true}}}));
+        let mut client = Client::of(machine.command().stderr(log.reopen().unwrap()), capabilities);
         client.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
-        Self { client, random: fastrand::Rng::with_seed(5), documents: Vec::new(), usage: Vec::new() }
+        Self { client, random: fastrand::Rng::with_seed(5), documents: Vec::new(), usage: Vec::new(), log }
     }
 
     pub fn open(&mut self, uri: String, text: &str) -> usize {
@@ -171,6 +176,14 @@ impl Session {
         check("private MiB of all its processes", 100.0, |it| it.all_memory);
         check("descriptors", 100.0, |it| it.descriptors);
         check("threads", 100.0, |it| it.threads);
+    }
+
+    /// The server lives through a panic, so only its log tells. Which versions get analysed depends on the machine's
+    /// speed, and so a short session only prints it.
+    pub fn assert_no_panic(&self) {
+        let log = fs::read_to_string(&self.log).unwrap();
+        eprint!("{log}");
+        assert!(super::edits() <= super::SHORT || !log.contains("panicked"));
     }
 
     /// The server's input ends in the middle of a message.
