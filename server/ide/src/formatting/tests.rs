@@ -130,3 +130,12 @@ fn a_comment_never_becomes_the_start_of_a_file() {
     check_unchanged("// RUN: split-file %s %t\n//--- a.mlir\nacme.a\n  //--- b.mlir\nacme.b\n");
     check("  //--- Heading\nacme.b\n", "//--- Heading\nacme.b\n");
 }
+
+#[test]
+fn text_that_its_new_indentation_splits_in_another_way_settles_in_one_run() {
+    check("      ^label : i1\n \0 acme.a\n    ^label :\n", "^label: i1\n\0 acme.a\n^label:\n");
+    check(
+        "      cf.br\n \0 acme.a\n    ^label : x\n      ^label : \"acme.b\"()\n",
+        "cf.br\n\0 acme.a\n^label: x\n^label: \"acme.b\"()\n",
+    );
+}
