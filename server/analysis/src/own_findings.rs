@@ -214,7 +214,9 @@ fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> Checked {
     tree.walk_range(range, &mut |item| {
         if range.contains_inclusive(item.range().start()) {
             checked.count += 1;
-            let texts = [item.leading_trivia(), item.own_text()].map(str::as_bytes);
+            // The bulk of an op holds no comment.
+            let own = if item.is_op() { item.own_text_outside_bulk() } else { item.own_text().into() };
+            let texts = [item.leading_trivia(), &own].map(str::as_bytes);
             checked.has_expectations |= texts.iter().any(|text| expectation.find(text).is_some());
             checked.has_run_lines |= texts.iter().any(|text| run_line.find(text).is_some());
             let new = check_item(item, &mut context);

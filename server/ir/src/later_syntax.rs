@@ -50,7 +50,7 @@ impl Op {
         {
             return Some(word.range);
         }
-        let text = Some(self.own_text()).filter(|text| text.contains('#'))?;
+        let text = Some(self.own_text_outside_bulk()).filter(|text| text.contains('#'))?;
         LATER_CASES.iter().filter(|(_, case)| text.contains(case)).find_map(|&(name, case)| {
             let tokens: Vec<_> = self.tokens().collect();
             let found = tokens.windows(4).find(|four| four.iter().map(|it| it.text).eq([name, "<", case, ">"]))?;

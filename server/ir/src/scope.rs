@@ -160,7 +160,10 @@ impl Op {
             return Vec::new();
         }
         let is_named = |token: &Token<'_>| token.kind == TokenKind::Value && value_name(token).is_some();
-        let mut tokens: Vec<_> = self.body_tokens_outside_bulk().filter(is_named).collect();
+        // Most of a long op is attributes and types, which come after its last value.
+        let sigils = self.own_text_outside_bulk().bytes().filter(|byte| *byte == b'%').count();
+        let most = sigils.saturating_sub(self.results().count());
+        let mut tokens: Vec<_> = self.body_tokens_outside_bulk().filter(is_named).take(most).collect();
         match self.header() {
             Header::DefinesNothing => {}
             Header::Known => {

@@ -61,7 +61,7 @@ impl Op {
 
     /// The symbols that this op refers to.
     pub fn symbol_references(&self) -> Vec<SymbolReference<'_>> {
-        if !self.mentions_global_names() || !self.own_text().contains('@') {
+        if !self.mentions_global_names() || !self.own_text_outside_bulk().contains('@') {
             return Vec::new();
         }
         let own = self.symbol().map(|symbol| symbol.1);

@@ -137,6 +137,12 @@ impl Selection {
         kept.sorted_by_key(|item| item.range().start()).collect()
     }
 
+    /// About the size of the items that are kept whole.
+    pub fn whole_bytes(&self) -> usize {
+        let whole = self.kept.values().flat_map(BTreeMap::values).filter(|kept| kept.1 == Extent::Whole);
+        whole.map(|(item, _)| usize::from(item.full_range().len())).sum()
+    }
+
     /// How much of the item is kept. All that lies in a whole item is whole.
     pub fn extent(&self, item: &Item) -> Option<Extent> {
         if item.ancestors().any(|outer| self.own_extent(outer) == Some(Extent::Whole)) {

@@ -23,7 +23,7 @@ fn program(cx: &mut Context<'_>, op: &Op) {
 
 /// Sair's types and attributes may stand in any op, label or alias.
 fn literals(cx: &mut Context<'_>, op: &Op) {
-    if op.own_text().contains("sair.")
+    if op.own_text_outside_bulk().contains("sair.")
         && !op.name().starts_with("sair.")
         && op.kind() != syntax::ItemKind::Log
         && !cx.has_error()

@@ -63,23 +63,45 @@ impl Keys {
     }
 }
 
-/// Which items may declare a name, as sorted pairs of the name's key and the item's position.
+/// Which items may declare a name.
 #[derive(Debug)]
-pub(crate) struct Index(Box<[(u32, u32)]>);
+pub(crate) struct Index {
+    /// Of a name's key and an item's position, sorted.
+    pairs: Box<[(u32, u32)]>,
+    /// In a long index, where each of these equal shares of all keys starts. A search of it all would miss the cache.
+    shares: Box<[u32]>,
+}
+
+const PAIRS_PER_SHARE: usize = 8;
+const MIN_SHARES: usize = if cfg!(test) { 2 } else { 64 };
+
+fn share_of(key: u32, shares: usize) -> usize {
+    ((u64::from(key) * shares as u64) >> 32) as usize
+}
 
 impl Index {
     pub fn new(mut pairs: Vec<(u32, u32)>) -> Self {
         pairs.sort_unstable();
         pairs.dedup();
-        Self(pairs.into())
+        let count = Some(pairs.len() / PAIRS_PER_SHARE).filter(|count| *count >= MIN_SHARES).unwrap_or(0);
+        let mut start = 0;
+        let start_of = |share: usize| {
+            start += pairs[start..].iter().take_while(|pair| share_of(pair.0, count) < share).count();
+            start as u32
+        };
+        Self { shares: (0..count).map(start_of).collect(), pairs: pairs.into() }
     }
 
     pub fn keys(&self) -> impl Iterator<Item = u32> {
-        self.0.iter().map(|pair| pair.0)
+        self.pairs.iter().map(|pair| pair.0)
     }
 
     pub fn get(&self, key: u32) -> impl Iterator<Item = u32> {
-        let first = self.0.partition_point(|pair| pair.0 < key);
-        self.0[first..].iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
+        let share = share_of(key, self.shares.len());
+        let start = self.shares.get(share).map_or(0, |start| *start as usize);
+        let end = self.shares.get(share + 1).map_or(self.pairs.len(), |end| *end as usize);
+        let near = &self.pairs[start..end];
+        let first = near.partition_point(|pair| pair.0 < key);
+        near[first..].iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
     }
 }

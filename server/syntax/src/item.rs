@@ -245,6 +245,11 @@ impl Item {
         parts.map(|part| self.slice(part)).concat().into()
     }
 
+    /// [`Self::own_text`] without the [`Self::bulk`].
+    pub fn own_text_outside_bulk(&self) -> Cow<'_, str> {
+        if self.node().bulk().is_some() { self.slice_outside_bulk(self.range()) } else { self.own_text().into() }
+    }
+
     /// Whether the two have the same text and structure, wherever they stand. Quick for what an edit has only moved.
     pub fn is_copy_of(&self, other: &Self) -> bool {
         self.node() == other.node()

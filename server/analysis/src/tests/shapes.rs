@@ -68,6 +68,14 @@ fn only_weights_that_are_valid_are_kept_from_mlir() {
     for ty in ["tensor<16385xf32>", "tensor<?xf32>", "tensor<16384xi32>", "vector<16384xf32>"] {
         assert!(is_sent(constant(&data, ty)), "{ty}");
     }
+    let list = |last: &str, ty: &str| {
+        let row = "-1.5e+03, 0.25, ".repeat(5000);
+        format!("%w = arith.constant dense<[[{row}1.0], [{row}{last}]]> : tensor<{ty}>")
+    };
+    assert!(!is_sent(list("2.", "2x10001xf32")));
+    for (last, ty) in [("2", "2x10001xf32"), ("2.0", "2x10002xf32"), ("2.0", "20002xf32"), ("2.0", "2x10001xi32")] {
+        assert!(is_sent(list(last, ty)), "{last}, {ty}");
+    }
     let spoilt = format!("{}G", &data[1..]);
     assert!(is_sent(constant(&spoilt, "tensor<16384xf32>")));
     assert!(!is_sent(resource(&data)) && is_sent(resource(&spoilt)) && is_sent(resource(&data[1..])));

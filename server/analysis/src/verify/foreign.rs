@@ -5,13 +5,14 @@ use syntax::{TextRange, Token, TokenKind, tokenize};
 
 /// False if every `!type` and `#attribute` in the op's text is an alias or one of MLIR 22's. Quicker than lexing.
 pub(super) fn may_name_other_types(op: &Op) -> bool {
-    let text = op.own_text();
+    let text = op.own_text_outside_bulk();
     memchr::memchr2_iter(b'!', b'#', text.as_bytes()).any(|at| {
         let rest = &text[at + 1..];
         let length = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !b"_.$".contains(&byte));
         let (name, after) = rest.split_at(length.unwrap_or(rest.len()));
         let is_alias = !name.contains('.') && !after.starts_with('<');
-        !is_alias && !op.language().types.is_upstream(name) && !op.language().attributes.is_upstream(name)
+        let catalog = if text.as_bytes()[at] == b'!' { &op.language().types } else { &op.language().attributes };
+        !is_alias && !catalog.is_upstream(name)
     })
 }
 

@@ -123,8 +123,8 @@ impl<'a> StandIns<'a> {
         let lacks_symbol = |path: &[Token<'_>]| match op.resolve_symbol_prefix(path) {
             Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
             // A batch has the headers of the symbols that we resolve, and we go by their spelling.
-None if path.iter().any(|name| syntax::has_other_spellings(name.text)) => true,
-None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
+            None if path.iter().any(|name| syntax::has_other_spellings(name.text)) => true,
+            None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
         };
         let is_read = |path: &[Token<'_>]| {
             !unread_parameters(op, &tokens).iter().any(|unread| unread.contains_range(path[0].range))

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use ods::Trait;
 use rewrite::{Excerpt, Extent, Selection};
 use rules::common::syntax_error::leaves_error_to_mlir;
+use rustc_hash::FxHashMap;
 use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, size};
 
 use super::data;
@@ -25,6 +26,9 @@ pub(super) const DISGUISE: &str = "not_in_22_";
 /// The count in `%name:count` is the user's text, and may be absurd.
 const MAX_RESULTS: usize = 1 << 16;
 
+const MAX_RESERVED_BYTES: usize = 32 << 20;
+const MAX_SPELLINGS: usize = 1024;
+
 pub(super) struct Written {
     pub excerpt: Excerpt,
     /// Items written as they are although their brackets don't pair.
@@ -34,8 +38,9 @@ pub(super) struct Written {
 
 /// Without `keeps_data`, the [`data::surplus`] of constants is left out.
 pub(super) fn write(piece: &Item, selection: &Selection, stand_ins: &mut StandIns<'_>, keeps_data: bool) -> Written {
-    let (out, unpaired, lacks_data) = Default::default();
-    let mut writer = Writer { selection, stand_ins, keeps_data, out, unpaired, lacks_data };
+    let (out, unpaired, lacks_data, spellings) = Default::default();
+    let mut writer = Writer { selection, stand_ins, keeps_data, out, unpaired, lacks_data, spellings };
+    writer.out.text.reserve(selection.whole_bytes().min(MAX_RESERVED_BYTES));
     let place =
         Place { whole: selection.own_extent(piece) == Some(Extent::Whole), in_stand_in: false, under_stand_in: false };
     piece.regions().for_each(|region| writer.region(&region, place, Vec::new()));
@@ -49,6 +54,8 @@ struct Writer<'w, 's> {
     out: Excerpt,
     unpaired: Vec<Item>,
     lacks_data: bool,
+    /// Whether ops in generic form are MLIR's, by their name, their number of operands and the rest of their text.
+    spellings: FxHashMap<(&'static str, usize, String), bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -142,17 +149,32 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// For an op in generic form. Telling spellings apart takes a reading, and a long file has the same few over and over.
+    fn is_upstream(&mut self, op: &Op) -> bool {
+        let is_plain = op.error().is_none() && op.bulk().is_none();
+        let def = op.def().filter(|def| is_plain && op.language().ops.spellings(&def.name).len() > 1);
+        let Some((def, (operands, rest))) = def.and_then(|def| Some((def, op.own_text().split_once(')')?))) else {
+            return is_upstream(op);
+        };
+        let key = (&*def.name, operands.rsplit('(').next().unwrap_or_default().matches('%').count(), rest.to_owned());
+        if self.spellings.len() == MAX_SPELLINGS {
+            self.spellings.clear();
+        }
+        *self.spellings.entry(key).or_insert_with(|| is_upstream(op))
+    }
+
     fn as_written(&mut self, op: &Op, place: Place) {
         if leaves_error_to_mlir(op) {
             self.unpaired.push(op.item().clone());
         }
         let surplus = if self.keeps_data { Vec::new() } else { data::surplus(op) };
         self.lacks_data |= !surplus.is_empty();
-        let changes = changes(op, place, surplus);
+        let is_unregistered = op.is_generic() && !self.is_upstream(op);
+        let changes = changes(op, place, is_unregistered, surplus);
         let (mut changes, mut regions) = (changes.iter().peekable(), op.regions());
         for (index, (mut start, mut text)) in op.segments().enumerate() {
             // An unregistered op with just one region would hide the symbols outside it.
-            if index == 1 && op.region_count() == 1 && op.is_generic() && !is_upstream(op) && text.starts_with('}') {
+            if index == 1 && op.region_count() == 1 && is_unregistered && text.starts_with('}') {
                 self.out.copy("}", start);
                 self.out.make_up(", {}", op.range().start());
                 (start, text) = (start + TextSize::new(1), &text[1..]);
@@ -199,14 +221,11 @@ impl Writer<'_, '_> {
 }
 
 /// Replacements, in text order, that let MLIR read an op that is otherwise left as it is.
-fn changes(op: &Op, place: Place, left_out: Vec<TextRange>) -> Vec<(TextRange, String)> {
+fn changes(op: &Op, place: Place, is_unregistered: bool, left_out: Vec<TextRange>) -> Vec<(TextRange, String)> {
     let mut changes = op.respelling().map_or_else(Vec::new, |respelling| respelling.edits);
     changes.extend(left_out.into_iter().map(|range| (range, String::new())));
     let name = op.name_range();
-    if op.is_generic()
-        && op.dialect().is_some_and(|dialect| op.language().dialects.is_upstream(dialect))
-        && !is_upstream(op)
-    {
+    if is_unregistered && op.dialect().is_some_and(|dialect| op.language().dialects.is_upstream(dialect)) {
         changes.push((TextRange::empty(name.start() + TextSize::new(1)), DISGUISE.into()));
     } else if place.under_stand_in && op.name().len() > op.item().name().len() {
         changes.push((name, op.name().into()));

@@ -31,7 +31,8 @@ pub(super) fn read<'a>(op: &'a Op, tokens: &[Token<'a>], spellings: &'static [Op
     let slots_of = |def| operand_slots(def, reading.operands.len(), sizes.as_deref());
     // The spelling with the fewest wrong types is the one that the user meant.
     let candidates = spellings.iter().filter_map(|def| Some((def, slots_of(def)?)));
-    match candidates.min_by_key(|(def, slots)| mismatches(def, slots, &reading)) {
+    match candidates.min_by_key(|(def, slots)| if spellings.len() == 1 { 0 } else { mismatches(def, slots, &reading) })
+    {
         Some((def, slots)) => {
             reading.def = Some(def);
             reading.operands.iter_mut().zip(slots).for_each(|(operand, slot)| operand.name = &slot.name);

@@ -16,6 +16,9 @@ use crate::child::Children;
 use crate::tools::{self, Cancel, Tools, Verifier};
 use crate::workspace::{Project, definitions};
 
+/// While a file of this size is parsed, a child has time to get ready.
+const SLOW_TO_PARSE_BYTES: u64 = 1 << 20;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files, folders, or `-` for standard input
@@ -44,6 +47,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let tools = arguments.tool.tools()?;
     let Found { files: paths, troubles } = files::expand(&arguments.paths);
     let children = Children::new(rayon::current_num_threads());
+    if paths.first().and_then(|path| path.metadata().ok()).is_some_and(|file| file.len() > SLOW_TO_PARSE_BYTES) {
+        children.start(1);
+    }
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?);
     let check = |path: &PathBuf| check_file(path, arguments, &children, &tools).inspect(|_| progress.inc(1));
@@ -96,7 +102,10 @@ fn check_file(path: &Path, arguments: &Arguments, children: &Children, tools: &T
             has_unserved_piece = report.has_unserved_piece;
             analysis.accept_tool_report(report);
             verdicts = arguments.verdicts.then(|| (analysis.tree().clone(), analysis.verdicts()));
-            analysis.diagnostics()
+            let diagnostics = analysis.diagnostics();
+            // Freeing a large tree takes time that the output need not wait for.
+            rayon::spawn(move || drop(analysis));
+            diagnostics
         }
     };
     Ok((

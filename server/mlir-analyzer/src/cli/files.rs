@@ -16,7 +16,7 @@ use syntax::{TextRange, TextSize, size};
 use crate::child::Children;
 use crate::lines::Lines;
 use crate::workspace::files::mlir_files;
-use crate::workspace::{Project, read_bounded};
+use crate::workspace::{Project, read_bounded, read_bounded_into};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
 
@@ -64,7 +64,11 @@ pub fn display_name(path: &Path) -> String {
 
 /// The bytes of a file, or one more than the limit if it is larger.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let bytes = if is_stdin(path) { read_bounded(io::stdin()) } else { File::open(path).and_then(read_bounded) };
+    let read = |file: File| {
+        let length = file.metadata()?.len().min(MAX_DOCUMENT_BYTES as u64);
+        read_bounded_into(file, Vec::with_capacity(length as usize))
+    };
+    let bytes = if is_stdin(path) { read_bounded(io::stdin()) } else { File::open(path).and_then(read) };
     bytes.with_context(|| format!("cannot read {}", display_name(path)))
 }
 

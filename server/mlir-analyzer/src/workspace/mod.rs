@@ -75,6 +75,10 @@ fn normalized(path: &Path) -> PathBuf {
 
 /// All the bytes, or one more than a document may have.
 pub fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    read_bounded_into(input, Vec::new())
+}
+
+/// The same, for a caller that knows how much room to reserve.
+pub fn read_bounded_into(input: impl Read, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     input.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -119,6 +119,10 @@ fn weights_are_judged_as_by_mlir_although_it_gets_only_their_start() {
     assert_eq!(codes(&check(&function(&valid), &[])), [""; 0]);
     assert_eq!(codes(&check(&function(&constant(&data, 1 << 15)), &[])), ["syntax-error"]);
     assert_eq!(codes(&check(&function(&constant(&format!("{}G", &data[1..]), 1 << 14)), &[])), ["syntax-error"]);
+    let list =
+        |last: &str| format!("%w = arith.constant dense<[{}{last}]> : tensor<20000xf32>\n", "-0.5, ".repeat(19_999));
+    assert_eq!(codes(&check(&function(&list("1.0e+00")), &[])), [""; 0]);
+    assert_eq!(codes(&check(&function(&list("1")), &[])), ["syntax-error"]);
     let rows = check(&function(&format!("{valid}%v = arith.addf %w, %w : f32\n")), &[]);
     assert_eq!((codes(&rows), &rows[0]["line"]), (vec!["type-mismatch"], &3.into()));
 }

@@ -51,7 +51,7 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     let mlir_syntax = op.def().is_some_and(|def| !def.is_project() || !def.successors.is_empty())
         || op.is_generic()
         || op.kind() == ItemKind::Label;
-    if !mlir_syntax || !op.own_text().contains('^') {
+    if !mlir_syntax || !op.own_text_outside_bulk().contains('^') {
         return;
     }
     let bodies = LazyCell::new(|| op.dialect_bodies());
