@@ -56,7 +56,7 @@ pub(super) fn report(cx: &mut Context<'_>, fault: &OutOfBounds) {
     let message = match size {
         None => format!("{thread} uses index {index}, which lies before the start of {extent}"),
         Some(size) if fault.is_beyond_source => {
-            format!("{thread} reaches element {index} of the buffer that {extent} is a view of, which has {size}")
+            format!("{thread} reaches index {index} of the buffer that {extent} is a view of, which has size {size}")
         }
         Some(size) if fault.is_size_picked => format!("{thread} uses index {index} when {extent} has size {size}"),
         Some(size) => format!("{thread} uses index {index}, but {extent} has size {size}"),
@@ -121,7 +121,7 @@ mod tests {
         let view = "%part = memref.subview %in[%t] [4] [1] : !data to memref<4xi32, strided<[1], offset: ?>>
             %x = memref.load %part[%c2] : memref<4xi32, strided<[1], offset: ?>>";
         check_kernel("61, 1, 1", view);
-        check_kernel("64, 1, 1", &format!("{view}\n{finding}: thread 62 reaches element 64"));
+        check_kernel("64, 1, 1", &format!("{view}\n{finding}: thread 62 reaches index 64"));
     }
 
     #[test]

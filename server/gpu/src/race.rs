@@ -375,6 +375,14 @@ mod tests {
     }
 
     #[test]
+    fn a_store_for_unusual_data_races_too() {
+        let clamp = "%x = memref.load %in[%t] : !data\n%low = arith.cmpi slt, %x, %zero : i32\nscf.if %low {";
+        let clear = "memref.store %zero, %shared[%t] : !shared\n}";
+        check(&[WRITE, "gpu.barrier", clamp, clear, READ, MISSING]);
+        check(&[WRITE, "gpu.barrier", clamp, clear, "gpu.barrier", READ]);
+    }
+
+    #[test]
     fn a_race_that_a_small_size_avoids_is_left_to_the_caller() {
         let rows = |stride| {
             format!(

@@ -91,6 +91,6 @@ mod tests {
     #[test]
     fn code_that_was_not_run_may_have_written() {
         check(&["scf.if %flag {", WRITE, "}", "gpu.barrier", "%w = memref.load %shared[%t] : !shared", USE]);
-        check(&["\"acme.fill\"(%shared) : (!shared) -> ()", READ, USE]);
+        check(&["nvvm.barrier0", READ, USE]);
     }
 }

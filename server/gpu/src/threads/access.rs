@@ -62,6 +62,9 @@ impl Machine<'_> {
 
     /// Each thread's lanes as its value. Those without a place come from `padding`.
     fn gather(&mut self, places: &[Place], loaded: &[Value], lanes: usize, padding: &Values) -> Values {
+        if lanes == 1 && loaded.len() == self.threads {
+            return self.each(|_, thread| loaded[thread]);
+        }
         let (mut parts, mut vector) = (places.iter().zip(loaded).peekable(), vec![Value::UNKNOWN; lanes]);
         self.each(|this, thread| {
             if lanes == 1 {

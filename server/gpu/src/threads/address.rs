@@ -130,7 +130,7 @@ impl Machine<'_> {
             };
             if counted.0 != view.buffer {
                 let buffer = &self.buffers[view.buffer];
-                counted = (view.buffer, buffer.count().filter(|_| buffer.is_dense && buffer.viewed_as.is_none()));
+                counted = (view.buffer, buffer.count().filter(|_| buffer.is_dense));
             }
             for (lane, distances) in lanes.iter().enumerate() {
                 let enabled = mask.as_ref().map_or(Value::int(1), |mask| self.lane(mask.of(thread), lane));
@@ -222,6 +222,7 @@ impl Machine<'_> {
         if restrictions & LIMIT == 0 && self.trial.sample == Sample::Fitting {
             self.outcome.fit = Fit::TooLarge;
         }
+        self.outcome.relies_on_guard = true;
         // A guard on the global id lets whole blocks through, if there are several.
         let has_blocks = (0..3).any(|axis| self.trial.known_grid(axis).is_some_and(|blocks| blocks > 1));
         let is_unguarded = restrictions & SIZE == 0 || restrictions & LIMIT == 0 && !index.has(BLOCK) && has_blocks;

@@ -208,7 +208,8 @@ impl Machine<'_> {
         let (marks, sites) = (touches[0].marks | touches[1].marks, &self.trial.kernel.sites.all);
         let is_trusted = match self.trial.sample {
             Sample::Ragged => false,
-            Sample::Mixed | Sample::Named(_) => marks & (PICKED | GUARDED) == 0,
+            Sample::Mixed => marks & PICKED == 0,
+            Sample::Named(_) => marks & (PICKED | GUARDED) == 0,
             Sample::Fitting | Sample::Tiny | Sample::Huge | Sample::Ascending => true,
         };
         // Tables of indices are often made so that threads stay apart.
@@ -223,12 +224,21 @@ impl Machine<'_> {
             _ if touches[0].block != touches[1].block => RaceKind::BetweenBlocks,
             _ => RaceKind::MissingBarrier,
         };
+        // In a kernel for a single block, the leader stores the result to a fixed cell.
+        if kind == RaceKind::Stores && self.block().1 == Existence::Likely {
+            return;
+        }
         let doubt = match kind {
             _ if marks & SIZE != 0 => {
                 let spans_grid = touches[0].block != touches[1].block && visit.guards & (BLOCK | LIMIT) == BLOCK;
                 Doubt::Size { is_stride: marks & STRIDE != 0, spans_grid }
             }
             RaceKind::Stores if marks & GUARDED != 0 => Doubt::Unsorted,
+            RaceKind::MissingBarrier | RaceKind::BetweenBlocks
+                if marks & GUARDED != 0 && self.trial.sample == Sample::Mixed =>
+            {
+                Doubt::OddData(touches.map(|touch| touch.site as usize))
+            }
             _ => Doubt::None,
         };
         self.report_race(visit, place, touches, kind, doubt);

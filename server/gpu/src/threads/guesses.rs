@@ -13,13 +13,14 @@ const USUAL: [&[&[i64]]; 3] = [
     &[&[16, 16], &[8, 8], &[32, 32], &[4, 4], &[32, 8], &[64, 4]],
     &[&[4, 4, 4], &[8, 8, 8]],
 ];
+const OBLONG: [[i64; 2]; 7] = [[16, 4], [32, 4], [16, 8], [32, 16], [8, 4], [4, 16], [8, 32]];
 /// Fewer threads may be too few to part at a guard, or to come upon the right data.
 const FEW_THREADS: i64 = 32;
 
 pub(super) struct Guesses {
     /// The usual sizes, and those of the kernel's workgroup memory.
     likely: Vec<Vec<i64>>,
-    /// For where none of those suits: the kernel's constants, and the smallest sizes.
+    /// For where none of those suits: oblong blocks, the kernel's constants, and the smallest sizes.
     others: Vec<Vec<i64>>,
 }
 
@@ -38,7 +39,8 @@ impl Guesses {
         let near_constants = constants.sorted().rev().flat_map(|number| [number, number + 1, number - 1]);
         let is_new = |sizes: &Vec<i64>| !likely.contains(sizes);
         let named = near_constants.unique().map(|size| vec![size; axes]).filter(is_new).take(9);
-        Self { others: named.chain([vec![2; axes], vec![1; axes]]).unique().collect(), likely }
+        let oblong = OBLONG.into_iter().filter(|_| axes == 2).map(Vec::from).filter(is_new);
+        Self { others: oblong.chain(named).chain([vec![2; axes], vec![1; axes]]).unique().collect(), likely }
     }
 
     pub(super) fn search(&self, run: impl Fn(&[i64]) -> Option<Outcome>) -> Option<Outcome> {
@@ -48,7 +50,6 @@ impl Guesses {
                 match &mut suited {
                     _ if outcome.fit != Fit::Suited => misfits.push(outcome),
                     Some(first) => compare(first, &outcome),
-
                     None => suited = Some(outcome),
                 }
                 if suited.as_ref().is_some_and(|first| first.suspects.is_empty()) {
@@ -93,7 +94,7 @@ fn threads(outcome: &Outcome) -> i64 {
 /// Drops the suspects of `first` that `other` is free of, unless it is the less likely size or just had less luck.
 fn compare(first: &mut Outcome, other: &Outcome) {
     let is_smaller = threads(other) < threads(first);
-    let has_few = threads(other) < FEW_THREADS && threads(first) >= FEW_THREADS;
+    let has_few = threads(other) < FEW_THREADS && threads(first) >= FEW_THREADS && !first.relies_on_guard;
     let is_wasteful = is_smaller && (other.reaches_less_than(first) || other.fills_less_than(first));
     first.confirm(|suspect| {
         let is_luck = match &suspect.fault {

@@ -34,6 +34,8 @@ pub(super) struct Setup {
     /// `None` where nothing in the file gives the size.
     pub(super) block: [Option<HostValue>; 3],
     pub(super) grid: [Option<HostValue>; 3],
+    /// The size of dynamic shared memory, if it is a constant.
+    pub(super) shared_bytes: Option<i64>,
 }
 
 #[derive(PartialEq)]
@@ -89,6 +91,7 @@ impl Kernel {
         };
         Setup {
             inputs: self.inputs(launch),
+            shared_bytes: launch.and_then(|launch| launch.shared_bytes.as_ref()?.constant),
             block: sizes(stated_block_size(op).map(|it| it.0), launch.map(|launch| &launch.block)),
             grid: sizes(known_size(op, "known_grid_size").map(|it| it.0), launch.map(|launch| &launch.grid)),
         }

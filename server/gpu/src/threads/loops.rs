@@ -71,7 +71,10 @@ impl<'k> Machine<'k> {
             number += 1;
             let (ran, work) = (number - since.0, self.spent() - since.1);
             let is_long = (work / ran as usize).saturating_mul((most - number) as usize) > self.allowance();
-            if ran >= LEAST_ITERATIONS && most - number > 2 && is_long && work > self.allowance() / 4 {
+            // The first block has shown what one iteration does to the next.
+            let is_repeat = self.blocks.len() > 1 && self.outcome.has_cut_loop && !self.trial.is_thorough;
+            let has_seen_enough = is_repeat || ran >= LEAST_ITERATIONS && work > self.allowance() / 4;
+            if is_long && has_seen_enough && most - number > 2 {
                 // Where threads leave one after another, the first to go shows that as well as any.
                 number = if cuts == 0 && fewest - 1 > number { fewest - 1 } else { most - 1 };
                 (cuts, since) = (cuts + 1, (number, self.spent()));

@@ -124,6 +124,10 @@ impl<'k> Machine<'k> {
         } else {
             self.outcome.blocks += 1;
         }
+        if block.1 == Existence::Likely {
+            let is_inside_block = |it: &mut Suspect| !matches!(&it.fault, Fault::Race(race) if race.spans_blocks);
+            self.outcome.suspects.extract_if(earlier.., is_inside_block).for_each(drop);
+        }
         if block.1 != Existence::Certain {
             self.outcome.fit = fit;
         }

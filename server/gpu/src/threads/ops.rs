@@ -238,10 +238,14 @@ impl Effects {
         Self(1 << (14 + axis))
     }
 
+    pub(super) const fn names_thread(axis: usize) -> Self {
+        Self(1 << (17 + axis))
+    }
+
     pub(super) fn of_id(id: Id, axis: usize) -> Self {
         let in_subgroups = Self::IN_SUBGROUPS | Self::tells_threads_apart(0);
         match id {
-            Id::Thread => Self::tells_threads_apart(axis),
+            Id::Thread => Self::tells_threads_apart(axis) | Self::names_thread(axis),
             Id::Global => Self::tells_threads_apart(axis) | Self::tells_blocks_apart(axis),
             Id::Block | Id::GridSize => Self::tells_blocks_apart(axis) | Self::expects_blocks(axis),
             Id::BlockSize => Self::default(),

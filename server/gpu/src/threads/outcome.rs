@@ -58,6 +58,8 @@ pub(super) enum Doubt {
     OpenSize,
     /// Sorted data might let only one thread through.
     Unsorted,
+    /// It takes negative or repeated data, which callers may rule out unless one of these sites exists for such data.
+    OddData([usize; 2]),
 }
 
 pub(super) struct Suspect {
@@ -131,6 +133,8 @@ pub(super) struct Outcome {
     /// Whether a store was no race only because it changed nothing.
     pub(super) has_silent_store: bool,
     pub(super) fit: Fit,
+    /// Whether only a small enough size would keep its threads within a buffer.
+    pub(super) relies_on_guard: bool,
     /// The buffers that the first block has written in full.
     pub(super) filled: Vec<usize>,
     pub(super) work: usize,
@@ -152,6 +156,7 @@ impl Outcome {
             lacks_iterations: false,
             has_silent_store: false,
             fit: Fit::Suited,
+            relies_on_guard: false,
             filled: Vec::new(),
             work: 0,
         }

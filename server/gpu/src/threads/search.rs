@@ -88,7 +88,7 @@ impl<'k> Search<'k> {
         let steering = outcome.steering;
         let mut ragged = (steering & SIZE != 0).then(|| with(Sample::Ragged)).flatten();
         outcome.confirm(|suspect| match suspect.doubt {
-            Doubt::None => true,
+            Doubt::None | Doubt::OddData(_) => true,
             Doubt::Guard => ragged.as_ref().is_some_and(|ragged| ragged.shows(suspect)),
             Doubt::OpenSize => shown(&tiny, Sample::Tiny, suspect).is_some(),
             Doubt::Unsorted => shown(&ascending, Sample::Ascending, suspect).is_some(),
@@ -105,7 +105,12 @@ impl<'k> Search<'k> {
         }
         let mixed = (steering & (DATA | LIMIT) != 0).then_some(Sample::Mixed);
         let others = mixed.into_iter().chain(outcome.named_sizes.clone().into_iter().map(Sample::Named));
-        for other in ragged.into_iter().chain(others.filter_map(with).update(keep_undoubted)) {
+        let was_reached = outcome.is_reached.clone();
+        let stands = |suspect: &Suspect| match suspect.doubt {
+            Doubt::OddData(sites) => sites.iter().any(|site| !was_reached[*site]),
+            doubt => doubt == Doubt::None,
+        };
+        for other in ragged.into_iter().chain(others.filter_map(with).update(|other| other.suspects.retain(stands))) {
             outcome.absorb(other);
         }
         Some(outcome)
@@ -125,8 +130,4 @@ impl<'k> Search<'k> {
         let has_lost_faults = thorough.suspects.is_empty() && !quick.suspects.is_empty();
         Some(if has_lost_faults && matches!(thorough.gap, Some((_, Gap::Budget))) { quick } else { thorough })
     }
-}
-
-fn keep_undoubted(outcome: &mut Outcome) {
-    outcome.suspects.retain(|suspect| suspect.doubt == Doubt::None);
 }

@@ -15,11 +15,11 @@ fn textbook_kernels_are_clean_until_they_lose_a_line() {
     assert!(paths.len() > 10);
     for path in paths {
         let sized = std::fs::read_to_string(&path).unwrap();
-        let without = |text: &str, part: &str| text.replace(text.lines().find(|line| line.contains(part)).unwrap(), "");
+        let line = |part: &str| sized.lines().find(|line| line.contains(part)).unwrap();
         let rule = sized.split_once("// NEEDED: ").and_then(|(_, rest)| rest.lines().next()).unwrap();
-        for text in [&sized, &without(&sized, "known_block_size")] {
+        for text in [&sized, &sized.replace(line("known_block_size"), "{")] {
             assert_eq!(codes(text), [""; 0], "{}:\n{text}", path.display());
-            assert!(codes(&without(text, "// NEEDED")).contains(&rule), "{}:\n{text}", path.display());
+            assert!(codes(&text.replace(line("// NEEDED"), "")).contains(&rule), "{}:\n{text}", path.display());
         }
     }
 }

@@ -47,9 +47,12 @@ pub(super) struct Trial<'k> {
 }
 
 /// How sure we are that a launch has a block, from least to most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Existence {
+    /// A guard in the kernel ends within it.
     Possible,
+    /// The kernel has both a thread's id and its global id, which in a single block are the same.
+    Likely,
     /// The kernel or its launch is written for several blocks along this axis.
     Expected,
     Certain,
@@ -136,6 +139,7 @@ impl Trial<'_> {
             Some(_) => Existence::Certain,
             None if self.setup.grid[axis].is_some() => Existence::Expected,
             None if self.kernel.effects.has(Effects::expects_blocks(axis)) => Existence::Expected,
+            None if self.kernel.effects.has(Effects::names_thread(axis)) => Existence::Likely,
             None => Existence::Possible,
         };
         let with_existence =
@@ -143,10 +147,15 @@ impl Trial<'_> {
         let neighbours = (0..3).map(|axis| [0, 1, 2].map(|other| i64::from(other == axis && grid[axis] > 1)));
         let chosen = [[0; 3]].into_iter().chain(neighbours).chain([grid.map(|size| size - 1)]);
         let guarded = self.guarded_blocks().into_iter().map(|block| ([block, 0, 0], Existence::Possible));
-        let first = chosen.map(with_existence).chain(guarded).unique_by(|it| it.0).collect_vec();
+        let is_meant = |block: &([i64; 3], Existence)| block.1 > Existence::Possible;
+        let first = chosen.map(with_existence).filter(is_meant).collect_vec();
+        // One that is only likely runs again, since its other faults do not count.
+        let is_new =
+            |block: &([i64; 3], Existence)| !first.iter().any(|it| it.0 == block.0 && it.1 > Existence::Likely);
+        let first = first.iter().copied().chain(guarded.filter(is_new)).unique().collect_vec();
         let all = itertools::iproduct!(0..grid[2], 0..grid[1], 0..grid[0]).map(|(z, y, x)| with_existence([x, y, z]));
         let count = first.len();
-        (first.into_iter().chain(all).unique_by(|it| it.0).take(MAX_BLOCKS).collect(), count)
+        (first.into_iter().chain(all.take(MAX_BLOCKS).filter(is_meant)).unique().take(MAX_BLOCKS).collect(), count)
     }
 
     /// Without a grid, the blocks in which a global id passes one of the kernel's constants.

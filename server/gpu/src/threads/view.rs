@@ -164,7 +164,8 @@ impl<'k> Machine<'k> {
     }
 
     pub(super) fn dynamic_shared_memory(&mut self) -> Values {
-        self.named("", || Buffer::new(Space::Workgroup, Element::Integer(8), vec![Value::UNKNOWN], Start::Nothing))
+        let size = self.trial.setup.shared_bytes.map_or(Value::UNKNOWN, Value::int);
+        self.named("", || Buffer::new(Space::Workgroup, Element::Integer(8), vec![size], Start::Nothing))
     }
 
     fn named(&mut self, name: &'k str, make: impl FnOnce() -> Buffer<'k>) -> Values {
