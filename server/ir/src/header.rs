@@ -201,7 +201,7 @@ impl Op {
         let all_define = header == Header::Unknown || self.has(Trait::Function);
         let tokens: Vec<_> = self.body_tokens().collect();
         let (mut arguments, mut groups) = (Vec::new(), 0);
-        let (mut in_group, mut group_defines) = (false, false);
+        let (mut in_group, mut group_defines, mut nested) = (false, false, 0);
         for (index, token) in tokens.iter().enumerate() {
             let mut after = Cursor::new(&tokens[index + 1..]);
             match token.kind {
@@ -213,6 +213,9 @@ impl Op {
                     };
                     (in_group, groups) = (true, groups + 1);
                 }
+                // In a type, an attribute or a location of a function's argument.
+                LParen if self.has(Trait::Function) => nested += 1,
+                RParen if nested > 0 => nested -= 1,
                 RParen => (in_group, group_defines) = (false, false),
                 // A name right after `scf.for` is its variable even before the `=` is typed.
                 Value if all_define || group_defines || after.at(Equal) || index == 0 => {

@@ -57,6 +57,16 @@ fn a_verdict_names_what_was_guessed_sampled_or_cut() {
 }
 
 #[test]
+fn an_argument_after_a_location_is_followed() {
+    let text = "gpu.func @k(%n: index loc(unknown), %out: memref<index>) kernel {
+        %t = gpu.thread_id x
+        memref.store %t, %out[] : memref<index>
+        gpu.return
+      }";
+    assert_eq!(codes(text), ["gpu-conflicting-stores"]);
+}
+
+#[test]
 fn a_verdict_stops_where_the_run_cannot_vouch() {
     let rare = "%limit = arith.constant 100000 : index\n%go = arith.cmpi ugt, %n, %limit : index";
     for (attributes, body, place) in [
