@@ -1,8 +1,8 @@
 //! What an edit means to an analysis, which reads code but no comments.
 
 use ir::Op;
-use rustc_hash::FxHashMap;
-use syntax::{Diff, Item, ItemKind, TextRange, TextSize, Token, TokenKind, Tree};
+use rustc_hash::{FxHashMap, FxHashSet};
+use syntax::{Diff, Item, ItemKind, Name, TextRange, TextSize, Token, TokenKind, Tree};
 
 use crate::edit::Edit;
 
@@ -18,11 +18,17 @@ pub(super) struct Change {
     pub inserted: Vec<Item>,
     /// Where the items started that are only laid out differently, in the old text.
     pub relaid: Vec<TextSize>,
+    /// Whether a symbol or an alias may have been given a definition that it lacked.
+    pub defines_anew: bool,
 }
 
 impl Change {
     pub fn between(old: &Tree, new: &Tree, edit: Edit) -> Self {
         let (diff, mut change) = (Diff::between(old, new, edit.removed), Self::default());
+        change.defines_anew = {
+            let defined: FxHashSet<_> = diff.removed.iter().flat_map(definitions).collect();
+            diff.inserted.iter().flat_map(definitions).any(|it| !defined.contains(&it))
+        };
         let place = |item: &Item, start: TextSize| (start, item.depth(), item.kind() == ItemKind::Space);
         let mut unpaired: FxHashMap<_, _> =
             diff.inserted.into_iter().map(|item| (place(&item, item.range().start()), item)).collect();
@@ -58,6 +64,11 @@ impl Change {
             symbols.map(|symbol| symbol.name_range()).collect::<Vec<_>>()
         })
     }
+}
+
+/// The global names that an item declares, each with the item's own name.
+fn definitions(item: &Item) -> impl Iterator<Item = (&str, Name<'_>)> {
+    item.declared_names().filter(|name| !name.namespace.is_local()).map(|name| (item.name(), name))
 }
 
 fn has_same_code(old: &Item, new: &Item) -> bool {

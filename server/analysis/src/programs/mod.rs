@@ -171,9 +171,11 @@ impl Programs {
         self.entries.retain_mut(|entry| {
             let is_gone = !entry.name.is_empty() && edit.removed.contains_range(entry.name);
             entry.apply(edit, &change);
-            // The error may be a name that is now defined elsewhere.
-            let has_error = entry.told.iter().any(|told| told.error.is_some());
-            entry.is_doubted |= is_much || referred_to.contains(&entry.name) || changed_code.is_some() && has_error;
+            // The cause of an error or a stop may be a name that is now defined elsewhere.
+            let may_be_mended = |told: &Conclusion| {
+                changed_code.is_some() && told.error.is_some() || change.defines_anew && told.verdict.stop.is_some()
+            };
+            entry.is_doubted |= is_much || referred_to.contains(&entry.name) || entry.told.iter().any(may_be_mended);
             if is_gone || entry.is_doubted || matches!(entry.state, State::Stale) {
                 due.push(TextRange::empty(entry.name.start()));
             }
