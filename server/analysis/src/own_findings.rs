@@ -87,11 +87,13 @@ impl OwnFindings {
     ) -> Vec<TextSize> {
         let before = self.broken(tree);
         let strides: Vec<_> = self.backlog.take_first(bytes.into()).into_iter().flat_map(strides).collect();
+        // A file that one step finishes leaves the other cores to MLIR, which would otherwise come last.
+        let is_much = self.has_backlog() || len_of(&strides) > 4 * WORTH_THREADS_BYTES;
         // The first is always done, or the work might never end.
         let check =
             |range: &TextRange| (*range == strides[0] || !should_yield()).then(|| check_range(tree, *range, settings));
         let (mut done, mut results) = (Ranges::default(), Vec::new());
-        for (range, result) in strides.iter().zip(map_strides(&strides, check)) {
+        for (range, result) in strides.iter().zip(map_strides(&strides, is_much, check)) {
             match result {
                 Some(_) => done.insert(*range),
                 // One byte more joins it to its neighbour.
@@ -162,7 +164,8 @@ impl OwnFindings {
     pub fn refresh(&mut self, tree: &Tree, settings: &Settings) -> usize {
         let stale = std::mem::take(&mut self.stale);
         let strides: Vec<_> = stale.iter().flat_map(strides).collect();
-        let results = map_strides(&strides, |range| check_range(tree, *range, settings));
+        let results =
+            map_strides(&strides, len_of(&strides) > WORTH_THREADS_BYTES, |range| check_range(tree, *range, settings));
         let checked = results.iter().map(|result| result.count).sum();
         self.replace(&stale, results, tree, settings);
         checked
@@ -202,8 +205,11 @@ fn strides(range: TextRange) -> impl Iterator<Item = TextRange> {
         .map(move |from| TextRange::new(from.into(), end.min(from + STRIDE - 1).into()))
 }
 
-fn map_strides<T: Send>(strides: &[TextRange], check: impl Fn(&TextRange) -> T + Send + Sync) -> Vec<T> {
-    let is_much = strides.iter().map(|range| u32::from(range.len())).sum::<u32>() > WORTH_THREADS_BYTES;
+fn len_of(strides: &[TextRange]) -> u32 {
+    strides.iter().map(|range| u32::from(range.len())).sum()
+}
+
+fn map_strides<T: Send>(strides: &[TextRange], is_much: bool, check: impl Fn(&TextRange) -> T + Send + Sync) -> Vec<T> {
     if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() }
 }
 
