@@ -333,7 +333,16 @@ impl Siblings {
 
 /// The index of the part that holds a position, or of the last part.
 fn part_of(parts: &[Child<Siblings>], position: usize) -> usize {
-    parts.partition_point(|part| part.first as usize <= position) - 1
+    // Parts have nearly equal lengths, so the guess is seldom off.
+    let last = parts.len() - 1;
+    let mut index = (position.saturating_mul(last) / (parts[last].first as usize).max(1)).min(last);
+    while parts[index].first as usize > position {
+        index -= 1;
+    }
+    while index < last && parts[index + 1].first as usize <= position {
+        index += 1;
+    }
+    index
 }
 
 impl PartialEq for Siblings {
