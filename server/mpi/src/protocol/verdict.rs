@@ -13,7 +13,7 @@ pub fn of_program(Subject { program, entry, .. }: Subject<'_>, survey: &Survey) 
     let whole = |cause: &str| Stop { range: subject, cause: cause.into() };
     let Some(chosen) = survey.chosen() else {
         let stop = Some(whole("The program is too long, or has too many ranks, to follow."));
-        return Verdict { subject, result: "ranks not matched".into(), has_fault: false, details: Vec::new(), stop };
+        return Verdict { subject, result: Verdict::NOT_CHECKED.into(), has_fault: false, details: Vec::new(), stop };
     };
     let has_fault = survey.has_fault();
     // A size that is followed to its end stands for itself, whatever stops another.
