@@ -31,6 +31,7 @@ use self::entry::{Entry, Program};
 use self::run::{Run, Subject};
 use self::sizes::{Extent, Survey};
 use super::CallKind;
+use super::rules::invalid_tag::INVALID_TAG;
 use super::rules::unnamed_library;
 
 /// The bound on the work of one check.
@@ -64,6 +65,9 @@ fn check_entry(cx: &mut Context<'_>, root: Op) {
             unnamed.iter_mut().filter(|it| !is_error(it)).for_each(|finding| finding.severity = Severity::Warning);
             unnamed.extend(errors);
         }
+        // What is wrong with such a number depends on the library that the run happened to take.
+        let judges_number = |it: &Finding| it.rule == &rank::peers::RANK_OUT_OF_RANGE || it.rule == &INVALID_TAG;
+        findings.retain(|it| !judges_number(it) || unnamed.iter().all(|other| other.range != it.range));
         findings.extend(unnamed);
         (run::distinct(findings), verdict)
     };

@@ -99,9 +99,18 @@ impl Survey {
             sizes.extend(better_size);
             runs.push(run);
         }
-        // A run on one rank proves nothing about others, so it counts only for a program that refuses them.
-        if !runs.is_empty() && runs.iter().all(Run::aborts) {
-            runs.extend(explorer.with_size(1).filter(|run| !run.aborts()));
+        // A run on one rank proves nothing about others. It counts only for a program that refuses them, or that cannot
+        // be meant for them since it never asks which rank it is.
+        let asks_rank = subject.program.functions[subject.entry.function].effects.asks_rank;
+        if !runs.is_empty() && (runs.iter().all(Run::aborts) || !asks_rank && !runs.iter().any(passes)) {
+            let refuses_others = runs.iter().all(Run::aborts);
+            let counts =
+                |run: &Run| if refuses_others { !run.aborts() } else { passes(run) && run.matching.communicates() };
+            runs.extend(explorer.with_size(1).filter(counts));
+        }
+        // A surplus rank may compute a peer that happens to mean nobody in one of the libraries.
+        if subject.entry.abis.len() > 1 && runs.iter().find(|run| passes(run)).is_some_and(|run| !run.uses_sentinels) {
+            runs.retain(|run| !run.uses_sentinels || run.has_fault());
         }
         Self { runs, is_given: false }
     }
@@ -145,11 +154,11 @@ impl Survey {
             return run::distinct(all.sorted_by_key(|finding| finding.severity));
         }
         let own = self.chosen().map(|run| run.findings.clone()).unwrap_or_default();
-        own.into_iter().chain(self.size_dependent()).collect()
+        if own.is_empty() { Vec::from_iter(self.size_dependent()) } else { own }
     }
 
     fn size_dependent(&self) -> Option<Finding> {
-        let fault = self.worst().filter(|_| !self.has_fault())?.findings.first()?;
+        let fault = self.worst()?.findings.first()?;
         let message = format!(
             "the program fails {}, though no fault shows {}: {}",
             with_sizes(self.failing()),

@@ -84,6 +84,7 @@ pub struct Effects {
     /// It calls a function without a body, which may communicate.
     pub calls_out: bool,
     pub has_collective: bool,
+    pub asks_rank: bool,
     /// It makes an integer or a condition of a float.
     pub reads_floats: bool,
 }
@@ -104,7 +105,15 @@ impl DialectOp for Step {
                 let is_local = matches!(kind, CallKind::CommRank | CallKind::CommSize);
                 let (inits, finalizes) = (*kind == CallKind::Init, *kind == CallKind::Finalize);
                 let is_active = needs_init && !is_local || inits || *kind == CallKind::RequestNull;
-                Effects { is_active, needs_init, inits, finalizes, has_collective: call::is_collective(*kind), ..none }
+                Effects {
+                    is_active,
+                    needs_init,
+                    inits,
+                    finalizes,
+                    has_collective: call::is_collective(*kind),
+                    asks_rank: *kind == CallKind::CommRank,
+                    ..none
+                }
             }
             Action::Opaque | Action::Call { is_recursive: true, .. } => {
                 Effects { is_active: true, is_opaque: true, ..none }
@@ -139,6 +148,7 @@ impl BitOr for Effects {
             is_opaque: self.is_opaque | other.is_opaque,
             calls_out: self.calls_out | other.calls_out,
             has_collective: self.has_collective | other.has_collective,
+            asks_rank: self.asks_rank | other.asks_rank,
             reads_floats: self.reads_floats | other.reads_floats,
         }
     }

@@ -188,8 +188,8 @@ impl Rank<'_> {
             };
             let whose = if comm == Some(0) { "" } else { " of this communicator" };
             let reason = match rank {
-                // With no library named, a number that means something in one is left to `mpi-unnamed-library`.
-                ..0 => invalid_rank::negative(kind, rank, self.world.entry.abis)?,
+                ..0 => invalid_rank::negative(kind, rank, self.world.entry.abis)
+                    .unwrap_or_else(|| "only some libraries give that a meaning".into()),
                 _ => format!("the last rank{whose} is {}", size - 1),
             };
             self.outcome.better_size = usize::try_from(rank).ok().map(|rank| rank + 1);
@@ -212,8 +212,10 @@ impl Rank<'_> {
         if tag == self.world.abi.any_tag && site.call.kind.is_receive() {
             return Some(None);
         }
-        // With no library named, this may be another's wildcard.
-        let may_be_wildcard = site.call.kind.is_receive() && self.world.entry.abis.iter().any(|abi| abi.any_tag == tag);
+        // A fragment is executed for one library only, and this may be another's wildcard.
+        let may_be_wildcard = !self.world.entry.is_whole_program
+            && site.call.kind.is_receive()
+            && self.world.entry.abis.iter().any(|abi| abi.any_tag == tag);
         if self.is_certain(site) && !may_be_wildcard {
             self.report(&INVALID_TAG, &site.instruction.op, format!("{} passes {tag} as a tag", self.who()));
         }

@@ -107,6 +107,35 @@ fn passing_on_one_rank_proves_nothing() {
 }
 
 #[test]
+fn a_program_that_never_asks_its_rank_may_be_meant_for_one() {
+    testing::check(
+        "func.func @main() {
+  %zero = arith.constant 0 : i32
+  %out = memref.alloca() : memref<i32>
+  %in = memref.alloca() : memref<i32>
+  mpi.init
+  %r = mpi.isend(%out, %zero, %zero) : memref<i32>, i32, i32 -> !mpi.request
+  mpi.recv(%in, %zero, %zero) : memref<i32>, i32, i32
+//^^^^^^^^ information[mpi-size-dependent]
+  mpi.wait(%r) : !mpi.request
+  mpi.finalize
+  return
+}",
+    );
+}
+
+#[test]
+fn surplus_ranks_with_negative_peers_hide_no_fault() {
+    check_any_size(
+        "
+  %other = arith.subi %1, %rank : i32
+  mpi.barrier
+  mpi.recv(%a, %0, %other) : !b, i32, i32
+//^^^^^^^^ warning[mpi-deadlock]: with 2 ranks",
+    );
+}
+
+#[test]
 fn another_order_of_arrival_is_tried() {
     let mut settings = ranks(3);
     settings.mpi = Given::Flag(rules::settings::MpiLibrary::OpenMpi);
