@@ -327,7 +327,9 @@ impl LanguageServer for Server {
         let all = |it: &Snapshot| {
             let of_runs = runs::lenses(it);
             let of_verdicts = super::verdicts::lenses(it, &of_runs);
-            Some([of_runs, of_verdicts, features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat())
+            let lenses =
+                [of_runs, of_verdicts, features::decorations::code_lenses(it)?, super::dumps::lenses(it)].concat();
+            Some(features::decorations::in_fixed_order(it, lenses))
         };
         self.read(&params.text_document.uri, all).await
     }

@@ -1,5 +1,7 @@
 //! Inlay hints and code lenses.
 
+use std::collections::HashMap;
+
 use analysis::Mlir;
 use ide::inlay_hints::{self, Hint, HintKind, Wanted};
 use tower_lsp_server::ls_types::{CodeLens, InlayHint, InlayHintKind, InlayHintTooltip, Range};
@@ -42,4 +44,17 @@ pub fn code_lenses(document: &Snapshot) -> Option<Vec<CodeLens>> {
             .chain(preview::ops::lenses(document))
             .collect(),
     )
+}
+
+/// Neovim shuffles lenses that start at the same place, so there each starts a column after the one before.
+pub fn in_fixed_order(document: &Snapshot, mut lenses: Vec<CodeLens>) -> Vec<CodeLens> {
+    if document.editor.initialize_params().client_info.as_ref().is_some_and(|client| client.name == "Neovim") {
+        let mut seen = HashMap::<_, u32>::new();
+        for CodeLens { range: Range { start, end }, .. } in &mut lenses {
+            let earlier = seen.entry((start.line, start.character)).or_default();
+            start.character = (start.character + *earlier).min(end.character.max(start.character));
+            *earlier += 1;
+        }
+    }
+    lenses
 }
