@@ -162,6 +162,21 @@ mod tests {
     }
 
     #[test]
+    fn a_guessed_block_that_overruns_its_tile_is_no_evidence() {
+        let tile = "memref<8xi32, 3>";
+        let body = format!(
+            "%tile = memref.alloc() : {tile}
+             %c8 = arith.constant 8 : index
+             %end = arith.muli %n, %c8 : index
+             scf.for %i = %t to %end step %c8 {{
+               memref.store %v, %tile[%t] : {tile}
+               gpu.barrier
+             }}"
+        );
+        check_kernel("", &body);
+    }
+
+    #[test]
     fn a_loop_carries_differences_out() {
         for end in ["%n", "%c16"] {
             for (summand, is_divergent) in [("%t", true), ("%c2", false)] {

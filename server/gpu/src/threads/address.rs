@@ -208,7 +208,7 @@ impl Machine<'_> {
 
     fn leave_settled_size(&mut self, access: &Access, excess: Excess) {
         let (restrictions, index) = (self.restrictions(), excess.index);
-        if restrictions & DATA != 0 || !matches!(self.trial.sample, Sample::Fitting | Sample::Ragged) {
+        if restrictions & DATA != 0 {
             return;
         }
         // A guard that ends within this block shows that the block is meant to run.
@@ -217,6 +217,9 @@ impl Machine<'_> {
         let is_just_beyond = index.bits == excess.size.bits && excess.thread == self.active[self.active.len() - 1];
         if self.block().1 != Existence::Certain && !(is_cut_by_guard && is_plain_guard && is_just_beyond) {
             self.is_beyond_grid = true;
+            return;
+        }
+        if !matches!(self.trial.sample, Sample::Fitting | Sample::Ragged) {
             return;
         }
         if restrictions & LIMIT == 0 && self.trial.sample == Sample::Fitting {

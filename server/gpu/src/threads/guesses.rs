@@ -95,10 +95,12 @@ fn threads(outcome: &Outcome) -> i64 {
 fn compare(first: &mut Outcome, other: &Outcome) {
     let is_smaller = threads(other) < threads(first);
     let has_few = threads(other) < FEW_THREADS && threads(first) >= FEW_THREADS && !first.relies_on_guard;
-    let is_wasteful = is_smaller && (other.reaches_less_than(first) || other.fills_less_than(first));
+    let is_wasteful =
+        is_smaller && !first.relies_on_guard && (other.reaches_less_than(first) || other.fills_less_than(first));
     first.confirm(|suspect| {
         let is_luck = match &suspect.fault {
             Fault::Divergence(_) => has_few,
+            Fault::OutOfBounds(fault) => has_few && fault.is_size_picked,
             Fault::Race(Race { kind: RaceKind::LostUpdate, .. }) if suspect.is_by_chance => is_smaller,
             Fault::Race(_) => has_few && (suspect.is_by_chance || other.has_silent_store),
             _ => false,

@@ -119,9 +119,10 @@ impl<'k> Buffer<'k> {
         self.sizes.iter().try_fold(1_i64, |all, size| all.checked_mul(settled(size)?))
     }
 
-    /// Whether each of several cells has been stored to.
+    /// Whether each of several cells has been stored to, whatever the sample.
     pub(super) fn is_filled(&self) -> bool {
-        let written = || self.cells.iter().filter(|cell| cell.write.time != 0).count() as i64;
+        let written =
+            || self.cells.iter().filter(|cell| cell.write.time != 0 && cell.write.marks & PICKED == 0).count() as i64;
         self.count().is_some_and(|count| count > 1 && !self.is_overrun && count == written())
     }
 

@@ -116,7 +116,7 @@ impl Trial<'_> {
         let mixed = || match hash % 4 {
             0 | 1 => (hash >> 8) as i64 % 4,
             2 => (hash >> 8) as i64 % 200 - 100,
-            _ => (hash >> 8) as i64 % 1000,
+            _ => (hash >> 8) as i64 % (4 * self.fitting_size()).max(1000),
         };
         match (element, self.sample) {
             (Element::Integer(width), Sample::Mixed) => Value::int(ir::integer::wrap(mixed(), width)),
