@@ -7,8 +7,8 @@ use syntax::{Item, Name, Namespace};
 
 /// How much text the run of one function reads, with what it calls.
 pub(crate) const MAX_RUN_BYTES: usize = 250_000;
-/// How much all runs of a piece read together.
-const MAX_PIECE_BYTES: usize = 500_000;
+/// How much all runs of a file read together. A piece takes all text before it to have been read.
+const MAX_FILE_BYTES: usize = 250_000;
 /// How much is searched for functions that use memrefs.
 const MAX_SEARCHED_BYTES: usize = 2_000_000;
 /// What following a call counts as in that search.
@@ -17,9 +17,10 @@ const MAX_MODULE_DEPTH: usize = 4;
 
 /// The host functions that index or view a memref, or call one that does: `@main`, and then the others in text order.
 pub(crate) fn worth_running(piece: &Op) -> Vec<Op> {
-    let mut search = Search { searched_left: MAX_SEARCHED_BYTES, read_left: MAX_PIECE_BYTES, ..Search::default() };
+    let read_left = MAX_FILE_BYTES.saturating_sub(piece.full_range().start().into());
+    let mut search = Search { searched_left: MAX_SEARCHED_BYTES, read_left, ..Search::default() };
     // A dump repeats its program after every pass.
-    if !piece.is_dump() {
+    if !piece.is_dump() && read_left > 0 {
         search.module(piece, MAX_MODULE_DEPTH);
     }
     let on_device: FxHashSet<_> = search.summaries.values().flat_map(|it| &it.called_on_device).collect();

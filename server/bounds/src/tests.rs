@@ -252,7 +252,7 @@ fn endless_and_deep_loops_end() {
 }
 
 #[test]
-fn the_work_on_a_piece_is_bounded_and_main_comes_first() {
+fn the_work_on_a_file_is_bounded_and_main_comes_first() {
     let named = |name: &str| {
         format!("func.func @{name}(%m: memref<f32>) {{\n%x = memref.load %m[] : memref<f32>\nreturn\n}}\n")
     };
@@ -262,5 +262,7 @@ fn the_work_on_a_piece_is_bounded_and_main_comes_first() {
     let chosen = crate::functions::worth_running(&ir::Op::of(&tree.pieces().next().unwrap()));
     let names: Vec<_> = chosen.iter().take(2).map(|function| function.symbol().unwrap().0.text.to_owned()).collect();
     assert_eq!(names, ["main", "f0"]);
-    assert!(chosen.len() < 7000);
+    assert!(chosen.len() < 4000);
+    let tree = crate::testing::language().parse(&format!("{others}// -----\n{}", named("main")));
+    assert!(crate::functions::worth_running(&ir::Op::of(&tree.pieces().last().unwrap())).is_empty());
 }
