@@ -30,9 +30,14 @@ fn each_fault_is_reported_once_on_a_marked_line() {
 }
 
 #[test]
-fn correct_programs_draw_nothing() {
+fn correct_programs_draw_no_warning() {
     for (name, text) in [cases("clean/mpi"), cases("run/mpi")].concat() {
-        assert_eq!(findings(&text).concat(), Vec::<Value>::new(), "{name}");
+        let [with_size, without] = findings(&text);
+        // That a function without a body makes MPI calls, or that a program is meant for some sizes only, may be so.
+        let is_doubt = |row: &Value| row["message"].as_str().unwrap().starts_with("unless");
+        let others = without.into_iter().filter(|row| row["code"] != "mpi-size-dependent");
+        let rows: Vec<_> = with_size.into_iter().chain(others).filter(|row| !is_doubt(row)).collect();
+        assert_eq!(rows, Vec::<Value>::new(), "{name}");
     }
 }
 
