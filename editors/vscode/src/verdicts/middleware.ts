@@ -17,6 +17,14 @@ async function showCause({ textDocument, range: { start } }: VerdictCommand): Pr
   await vscode.commands.executeCommand("editor.action.showHover");
 }
 
+/** There they push no button out of a narrow editor, and none moves when their words change. An offer to run goes along. */
+function withVerdictsLast(lenses: vscode.CodeLens[]): vscode.CodeLens[] {
+  const goesLast = ({ command }: vscode.CodeLens, index: number): boolean =>
+    command?.command === serverCommand ||
+    (command?.command === "mlir-analyzer.run" && lenses[index - 1]?.command?.command === serverCommand);
+  return [...lenses.filter((lens, index) => !goesLast(lens, index)), ...lenses.filter(goesLast)];
+}
+
 export function withVerdicts(others: lsp.Middleware): lsp.Middleware {
   return {
     ...others,
@@ -33,7 +41,7 @@ export function withVerdicts(others: lsp.Middleware): lsp.Middleware {
           command.tooltip = (command.arguments?.[0] as VerdictCommand).explanation;
         }
       }
-      return lenses;
+      return lenses && withVerdictsLast(lenses);
     },
   };
 }
