@@ -1,7 +1,7 @@
 //! Finds the indices and views of host code that are certainly out of bounds. Kernels are left to `gpu`.
 //!
 //! Each function is run from unknown arguments, with integers as polynomials over what is unknown (`number`). A short
-//! loop runs in full, and of any other the first and the last iteration. Where a condition is unknown, both ways are
+//! loop runs in full, and of any other the iterations at its ends. Where a condition is unknown, both ways are
 //! taken, and whatever that condition may be guarding is no longer reported (`doubt`).
 
 mod control;

@@ -79,17 +79,24 @@ impl<'p> Machine<'p> {
                 }
                 return Ok(carried);
             }
-            this.repeats = this.repeats.saturating_mul(2);
-            let last = match trips {
+            let later: Vec<Number> = match trips {
                 // An iteration in between may halt.
-                _ if effects.may_halt => None,
-                Some(trips) => nth(trips - 1),
-                None => end.shifted(-1).filter(|_| step == Some(1)),
+                _ if effects.may_halt => Vec::new(),
+                // A stencil leaves out the very ends, so its faults are next to them.
+                Some(trips @ 4..) if this.repeats <= MAX_REPEATS / 4 => {
+                    [1, trips - 2, trips - 1].into_iter().filter_map(nth).collect()
+                }
+                Some(trips) => Vec::from_iter(nth(trips - 1)),
+                None => Vec::from_iter(end.shifted(-1).filter(|_| step == Some(1))),
             };
-            let run_ends = |this: &mut Self| {
+            this.repeats = this.repeats.saturating_mul(1 + later.len());
+            let run_ends = |this: &mut Self| -> Step<()> {
                 iterate(this, start.clone(), Stage::First, carried)?;
-                this.forget(effects);
-                last.map_or(Ok(Vec::new()), |last| iterate(this, last, Stage::Last, Vec::new()))
+                for number in later {
+                    this.forget(effects);
+                    iterate(this, number, if trips.is_some() { Stage::Other } else { Stage::Last }, Vec::new())?;
+                }
+                Ok(())
             };
             if distance.is_some() {
                 run_ends(this)?;

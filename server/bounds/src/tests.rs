@@ -78,6 +78,9 @@ fn a_long_loop_is_checked_at_both_ends() {
     let over = |end| format!("%b = memref.alloc(%c1000) : !d\n{}", up_to(end, "memref.store %x, %b[%i] : !d"));
     says(&over("%c1001"), "this uses index 1000, but `%b` has size 1000");
     quiet(&over("%c1000"));
+    let stencil = "%inside = arith.cmpi sgt, %i, %c0 : index\n%left = arith.subi %i, %c2 : index
+        scf.if %inside {\nmemref.store %x, %d[%left] : !d\n}";
+    says(&up_to("%c1000", stencil), "this uses index -1, which is before the start of `%d`");
     let before = "affine.for %i = 0 to %n {\naffine.store %x, %d[%i - 1] : !d\n}";
     says(before, "this uses index -1, which is before the start of `%d`");
 }
