@@ -78,8 +78,9 @@ impl Helpers {
         let length = closer.and_then(|it| memchr::memmem::find(&text[start..], it.as_bytes()));
         let length = length.unwrap_or(text.len() - start);
         let shares = (length / MIN_SHARE_BYTES).min(self.inboxes.len() + 1);
+        let list = &text[..start + length];
         let mut lines: Vec<_> =
-            (1..shares).filter_map(|share| line_of_item(text, start + length / shares * share, indent)).collect();
+            (1..shares).filter_map(|share| line_of_item(list, start + length / shares * share, indent)).collect();
         lines.dedup();
         for (index, (line_start, inbox)) in lines.iter().copied().zip(&self.inboxes).enumerate() {
             let end = lines.get(index + 1).map_or(text.len(), |line| line + indent);
@@ -116,7 +117,8 @@ impl Parser<'_> {
                 *last_indent = stretch.after.1;
             }
         }
-        let is_free = !helpers.inboxes.is_empty() && helpers.pending.is_empty() && item_start >= helpers.quiet_until;
+        let is_free =
+            !helpers.inboxes.is_empty() && helpers.pending.is_empty() && self.scanner.consumed >= helpers.quiet_until;
         if let Some(indent) = last_indent.filter(|_| is_free) {
             helpers.hand_out(self.scanner.text.as_bytes(), self.scanner.consumed, indent.into(), opener, self.mode);
         }
