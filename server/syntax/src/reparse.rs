@@ -69,11 +69,20 @@ impl Edit<'_> {
             Some(_) => 0..pieces.count(),
             None => first.saturating_sub(1)..pieces.count().min(last + 2),
         };
+        self.within_pieces(pieces, window, range)
+    }
+
+    fn within_pieces(&self, pieces: &Siblings, window: Range<usize>, range: Range<u32>) -> Arc<Siblings> {
         let start = pieces.get(window.start).map_or(0, |piece| piece.0);
         let mut text = String::new();
         pieces.nodes(window.clone()).for_each(|(_, piece)| piece.write(0..u32::MAX, &mut text));
         text.replace_range((range.start - start) as usize..(range.end - start) as usize, self.text);
         let mut parsed = Parser::pieces(&text, self.grammar);
+        // A line of a log swallows a marker in its middle, and the piece that follows is then read as a dump too.
+        let old_last = pieces.get(window.end - 1).map(|piece| piece.1.totals.len);
+        if window.end < pieces.count() && parsed.last().map(|piece| piece.totals.len) != old_last {
+            return self.within_pieces(pieces, window.start..pieces.count(), range);
+        }
         if window.start > 0 {
             parsed.remove(0);
         }
