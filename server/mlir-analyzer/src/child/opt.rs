@@ -109,7 +109,7 @@ pub fn serve(Arguments { parent, input_bytes, words }: Arguments) -> io::Error {
         let memory = BASE_MEMORY + MEMORY_PER_CORE * cores + MEMORY_PER_BYTE * u64::from(input_bytes);
         os::forbid_core_files()?;
         os::MemoryLimit::inherited().tighten_to(memory)?;
-        confinement::limit_file_size(MAX_FILE_BYTES)?;
+        os::limit_file_size(MAX_FILE_BYTES)?;
         confinement::confine_to(&env::current_dir()?)?;
         // LLVM flushes standard output in a static destructor, so this exit is the orderly one.
         let run = move || process::exit(mlir::opt_main(&words).unwrap_or(1));
@@ -118,7 +118,7 @@ pub fn serve(Arguments { parent, input_bytes, words }: Arguments) -> io::Error {
     if let Err(error) = start() {
         return error;
     }
-    while confinement::parent_id() == parent && os::cpu_time() < BASE_TIME + LOWERING_TIME_PER_BYTE * input_bytes {
+    while os::parent_id() == parent && os::cpu_time() < BASE_TIME + LOWERING_TIME_PER_BYTE * input_bytes {
         thread::sleep(Duration::from_millis(250));
     }
     mlir::exit_at_once(OUT_OF_TIME)

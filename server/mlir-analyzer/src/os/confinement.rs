@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, path_beneath_rules,
 };
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Whether the kernel has Landlock. Without it, [`confine_to`] does nothing.
 pub fn is_available() -> bool {
@@ -26,14 +25,4 @@ pub fn confine_to(folder: &Path) -> io::Result<()> {
         rules.add_rules(path_beneath_rules([folder, Path::new("/dev/null")], writing))?.restrict_self()
     };
     confine().map(drop).map_err(io::Error::other)
-}
-
-pub fn limit_file_size(bytes: u64) -> io::Result<()> {
-    let inherited = getrlimit(Resource::Fsize);
-    let current = Some(bytes.min(inherited.current.unwrap_or(u64::MAX)));
-    Ok(setrlimit(Resource::Fsize, Rlimit { current, ..inherited })?)
-}
-
-pub fn parent_id() -> u32 {
-    std::os::unix::process::parent_id()
 }

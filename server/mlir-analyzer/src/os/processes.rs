@@ -1,19 +1,15 @@
-use std::collections::BTreeMap;
-use std::fs::{self, File, Metadata, Permissions};
+//! Processes: their streams, signals, groups and endings.
+
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+pub use std::os::unix::process::parent_id;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 use std::{env, io};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{fgetxattr, flistxattr};
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, getrlimit, setrlimit, waitid};
-use rustix::time::{ClockId, clock_gettime};
-use tempfile::NamedTempFile;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use tokio::signal::unix::{SignalKind, signal};
 
 // The server.
@@ -23,7 +19,8 @@ pub fn write_to_stdout(mut bytes: &[u8]) -> io::Result<()> {
     while !bytes.is_empty() {
         match rustix::io::write(io::stdout(), bytes) {
             Ok(written) => bytes = &bytes[written..],
-            Err(Errno::INTR | Errno::AGAIN) => std::thread::yield_now(),
+            Err(Errno::INTR) => {}
+            Err(Errno::AGAIN) => _ = poll(&mut [PollFd::new(&io::stdout(), PollFlags::OUT)], None),
             Err(error) => return Err(error.into()),
         }
     }
@@ -93,34 +90,7 @@ pub fn is_parent_gone(patience: Duration) -> bool {
     poll(&mut [PollFd::new(&stdin, PollFlags::empty())], timeout.as_ref()).is_ok_and(|ready| ready > 0)
 }
 
-pub fn forbid_core_files() -> io::Result<()> {
-    Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?)
-}
-
-pub fn cpu_time() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
-}
-
-/// The limit on memory that this process was started with.
-pub struct MemoryLimit(Rlimit);
-
-impl MemoryLimit {
-    pub fn inherited() -> Self {
-        Self(getrlimit(Resource::Data))
-    }
-
-    /// Limits the process to `bytes`, or to the inherited limit if that is lower.
-    pub fn tighten_to(&self, bytes: u64) -> io::Result<()> {
-        let current = Some(bytes.min(self.0.current.unwrap_or(u64::MAX)));
-        Ok(setrlimit(Resource::Data, Rlimit { current, ..self.0 })?)
-    }
-}
-
 // A project's tool.
-
-pub fn is_executable(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
-}
 
 pub fn in_own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
@@ -134,13 +104,6 @@ pub fn kill_group_of(leader: &Child) {
 /// Does nothing in a process that leads no group.
 pub fn kill_own_group() {
     _ = rustix::process::kill_process_group(rustix::process::getpid(), Signal::KILL);
-}
-
-/// For this process and each that it starts. An inherited limit that is lower stays.
-pub fn limit_cpu_time(seconds: u64) -> io::Result<()> {
-    let inherited = getrlimit(Resource::Cpu);
-    let current = Some(seconds.min(inherited.current.unwrap_or(u64::MAX)));
-    Ok(setrlimit(Resource::Cpu, Rlimit { current, ..inherited })?)
 }
 
 pub fn exit_status_as_number(status: ExitStatus) -> i32 {
@@ -169,53 +132,4 @@ pub fn fault_of(status: ExitStatus) -> Option<Fault> {
         true => Some(Fault::CpuLimit),
         false => (status.signal().is_some() || faults.into_iter().any(is)).then_some(Fault::Other),
     }
-}
-
-// Files.
-
-/// The folders in which this process's open files have names.
-pub const DESCRIPTOR_FOLDERS: &[&str] = &["/dev/fd", "/proc/self/fd", "/proc/thread-self/fd"];
-
-/// Linux's limit for the value of an extended attribute, and for the list of their names.
-const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
-
-pub fn too_many_links() -> io::Error {
-    Errno::LOOP.into()
-}
-
-/// The same for all names of one file.
-pub fn file_identity(file: &Metadata) -> (u64, u64) {
-    (file.dev(), file.ino())
-}
-
-pub fn make_read_only(path: &Path) -> io::Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(0o400))
-}
-
-/// A temporary file with the permissions that any new file gets.
-pub fn ordinary_file_in(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
-}
-
-/// An empty file in the old one's folder that can take its place, with its owner, mode and extended attributes.
-pub fn twin_in(folder: &Path, file: &File, old: &Metadata) -> Option<NamedTempFile> {
-    if old.nlink() != 1 {
-        return None;
-    }
-    let new = NamedTempFile::new_in(folder).ok()?;
-    fchown(new.as_file(), Some(old.uid()), Some(old.gid())).ok()?;
-    new.as_file().set_permissions(old.permissions()).ok()?;
-    (extended_attributes(new.as_file()) == extended_attributes(file)).then_some(new)
-}
-
-/// Access control lists are among them.
-fn extended_attributes(file: &File) -> BTreeMap<Vec<u8>, Option<Vec<u8>>> {
-    let mut buffer = vec![0; MAX_ATTRIBUTE_BYTES];
-    let length = flistxattr(file, &mut buffer[..]).unwrap_or(0);
-    let names = buffer[..length].to_vec();
-    let with_value = |name: &[u8]| {
-        let length = fgetxattr(file, name, &mut buffer[..]).ok();
-        (name.to_vec(), length.map(|length| buffer[..length].to_vec()))
-    };
-    names.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(with_value).collect()
 }
