@@ -66,7 +66,10 @@ fn with_entry(mut accepted: Map<String, Value>, entry: &Entry) -> Result<(Map<St
         (Some(_), Value::Object(table)) => _ = table.insert(entry.key.clone(), entry.value.clone()),
         (_, slot) => *slot = entry.value.clone(),
     }
-    let check = |settings: Settings| files::exclusions("".as_ref(), &settings).map(|_| settings);
+    let check = |settings: Settings| {
+        settings.ensure_kernel_sizes()?;
+        files::exclusions("".as_ref(), &settings).map(|_| settings)
+    };
     let settings = Settings::deserialize(&accepted).map_err(Into::into).and_then(check);
     Ok((accepted, settings.with_context(|| format!("`{written}` has a wrong value"))?))
 }

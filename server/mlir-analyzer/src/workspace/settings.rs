@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use analysis::{Config, Level};
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use ir::Language;
 use lowering::{Api, Choices};
 use rules::settings::{Given, MpiLibrary, Ranks};
@@ -121,6 +121,14 @@ impl Settings {
         entries::read(entries.filter(|entry| !entry.value.is_null()), language)
     }
 
+    /// What the flags of the same names demand.
+    pub(super) fn ensure_kernel_sizes(&self) -> Result<()> {
+        ensure!(matches!(self.index_bits, None | Some(32 | 64)), "expected 32 or 64");
+        let mut sizes = self.block_size.into_iter().flatten().chain(self.subgroup_size);
+        ensure!(sizes.all(|size| size > 0), "a size must be at least 1");
+        Ok(())
+    }
+
     /// These settings, with those of `weaker` where they say nothing.
     pub fn over(mut self, mut weaker: Self) -> Self {
         let rules = weaker.rules.take().into_iter().chain(self.rules.take()).flatten().collect();
@@ -170,6 +178,15 @@ mod tests {
         let settings = Settings::of_editor(Settings::section_in(&editor).unwrap(), dialects::built_in()).0.over(file);
         assert_eq!((settings.ranks.clone(), settings.index_bits), (Some(Ranks::one(4)), Some(32)));
         assert_eq!(settings.config().levels.len(), 2);
+    }
+
+    #[test]
+    fn sizes_that_no_kernel_can_have_are_skipped() {
+        let read = |sent: Value| Settings::of_editor(&sent, dialects::built_in());
+        let (settings, mistakes) = read(json!({"indexBits": 7, "blockSize": [8, 0, 1], "subgroupSize": 0}));
+        assert_eq!((settings.index_bits, settings.block_size, settings.subgroup_size), (None, None, None));
+        assert_eq!(mistakes.len(), 3);
+        assert_eq!(read(json!({"indexBits": 64, "blockSize": [8, 1, 1], "subgroupSize": 4})).1, []);
     }
 
     #[test]
