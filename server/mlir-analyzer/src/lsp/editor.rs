@@ -7,8 +7,10 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::sync::oneshot;
 use tower_lsp_server::Client;
+use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{
-    ClientCapabilities, InitializeParams, MessageType, PositionEncodingKind, ProgressToken, ShowMessageParams,
+    ClientCapabilities, InitializeParams, MessageActionItem, MessageType, PositionEncodingKind, ProgressToken,
+    ShowMessageParams,
 };
 
 use super::tools::Consent;
@@ -84,9 +86,25 @@ impl Editor {
         self.capabilities().window.as_ref().and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support)
     }
 
+    pub fn inform(&self, message: &str) {
+        self.show(MessageType::INFO, message);
+    }
+
     pub fn warn(&self, message: &str) {
-        let params = ShowMessageParams { typ: MessageType::WARNING, message: message.into() };
+        self.show(MessageType::WARNING, message);
+    }
+
+    fn show(&self, typ: MessageType, message: &str) {
+        let params = ShowMessageParams { typ, message: without_links(message) };
         self.output.send(&json!({"jsonrpc": "2.0", "method": "window/showMessage", "params": params}));
+    }
+
+    /// The one of `answers` that the user picks.
+    pub async fn ask<'a>(&self, question: &str, answers: &[&'a str]) -> Result<Option<&'a str>> {
+        let item = |title: &&str| MessageActionItem { title: (*title).into(), properties: Default::default() };
+        let items = Some(answers.iter().map(item).collect());
+        let picked = self.client.show_message_request(MessageType::INFO, without_links(question), items).await?;
+        Ok(picked.and_then(|picked| answers.iter().copied().find(|answer| *answer == picked.title)))
     }
 
     pub fn progress(&self, title: &'static str) -> Progress {
@@ -106,4 +124,9 @@ impl Editor {
         }
         Progress { _end: end }
     }
+}
+
+/// Messages quote the user's files, and VS Code makes a link of `[text](command:...)` in one.
+fn without_links(message: &str) -> String {
+    message.replace("](", "] (")
 }

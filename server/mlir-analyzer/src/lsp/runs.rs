@@ -1,4 +1,4 @@
-//! The lenses that run a program or time a function, and the command line behind them. The editor starts it, since it has the terminal.
+//! The lenses that run a program or time a function, and their command line. The editor has the terminal, and starts it.
 
 use std::env;
 use std::num::NonZeroU32;

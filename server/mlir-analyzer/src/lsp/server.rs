@@ -13,7 +13,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use super::answer::{failed, in_background};
+use super::answer::{argument_of, failed, in_background, not_open};
 use super::configuration::Configuration;
 use super::definitions::{Definitions, Look};
 use super::documents::Documents;
@@ -52,9 +52,10 @@ impl Server {
         let documents = Arc::new(Documents::new(editor.clone(), Workers::start(&children)));
         let configuration = Arc::new(Configuration::new(editor.clone()));
         let workspace = Arc::<features::workspace::Workspace>::default();
+        let definitions = Definitions::start(editor.clone(), documents.clone(), workspace.clone());
         Self {
-            definitions: Definitions::start(editor.clone(), documents.clone(), workspace.clone()),
-            live_tests: LiveTests::new(&documents, &configuration, &children),
+            live_tests: LiveTests::new(documents.clone(), configuration.clone(), definitions.known(), children.clone()),
+            definitions,
             documents,
             configuration,
             editor,
@@ -84,6 +85,14 @@ impl Server {
         self.read(&at.text_document.uri, move |document| answer(document, document.lines.offset(at.position))).await
     }
 
+    async fn answer_or_say_why<T: Send + 'static>(
+        &self,
+        uri: &Uri,
+        answer: impl FnOnce(&Snapshot) -> std::result::Result<T, String> + Send + 'static,
+    ) -> Result<T> {
+        self.read(uri, |document| Some(answer(document))).await?.ok_or_else(not_open)?.map_err(failed)
+    }
+
     pub async fn preview(&self, params: preview::protocol::Params) -> Result<Option<Value>> {
         let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
         let cancel = crate::tools::Cancel::default();
@@ -93,6 +102,18 @@ impl Server {
             Some(rendered.map(|(query, rendering)| preview::protocol::result(document, &query, rendering)))
         };
         self.read(&uri, answer).await?.transpose()
+    }
+
+    async fn show_preview(&self, params: preview::protocol::Params) -> Result<()> {
+        let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
+        let cancel = crate::tools::Cancel::default();
+        let _if_cancelled = cancel.on_drop();
+        let render = move |document: &Snapshot| {
+            Some((document.clone(), preview::render(document, params, &children, cancel).transpose()?))
+        };
+        let (document, rendered) =
+            self.read(&uri, render).await?.ok_or_else(|| failed("there is nothing to preview here".into()))?;
+        self.preview_folder.show(&document, &rendered?.1).await
     }
 
     pub async fn tests(&self, params: live_tests::ListParams) -> Result<Value> {
@@ -110,8 +131,7 @@ impl Server {
 
     pub async fn run_command(&self, params: runs::Params) -> Result<Value> {
         let uri = params.text_document.uri.clone();
-        let command = self.read(&uri, move |document| Some(runs::command(document, &params))).await?;
-        command.ok_or_else(not_open)?.map_err(failed)
+        self.answer_or_say_why(&uri, move |document| runs::command(document, &params)).await
     }
 
     pub async fn previewable(&self, params: preview::ops::Params) -> Result<Option<Value>> {
@@ -135,13 +155,8 @@ impl Server {
 
     pub async fn convert_to_bytecode(&self, params: bytecode::Params) -> Result<bytecode::Converted> {
         let children = self.children.clone();
-        let converted = self.read(&params.uri, move |document| Some(bytecode::write(document, &children))).await?;
-        converted.ok_or_else(not_open)?.map_err(failed)
+        self.answer_or_say_why(&params.uri, move |document| bytecode::write(document, &children)).await
     }
-}
-
-fn not_open() -> Error {
-    failed("the document is not open".into())
 }
 
 /// Other threads may still hold the children when the process exits.
@@ -367,32 +382,17 @@ impl LanguageServer for Server {
         let deferred = action.data.clone().and_then(|data| serde_json::from_value::<actions::Deferred>(data).ok());
         let Some(deferred) = deferred else { return Ok(action) };
         let uri = deferred.uri.clone();
-        let resolved = self.read(&uri, move |document| Some(actions::resolve(document, &deferred, &action.title)));
-        resolved.await?.ok_or_else(not_open)?.map_err(failed)
+        self.answer_or_say_why(&uri, move |document| actions::resolve(document, &deferred, &action.title)).await
     }
 
-    async fn execute_command(&self, mut command: ExecuteCommandParams) -> Result<Option<Value>> {
-        if live_tests::COMMANDS.contains(&command.command.as_str()) {
-            return self.live_tests.execute(command).await.map(|()| None);
+    async fn execute_command(&self, command: ExecuteCommandParams) -> Result<Option<Value>> {
+        match command.command.as_str() {
+            preview::COMMAND => self.show_preview(argument_of(&command)?).await?,
+            super::dumps::COMMAND => self.show_from_dump(argument_of(&command)?).await?,
+            super::verdicts::COMMAND => super::verdicts::execute(&self.editor, &command).await?,
+            name if live_tests::COMMANDS.contains(&name) => self.live_tests.execute(&command).await?,
+            name => return Err(Error::invalid_params(format!("there is no command `{name}`"))),
         }
-        if command.command == super::verdicts::COMMAND {
-            return super::verdicts::execute(&self.editor, command.arguments.pop()).await.map(|()| None);
-        }
-        if command.command == super::dumps::COMMAND {
-            return self.show_from_dump(command.arguments.pop()).await.map(|()| None);
-        }
-        let argument = command.arguments.pop().filter(|_| command.command == preview::COMMAND);
-        let params: preview::protocol::Params =
-            (argument.and_then(|argument| serde_json::from_value(argument).ok()))
-                .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", preview::COMMAND)))?;
-        let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
-        let cancel = crate::tools::Cancel::default();
-        let _if_cancelled = cancel.on_drop();
-        let render = move |document: &Snapshot| {
-            Some((document.clone(), preview::render(document, params, &children, cancel).transpose()?))
-        };
-        let (document, rendered) =
-            self.read(&uri, render).await?.ok_or_else(|| failed("there is nothing to preview here".into()))?;
-        self.preview_folder.show(&document, &rendered?.1).await.map(|()| None)
+        Ok(None)
     }
 }

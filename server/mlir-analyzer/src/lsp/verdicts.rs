@@ -8,11 +8,14 @@ use ide::hover::Hover;
 use ide::verdicts::{self, Account};
 use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use syntax::TextSize;
-use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{CodeLens, Command, MessageType, Range, ShowDocumentParams, TextDocumentIdentifier};
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::{
+    CodeLens, Command, ExecuteCommandParams, Range, ShowDocumentParams, TextDocumentIdentifier,
+};
 
+use super::answer::argument_of;
 use super::editor::Editor;
 use super::runs;
 use super::snapshot::Snapshot;
@@ -142,9 +145,8 @@ pub fn add_to_hover(hover: Option<Hover>, document: &Snapshot, offset: TextSize)
 }
 
 /// For any client: leads to the place, and tells why. Our own plugins show the hover there instead.
-pub async fn execute(editor: &Editor, argument: Option<Value>) -> Result<()> {
-    let params: Params = (argument.and_then(|argument| serde_json::from_value(argument).ok()))
-        .ok_or_else(|| Error::invalid_params(format!("expected {COMMAND} with one argument")))?;
+pub async fn execute(editor: &Editor, command: &ExecuteCommandParams) -> Result<()> {
+    let params: Params = argument_of(command)?;
     if editor.can_show_documents() {
         let (uri, selection) = (params.text_document.uri, Some(params.range));
         editor
@@ -152,6 +154,6 @@ pub async fn execute(editor: &Editor, argument: Option<Value>) -> Result<()> {
             .show_document(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection })
             .await?;
     }
-    editor.client.show_message(MessageType::INFO, params.explanation).await;
+    editor.inform(&params.explanation);
     Ok(())
 }

@@ -87,3 +87,19 @@ fn files_that_are_not_open_are_listed_and_run() {
     assert_eq!(client.ask("mlir-analyzer/runTest", json!({}))["problems"][0]["range"], span(4, 3, 29));
     assert!(client.received.iter().all(|message| message["method"] != "textDocument/publishDiagnostics"));
 }
+
+#[test]
+fn a_test_that_is_not_open_knows_its_projects_dialects() {
+    let folder = tempfile::tempdir().unwrap();
+    let records = "include \"mlir/IR/OpBase.td\"\ndef D : Dialect { let name = \"bell\"; }\n\
+                   def Ring : Op<D, \"ring\"> { let assemblyFormat = \"attr-dict\"; }\n";
+    for (name, text) in
+        [("mlir-analyzer.toml", ""), ("Bell.td", records), ("a.mlir", "// RUN: mlir-opt %s\nbell.ring\n")]
+    {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let mut client = Client::start();
+    client.uri = format!("file://{}/a.mlir", folder.path().display());
+    let result = client.ask("mlir-analyzer/runTest", json!({}));
+    assert_eq!(result["verdict"], "skip", "{result}");
+}

@@ -116,3 +116,15 @@ fn a_files_settings_do_not_depend_on_where_the_command_runs() {
         assert_eq!(["../lenient/input.mlir", "../plain/input.mlir", "../plain"].map(status), [0, 1, 1]);
     }
 }
+
+#[test]
+fn a_wrong_entry_makes_no_link_in_its_message() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mlir-analyzer.toml"), "'[Mend it](command:other)' = 1\nindex-bits = 7").unwrap();
+    let mut client = Client::start();
+    client.uri = format!("file://{}/input.mlir", folder.path().display());
+    client.open(WIDEN);
+    let message = client.wait_from(0, |it| it["method"] == "window/showMessage")["params"]["message"].to_string();
+    assert!(message.contains("`[Mend it] (command:other)`"), "{message}");
+    assert!(message.contains("`index-bits` has a wrong value: expected 32 or 64"), "{message}");
+}

@@ -45,6 +45,8 @@ pub struct Definitions {
 pub struct Known {
     workspace: Arc<Workspace>,
     loaded: Mutex<HashMap<Scope, Arc<Loaded>>>,
+    /// Held while a project loads.
+    loading: Mutex<()>,
 }
 
 impl Known {
@@ -57,11 +59,32 @@ impl Known {
         let loaded = self.scope_of(path, settings).and_then(|scope| self.loaded.lock().get(&scope).cloned());
         loaded.map_or(Project::default().language, |loaded| loaded.language_of(path))
     }
+
+    /// For a file that is not open, so that nothing may be following its project.
+    pub fn language_once_loaded(&self, path: &Path, settings: &Settings) -> &'static Language {
+        let Some(scope) = self.scope_of(path, settings) else { return Project::default().language };
+        let _one_at_a_time = self.loading.lock();
+        self.unchanged(&scope).unwrap_or_else(|| self.load(&scope)).language_of(path)
+    }
+
+    fn unchanged(&self, scope: &Scope) -> Option<Arc<Loaded>> {
+        let loaded = self.loaded.lock().get(scope).cloned();
+        loaded.filter(|loaded| !loaded.is_stale())
+    }
+
+    fn load(&self, scope: &Scope) -> Arc<Loaded> {
+        let before = self.loaded.lock().get(scope).cloned().unwrap_or_default();
+        // After a panic the documents must still be checked.
+        let loaded = catch_unwind(AssertUnwindSafe(|| Loaded::load(scope, &before))).map_or(before, Arc::new);
+        self.loaded.lock().insert(scope.clone(), loaded.clone());
+        loaded
+    }
 }
 
 impl Definitions {
     pub fn start(editor: Arc<Editor>, documents: Arc<Documents>, workspace: Arc<Workspace>) -> Self {
-        let (known, (wishes, inbox)) = (Arc::new(Known { workspace, loaded: Mutex::default() }), unbounded());
+        let known = Arc::new(Known { workspace, loaded: Mutex::default(), loading: Mutex::default() });
+        let (wishes, inbox) = unbounded();
         let follower = Follower {
             known: known.clone(),
             documents: documents.clone(),
@@ -164,15 +187,11 @@ impl Follower {
     }
 
     fn current(&self, scope: &Scope, look: Look) -> Arc<Loaded> {
-        let before = self.known.loaded.lock().get(scope).cloned().unwrap_or_default();
-        if look == Look::AtKnownFiles && self.in_use.contains(scope) && !before.is_stale() {
-            return before;
-        }
-        let _progress = self.editor.progress("Reading .td files");
-        // After a panic the documents must still be checked.
-        let loaded = catch_unwind(AssertUnwindSafe(|| Loaded::load(scope, &before))).map_or(before, Arc::new);
-        self.known.loaded.lock().insert(scope.clone(), loaded.clone());
-        loaded
+        let is_followed = look == Look::AtKnownFiles && self.in_use.contains(scope);
+        is_followed.then(|| self.known.unchanged(scope)).flatten().unwrap_or_else(|| {
+            let (_progress, _one_at_a_time) = (self.editor.progress("Reading .td files"), self.known.loading.lock());
+            self.known.load(scope)
+        })
     }
 }
 

@@ -32,8 +32,7 @@ impl Troubles {
         let new = errors.filter(|it| self.announced.insert((it.problem.file.clone(), it.problem.message.clone())));
         if let [first, others @ ..] = &new.collect_vec()[..] {
             let more = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
-            // VS Code makes links of Markdown's in a message.
-            editor.warn(&format!("mlir-analyzer cannot read {first}{more}").replace("](", "] ("));
+            editor.warn(&format!("mlir-analyzer cannot read {first}{more}"));
         }
         self.shown = now;
     }

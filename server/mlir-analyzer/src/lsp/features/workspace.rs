@@ -24,7 +24,7 @@ use crate::workspace::files::{is_bytecode, mlir_files};
 const MAX_RESULTS: usize = 256;
 
 /// Larger files are dumps and models. They are searched only while they are open.
-pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
 pub struct Workspace {

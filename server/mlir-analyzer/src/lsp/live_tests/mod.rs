@@ -14,17 +14,19 @@ use ir::Language;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType, TextDocumentItem, Uri};
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::{ExecuteCommandParams, TextDocumentItem, Uri};
 
 pub use self::hover::hover;
 pub use self::lenses::lenses;
 pub use self::protocol::{ListParams, Params};
 pub use self::state::LiveTest;
 pub use self::update::actions;
-use super::answer::{failed, in_background};
+use super::answer::{argument_of, failed, in_background};
 use super::configuration::Configuration;
+use super::definitions::Known;
 use super::documents::Documents;
+use super::features::workspace::MAX_FILE_BYTES;
 use super::snapshot::{Snapshot, path_of};
 use super::{diagnostics, tools};
 use crate::child::Children;
@@ -39,18 +41,21 @@ pub const COMMANDS: [&str; 3] = [RUN, STOP, update::COMMAND];
 /// How long typing must rest before a live test runs again.
 const PAUSE: Duration = Duration::from_millis(200);
 
-/// Larger files are dumps and models, and are not searched for RUN lines.
-const MAX_LISTED_BYTES: u64 = 16 << 20;
-
 pub struct LiveTests {
     documents: Arc<Documents>,
     configuration: Arc<Configuration>,
+    definitions: Arc<Known>,
     children: Arc<Children>,
 }
 
 impl LiveTests {
-    pub fn new(documents: &Arc<Documents>, configuration: &Arc<Configuration>, children: &Arc<Children>) -> Self {
-        Self { documents: documents.clone(), configuration: configuration.clone(), children: children.clone() }
+    pub fn new(
+        documents: Arc<Documents>,
+        configuration: Arc<Configuration>,
+        definitions: Arc<Known>,
+        children: Arc<Children>,
+    ) -> Self {
+        Self { documents, configuration, definitions, children }
     }
 
     /// The files that have RUN lines: those of the workspace, or the one that is asked about.
@@ -80,19 +85,17 @@ impl LiveTests {
     }
 
     /// For any other client, which gets a message and the diagnostics.
-    pub async fn execute(&self, mut command: ExecuteCommandParams) -> Result<()> {
+    pub async fn execute(&self, command: &ExecuteCommandParams) -> Result<()> {
         if command.command == update::COMMAND {
             return self.update_checks(command).await;
         }
-        let params: Params = (command.arguments.pop().and_then(|argument| serde_json::from_value(argument).ok()))
-            .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", command.command)))?;
+        let params: Params = argument_of(command)?;
         if command.command == STOP {
             self.stop(&params);
             return Ok(());
         }
         let (document, outcome) = self.start(&params, false).await?;
-        let message = format!("The test {}", protocol::summary(&outcome));
-        document.editor.client.show_message(MessageType::INFO, message.replace("](", "] (")).await;
+        document.editor.inform(&format!("The test {}", protocol::summary(&outcome)));
         Ok(())
     }
 
@@ -121,9 +124,13 @@ impl LiveTests {
     /// Nothing is published for it, and it is forgotten after the run.
     async fn closed(&self, uri: &Uri) -> Result<Snapshot> {
         let (uri, documents, configuration) = (uri.clone(), self.documents.clone(), self.configuration.clone());
+        let definitions = self.definitions.clone();
         in_background(move || {
             let text = saved_text(&uri).map_err(failed)?;
-            let project = configuration.project_of(&uri);
+            let mut project = configuration.project_of(&uri);
+            if let Some(path) = path_of(&uri) {
+                project.language = definitions.language_once_loaded(&path, &project.settings);
+            }
             Ok(documents.snapshot(TextDocumentItem::new(uri, "mlir".into(), 0, text), project))
         })
         .await?
@@ -152,7 +159,7 @@ fn script_of(text: &str) -> Vec<lit::RunLine> {
 
 fn saved_text(uri: &Uri) -> std::result::Result<String, String> {
     let path = path_of(uri).ok_or("the document is not open")?;
-    let is_test = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_LISTED_BYTES);
+    let is_test = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
     let text = is_test.then(|| std::fs::read_to_string(&path).ok()).flatten();
     let text = text.ok_or_else(|| format!("cannot read {} as a test", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').into())
@@ -201,9 +208,7 @@ fn run_now(document: &Snapshot, run_line: Option<usize>, children: &Children, ca
 
 fn show_change(document: &Snapshot, has_new_lenses: bool) {
     diagnostics::publish_again(document);
-    let workspace = document.editor.capabilities().workspace.as_ref();
-    if has_new_lenses && workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true) {
-        let client = document.editor.client.clone();
-        tokio::spawn(async move { client.code_lens_refresh().await });
+    if has_new_lenses {
+        document.editor.refresh_lenses();
     }
 }

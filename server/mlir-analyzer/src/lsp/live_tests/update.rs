@@ -1,6 +1,5 @@
 //! The actions that write and mend CHECK lines. Listing them runs nothing, and the user sees a change before it is made.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use check_writer::{Offer, Update};
@@ -10,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use similar::{ChangeTag, DiffTag, TextDiff};
 use syntax::{TextRange, TextSize};
-use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
 use super::{LiveTests, ask_for_tools};
-use crate::lsp::answer::{failed, in_background};
+use crate::lsp::answer::{argument_of, failed, in_background, not_open};
 use crate::lsp::snapshot::{Snapshot, path_of};
 use crate::lsp::tools;
 use crate::testing::Runner;
@@ -66,12 +65,9 @@ pub fn actions(document: &Snapshot, offset: TextSize, context: &CodeActionContex
 }
 
 impl LiveTests {
-    pub async fn update_checks(&self, mut command: ExecuteCommandParams) -> Result<()> {
-        let params: Params = (command.arguments.pop().and_then(|argument| serde_json::from_value(argument).ok()))
-            .ok_or_else(|| Error::invalid_params(format!("expected {COMMAND} with one argument")))?;
-        let document =
-            self.documents.get(&params.text_document.uri).ok_or_else(|| failed("the document is not open".into()))?;
-        let say = async |kind, message: String| document.editor.client.show_message(kind, as_text(&message)).await;
+    pub async fn update_checks(&self, command: &ExecuteCommandParams) -> Result<()> {
+        let params: Params = argument_of(command)?;
+        let document = self.documents.get(&params.text_document.uri).ok_or_else(not_open)?;
         let update = match ask_for_tools(&document, None).await {
             Some((_, reason)) => Err(reason),
             None => self.work_out(&document, params.position).await?,
@@ -80,11 +76,9 @@ impl LiveTests {
             update.unwrap_or_else(|reason| Update { text: document.lines.text(), left: vec![reason] });
         let is_unchanged = text == document.lines.text();
         match (left.first(), is_unchanged) {
-            (None, true) => say(MessageType::INFO, "The test passes as it is.".into()).await,
-            (Some(reason), true) => {
-                say(MessageType::WARNING, format!("The CHECK lines are not updated: {reason}.")).await
-            }
-            (Some(reason), false) => say(MessageType::WARNING, format!("The test will still fail: {reason}.")).await,
+            (None, true) => document.editor.inform("The test passes as it is."),
+            (Some(reason), true) => document.editor.warn(&format!("The CHECK lines are not updated: {reason}.")),
+            (Some(reason), false) => document.editor.warn(&format!("The test will still fail: {reason}.")),
             (None, false) => {}
         }
         if is_unchanged { Ok(()) } else { self.propose(&document, &text).await }
@@ -119,11 +113,8 @@ impl LiveTests {
         let edit = match workspace.and_then(|it| it.workspace_edit.as_ref()?.change_annotation_support.as_ref()) {
             Some(_) => to_be_confirmed(document, edits, shown),
             None => {
-                let answers = [APPLY, "Cancel"]
-                    .map(|title| MessageActionItem { title: title.into(), properties: HashMap::new() });
-                let question = as_text(&format!("Change the CHECK lines? {shown}"));
-                let answer = client.show_message_request(MessageType::INFO, question, Some(answers.into())).await?;
-                if answer.is_none_or(|answer| answer.title != APPLY) {
+                let question = format!("Change the CHECK lines? {shown}");
+                if document.editor.ask(&question, &[APPLY, "Cancel"]).await? != Some(APPLY) {
                     return Ok(());
                 }
                 document.workspace_edit(edits)
@@ -134,11 +125,6 @@ impl LiveTests {
         }
         client.apply_edit(edit).await.map(drop)
     }
-}
-
-/// Editors make links of Markdown's syntax for them, which `%a[%i](` has.
-fn as_text(message: &str) -> String {
-    message.replace("](", "] (")
 }
 
 /// The edits, by whole lines, and the start of a diff.

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use parking_lot::Mutex;
 use tower_lsp_server::jsonrpc::Result;
-use tower_lsp_server::ls_types::{MessageType, Position, Range, ShowDocumentParams, Uri};
+use tower_lsp_server::ls_types::{Position, Range, ShowDocumentParams, Uri};
 
 use crate::lsp::answer::failed;
 use crate::lsp::snapshot::Snapshot;
@@ -71,7 +71,7 @@ impl PreviewFolder {
                     .show_document(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection })
                     .await?;
             }
-            None => client.show_message(MessageType::INFO, format!("The preview is in {}", path.display())).await,
+            None => document.editor.inform(&format!("The preview is in {}", path.display())),
         }
         Ok(())
     }

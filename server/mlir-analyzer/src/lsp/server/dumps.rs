@@ -1,23 +1,14 @@
 //! Routes the requests about pass dumps.
 
 use serde_json::Value;
-use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{TextDocumentPositionParams, Uri};
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::TextDocumentPositionParams;
 
-use super::{Server, not_open};
-use crate::lsp::answer::failed;
+use super::Server;
 use crate::lsp::dumps::{self, CommandParams, DocumentParams, HistoryParams};
 use crate::lsp::snapshot::Snapshot;
 
 impl Server {
-    async fn answer_or_say_why<T: Send + 'static>(
-        &self,
-        uri: &Uri,
-        answer: impl FnOnce(&Snapshot) -> std::result::Result<T, String> + Send + 'static,
-    ) -> Result<T> {
-        self.read(uri, |document| Some(answer(document))).await?.ok_or_else(not_open)?.map_err(failed)
-    }
-
     pub async fn dump_passes(&self, params: DocumentParams) -> Result<Option<Value>> {
         self.read(&params.text_document.uri, dumps::passes).await
     }
@@ -35,9 +26,7 @@ impl Server {
         self.answer_or_say_why(&params.text_document.uri.clone(), move |it| dumps::history(it, &params)).await
     }
 
-    pub(super) async fn show_from_dump(&self, argument: Option<Value>) -> Result<()> {
-        let params: CommandParams = (argument.and_then(|argument| serde_json::from_value(argument).ok()))
-            .ok_or_else(|| Error::invalid_params(format!("expected {} with one argument", dumps::COMMAND)))?;
+    pub(super) async fn show_from_dump(&self, params: CommandParams) -> Result<()> {
         let (uri, children) = (params.text_document.uri.clone(), self.children.clone());
         let as_file = move |document: &Snapshot| Ok((document.clone(), dumps::as_file(document, &params, &children)?));
         let (document, (title, extension, text)) = self.answer_or_say_why(&uri, as_file).await?;

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use lit::Command;
-use tower_lsp_server::ls_types::{MessageActionItem, MessageType};
 
 use super::consent::Place;
 use crate::lsp::editor::Editor;
@@ -79,10 +78,7 @@ async fn ask(editor: &Editor, project: &Path, program: &Path) -> bool {
         program.display(),
         project.display()
     );
-    let actions =
-        [YES, LATER, NEVER].map(|title| MessageActionItem { title: title.into(), properties: Default::default() });
-    let answer = editor.client.show_message_request(MessageType::INFO, message, Some(actions.into())).await;
-    let allowed = match answer.ok().flatten().as_ref().map(|action| &*action.title) {
+    let allowed = match editor.ask(&message, &[YES, LATER, NEVER]).await.ok().flatten() {
         // A question may stay open for long.
         Some(YES) if target() == Some(shown) => true,
         Some(NEVER) => false,
