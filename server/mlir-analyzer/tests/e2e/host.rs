@@ -112,7 +112,8 @@ fn lower_prints_the_warnings_of_check() {
     for (name, text) in cases("faulty/mpi-protocol") {
         let lowered = run(&["lower", "--to", "llvm", "--mpi", "mpich", "-"], &text);
         let checked = run(&["check", "--mpi", "mpich", "-"], &text);
-        assert_eq!((lowered.status, lowered.stderr.trim()), (0, checked.stdout.trim()), "{name}");
+        let warnings = if checked.stdout.starts_with("info") { "" } else { checked.stdout.trim() };
+        assert_eq!((lowered.status, lowered.stderr.trim()), (0, warnings), "{name}");
     }
 }
 

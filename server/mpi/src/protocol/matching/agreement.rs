@@ -13,42 +13,46 @@ rules::rule! {
     /// bytes.
     ///
     /// ```mlir,bad
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
-    ///   } else {
-    ///     %in = memref.alloca() : memref<4xi32>
-    ///     mpi.recv(%in, %zero, %zero, %world) : memref<4xi32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    ///     } else {
+    ///       %in = memref.alloca() : memref<4xi32>
+    ///       mpi.recv(%in, %zero, %zero, %world) : memref<4xi32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     ///
     /// ```mlir,good
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
-    ///   } else {
-    ///     %in = memref.alloca() : memref<4xf32>
-    ///     mpi.recv(%in, %zero, %zero, %world) : memref<4xf32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    ///     } else {
+    ///       %in = memref.alloca() : memref<4xf32>
+    ///       mpi.recv(%in, %zero, %zero, %world) : memref<4xf32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     pub static TYPE_MISMATCH = Warning "mpi-type-mismatch";
@@ -58,42 +62,46 @@ rules::rule! {
     /// A message with more elements than its receive has room for. A longer buffer, of any shape, is fine.
     ///
     /// ```mlir,bad
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
-    ///   } else {
-    ///     %in = memref.alloca() : memref<2xf32>
-    ///     mpi.recv(%in, %zero, %zero, %world) : memref<2xf32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    ///     } else {
+    ///       %in = memref.alloca() : memref<2xf32>
+    ///       mpi.recv(%in, %zero, %zero, %world) : memref<2xf32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     ///
     /// ```mlir,good
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
-    ///   } else {
-    ///     %in = memref.alloca() : memref<2x8xf32>
-    ///     mpi.recv(%in, %zero, %zero, %world) : memref<2x8xf32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    ///     } else {
+    ///       %in = memref.alloca() : memref<2x8xf32>
+    ///       mpi.recv(%in, %zero, %zero, %world) : memref<2x8xf32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     pub static TRUNCATION = Warning "mpi-truncation";

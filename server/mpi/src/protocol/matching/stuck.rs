@@ -14,40 +14,44 @@ rules::rule! {
     /// only because the library buffers small messages is reported too: it hangs with larger ones.
     ///
     /// ```mlir,bad
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   %peer = arith.xori %rank, %one : i32
-    ///   mpi.send(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
-    ///   mpi.recv(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
-    ///   mpi.finalize
-    ///   return
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     %peer = arith.xori %rank, %one : i32
+    ///     mpi.send(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    ///     mpi.recv(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    ///     mpi.finalize
+    ///     return
+    ///   }
     /// }
     /// ```
     ///
     /// ```mlir,good
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   %peer = arith.xori %rank, %one : i32
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
-    ///     mpi.recv(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
-    ///   } else {
-    ///     mpi.recv(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
-    ///     mpi.send(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     %peer = arith.xori %rank, %one : i32
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    ///       mpi.recv(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    ///     } else {
+    ///       mpi.recv(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    ///       mpi.send(%buf, %zero, %peer, %world) : memref<4xf32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     pub static DEADLOCK = Warning "mpi-deadlock";
@@ -57,38 +61,42 @@ rules::rule! {
     /// A send or receive whose peer finishes without the matching call.
     ///
     /// ```mlir,bad
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     ///
     /// ```mlir,good
-    /// func.func @main() {
-    ///   %zero = arith.constant 0 : i32
-    ///   %one = arith.constant 1 : i32
-    ///   mpi.init
-    ///   %world = mpi.comm_world : !mpi.comm
-    ///   %rank = mpi.comm_rank(%world) : i32
-    ///   %is_first = arith.cmpi eq, %rank, %zero : i32
-    ///   %buf = memref.alloca() : memref<4xf32>
-    ///   scf.if %is_first {
-    ///     mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
-    ///   } else {
-    ///     mpi.recv(%buf, %zero, %zero, %world) : memref<4xf32>, i32, i32
+    /// module attributes {dlti.map = #dlti.map<"MPI:comm_world_size" = 2>} {
+    ///   func.func @main() {
+    ///     %zero = arith.constant 0 : i32
+    ///     %one = arith.constant 1 : i32
+    ///     mpi.init
+    ///     %world = mpi.comm_world : !mpi.comm
+    ///     %rank = mpi.comm_rank(%world) : i32
+    ///     %is_first = arith.cmpi eq, %rank, %zero : i32
+    ///     %buf = memref.alloca() : memref<4xf32>
+    ///     scf.if %is_first {
+    ///       mpi.send(%buf, %zero, %one, %world) : memref<4xf32>, i32, i32
+    ///     } else {
+    ///       mpi.recv(%buf, %zero, %zero, %world) : memref<4xf32>, i32, i32
+    ///     }
+    ///     mpi.finalize
+    ///     return
     ///   }
-    ///   mpi.finalize
-    ///   return
     /// }
     /// ```
     pub static UNMATCHED_MESSAGE = Warning "mpi-unmatched-message";
