@@ -47,7 +47,10 @@ fn parser_is_misled(error: &Message, op: &Op, stand_ins: &StandIns<'_>) -> bool 
     let may_be_element = error.says(&["invalid memref element type"])
         && op.language().ops.has_additions()
         && op.expand(op.own_text()).is_some_and(|text| text.contains('!'));
+    // A location may be defined further down, by an alias that turns out to need a wrong one.
+    let lost_location = error.says(&["alias was never defined"]) && stand_ins.names_what_is_missing(op);
     may_shadow
+        || lost_location
         || may_be_element
         || of_foreign_dialect
         || lost_argument

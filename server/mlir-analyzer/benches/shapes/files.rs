@@ -1,4 +1,4 @@
-//! Files as compilers and test suites write them. Each generator's text grows in step with its `scale`.
+//! Files as compilers and test suites write them. Each generator is told how many tenths of its full size to write.
 
 use std::process::Command;
 
@@ -6,7 +6,7 @@ use crate::command::run_command;
 
 pub struct Shape {
     pub name: &'static str,
-    pub generate: fn(scale: usize) -> String,
+    pub generate: fn(tenths: usize) -> String,
     /// For `mlir-opt`.
     pub flags: &'static [&'static str],
 }
@@ -30,7 +30,7 @@ fn repeated(count: usize, part: impl Fn(usize) -> String) -> String {
 }
 
 /// Each record type makes clang instantiate the containers anew.
-fn debug_info(scale: usize) -> String {
+fn debug_info(tenths: usize) -> String {
     let ranking = |n| {
         format!(
             "struct Record{n} {{ std::string name; double score; }};
@@ -44,11 +44,11 @@ fn debug_info(scale: usize) -> String {
     };
     let includes = ["algorithm", "string", "unordered_map", "vector"].map(|header| format!("#include <{header}>\n"));
     let code =
-        piped(&(includes.concat() + &repeated(16 * scale, ranking)), "clang++-22", "-x c++ -g -S -emit-llvm -o - -");
+        piped(&(includes.concat() + &repeated(2 * tenths, ranking)), "clang++-22", "-x c++ -g -S -emit-llvm -o - -");
     piped(&code, "mlir-translate-22", "--import-llvm --mlir-print-debuginfo")
 }
 
-fn generic_form(scale: usize) -> String {
+fn generic_form(tenths: usize) -> String {
     let sweep = |n: usize| {
         format!(
             "%stride{n} = arith.constant {} : index
@@ -65,33 +65,33 @@ fn generic_form(scale: usize) -> String {
     };
     let header = "func.func @relax(%field: memref<?xf64>, %first: index, %last: index, %seed0: f64)";
     piped(
-        &format!("{header} {{\n{}return\n}}", repeated(12_000 * scale, sweep)),
+        &format!("{header} {{\n{}return\n}}", repeated(1200 * tenths, sweep)),
         "mlir-opt-22",
         "--mlir-print-op-generic",
     )
 }
 
-fn weights(scale: usize) -> String {
+fn weights(tenths: usize) -> String {
     let layer = |n: usize| {
         let row = repeated(2048, |column| format!("{:04X}", (column * 40_503 + n) % 0x1_0000));
-        let (data, ty) = (row.repeat(2048), "tensor<2048x2048xf16>");
+        let (data, ty) = (row.repeat(1280), "tensor<1280x2048xf16>");
         format!("  %w{n} = arith.constant dense<\"0x{data}\"> : {ty}\n  %x{} = arith.mulf %x{n}, %w{n} : {ty}\n", n + 1)
     };
-    format!("func.func @model(%x0: tensor<2048x2048xf16>) {{\n{}  return\n}}\n", repeated(6 * scale, layer))
+    format!("func.func @model(%x0: tensor<1280x2048xf16>) {{\n{}  return\n}}\n", repeated(tenths, layer))
 }
 
-fn lit_test(scale: usize) -> String {
+fn lit_test(tenths: usize) -> String {
     let piece = |n| {
         format!(
             "\nfunc.func @narrow{n}(%wide: f64) {{\n  // expected-error @below {{{{are cast incompatible}}}}\n  \
              %narrow = arith.extf %wide : f64 to f32\n  return\n}}\n\n// -----\n"
         )
     };
-    format!("// RUN: mlir-opt %s --split-input-file --verify-diagnostics\n{}", repeated(3000 * scale, piece))
+    format!("// RUN: mlir-opt %s --split-input-file --verify-diagnostics\n{}", repeated(300 * tenths, piece))
 }
 
 /// Products of matrices, in tiles that the threads of a block load together.
-fn kernels(scale: usize) -> String {
+fn kernels(tenths: usize) -> String {
     let (matrix, tile) = ("memref<512x512xf32>", "memref<16x16xf32, #gpu.address_space<workgroup>>");
     let kernel = |n| {
         format!(
@@ -130,5 +130,5 @@ fn kernels(scale: usize) -> String {
 }}\n"
         )
     };
-    repeated(100 * scale, kernel)
+    repeated(10 * tenths, kernel)
 }

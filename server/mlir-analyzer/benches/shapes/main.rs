@@ -31,9 +31,9 @@ struct Arguments {
     /// All of them if none is named
     #[arg(value_parser = SHAPES.map(|shape| shape.name))]
     shapes: Vec<String>,
-    /// How many times their usual size the files have
-    #[arg(long, value_delimiter = ',', default_value = "1")]
-    scale: Vec<usize>,
+    /// The sizes of the files, in tenths of the full one
+    #[arg(long, value_delimiter = ',', default_value = "10")]
+    tenths: Vec<usize>,
     /// `cargo bench` passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -44,8 +44,8 @@ fn main() {
     let columns = ["MB", "check", "mlir-opt", "ratio", "open CPU", "key CPU", "key/open", "peak MiB"];
     println!("{:14}{}", "ms", columns.map(|column| format!("{column:>10}")).concat());
     let shapes = SHAPES.iter().filter(|it| arguments.shapes.is_empty() || arguments.shapes.contains(&it.name.into()));
-    for (shape, scale) in shapes.flat_map(|shape| arguments.scale.iter().map(move |scale| (shape, *scale))) {
-        let (text, file) = ((shape.generate)(scale), tempfile::NamedTempFile::with_suffix(".mlir").unwrap());
+    for (shape, tenths) in shapes.flat_map(|shape| arguments.tenths.iter().map(move |tenths| (shape, *tenths))) {
+        let (text, file) = ((shape.generate)(tenths), tempfile::NamedTempFile::with_suffix(".mlir").unwrap());
         fs::write(&file, &text).unwrap();
         let ours = least_time(Command::new(command::PROGRAM).arg("check").arg(file.path()));
         let reading = ["--emit-bytecode", "-o", "/dev/null"];

@@ -137,3 +137,13 @@ fn errors_among_many_shared_aliases_are_all_listed() {
     let text = format!("#a0 = 0\n{aliases}{}", (0..2000).map(function).collect::<String>());
     assert_eq!(codes(&check(&text, &[])), ["syntax-error"; 20]);
 }
+
+#[test]
+fn a_wrong_location_is_not_reported_again_where_it_is_used() {
+    let aliases = "#inner = loc(\"a.c\":1:x)\n#call = loc(callsite(#inner at #inner))\n";
+    let lines = |used: &str| {
+        let text = function(&format!("  %sum = arith.addi %arg0, %arg0 : i32 loc({used})\n")) + aliases;
+        check(&text, &[]).iter().map(|row| row["line"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!((lines("#call"), lines("#nothing")), (vec![5], vec![2, 5]));
+}
