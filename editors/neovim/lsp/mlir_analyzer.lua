@@ -24,6 +24,14 @@ return {
       local params = command.arguments[1] --[[@as { runLine: integer? }]]
       require("mlir-analyzer.test").start(context.bufnr, params.runLine, true)
     end,
+    ["mlir-analyzer.run"] = function(command, context)
+      local params = command.arguments[1] --[[@as mlir.RunOptions]]
+      require("mlir-analyzer.run").run_from_server(context.bufnr, params)
+    end,
+    ["mlir-analyzer.dump"] = function(command, context)
+      local params = command.arguments[1] --[[@as mlir.DumpCommand]]
+      require("mlir-analyzer.dump").run_from_server(context.bufnr, params)
+    end,
     ["mlir-analyzer.verdict"] = function(command, context)
       local params = command.arguments[1] --[[@as mlir.VerdictCommand]]
       require("mlir-analyzer.lenses").show_cause(context.client_id, params)

@@ -33,6 +33,26 @@ end, {
   end,
 })
 
+vim.api.nvim_create_user_command("MlirRun", function(call)
+  require("mlir-analyzer.run").run(call.fargs)
+end, {
+  desc = "Run the MLIR program in this buffer",
+  nargs = "*",
+  complete = function(lead)
+    return require("mlir-analyzer.run").complete(lead)
+  end,
+})
+
+vim.api.nvim_create_user_command("MlirDump", function(call)
+  require("mlir-analyzer.dump").run(call.args)
+end, {
+  desc = "Show what the passes of an MLIR dump did",
+  nargs = "?",
+  complete = function(lead)
+    return require("mlir-analyzer.dump").complete(lead)
+  end,
+})
+
 vim.api.nvim_create_user_command("MlirTools", function()
   require("mlir-analyzer.tools").run()
 end, { desc = "Allow a tool of the project, or withdraw an answer" })
@@ -52,7 +72,20 @@ vim.api.nvim_create_autocmd("LspAttach", {
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
     if client and client.name == "mlir_analyzer" then
-      require("mlir-analyzer.server").show_code_lenses(event.buf)
+      require("mlir-analyzer.lenses").show(event.buf)
+      require("mlir-analyzer.dump.folds").fold_if_new(event.buf)
+    end
+  end,
+})
+
+-- On Linux, Neovim watches no files for a server unless the user asks for that.
+vim.api.nvim_create_autocmd("BufWritePost", {
+  group = group,
+  pattern = { "*.td", "*.td.inc" },
+  callback = function(event)
+    local change = { uri = vim.uri_from_fname(event.match), type = vim.lsp.protocol.FileChangeType.Changed }
+    for _, client in ipairs(vim.lsp.get_clients({ name = "mlir_analyzer" })) do
+      client:notify("workspace/didChangeWatchedFiles", { changes = { change } })
     end
   end,
 })

@@ -30,7 +30,7 @@ syntax match mlirBlock /\^[[:alnum:]_$.-]\+/
 syntax match mlirSymbol /@\%([[:alnum:]_$.-]\+\|"\%([^"\\]\|\\.\)*"\)/
 
 syntax match mlirComment "//.*" contains=mlirDirective,@Spell
-syntax match mlirDirective "\%(//\s*\)\@16<=\%(RUN\|REQUIRES\|UNSUPPORTED\|XFAIL\|[A-Z0-9_-]*CHECK[[:alnum:]_-]*\):" contained
+syntax match mlirDirective "\%(//\s*\)\@16<=\%(RUN\|REQUIRES\|UNSUPPORTED\|XFAIL\|DEFINE\|REDEFINE\|[A-Z0-9_-]*CHECK[[:alnum:]_-]*\):" contained
 syntax match mlirDirective "\%(//\s*\)\@16<=[A-Z0-9_-]\+-\%(NEXT\|SAME\|NOT\|DAG\|LABEL\|EMPTY\|COUNT-\d\+\):" contained
 syntax match mlirDirective "\%(//\s*\)\@16<=expected-\%(error\|warning\|note\|remark\)" contained
 syntax match mlirSplit "// -----\%(// IR Dump .*\|\s*\)$"

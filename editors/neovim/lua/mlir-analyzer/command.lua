@@ -27,8 +27,6 @@ local function words()
   return found
 end
 
-local not_attached = "mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer"
-
 ---@class mlir.Arguments : mlir.PreviewOptions
 ---@field view? "inline"|"split"
 ---@field which? "all"|"new"
@@ -36,10 +34,7 @@ local not_attached = "mlir-analyzer is not attached to this buffer; see :checkhe
 ---@field stage? string
 ---@field save? string
 
----@param message string
-local function complain(message)
-  vim.notify("MlirPreview: " .. message, vim.log.levels.WARN)
-end
+local complain = server.complainer("MlirPreview")
 
 ---@param text string
 ---@return mlir.Arguments? arguments
@@ -130,7 +125,9 @@ function M.run(text, overwrite)
   local arguments, unknown = parse(text)
   if not arguments then
     local has_server = #server.preview_kinds() > 0
-    return complain(has_server and ("unknown argument `%s`; see :help :MlirPreview"):format(unknown) or not_attached)
+    return complain(
+      has_server and ("unknown argument `%s`; see :help :MlirPreview"):format(unknown) or server.not_attached
+    )
   end
   if arguments.pipeline == "" then
     return vim.ui.input({ prompt = "Pass pipeline: " }, function(passes)
@@ -148,7 +145,7 @@ function M.run(text, overwrite)
   if arguments.action == "close" or (preview and not next(arguments)) then
     return preview and preview:close()
   elseif not preview and not server.client(buffer) then
-    return complain(not_attached)
+    return complain(server.not_attached)
   elseif arguments.which == "all" then
     return every_op.toggle(buffer, options)
   elseif not next(arguments) then

@@ -1,9 +1,28 @@
--- Keeping the lenses current, and those that say how far an analysis got.
+-- Showing the lenses and keeping them current, and those that say how far an analysis got.
 local M = {}
 
 ---@class mlir.VerdictCommand
 ---@field textDocument lsp.TextDocumentIdentifier
 ---@field range lsp.Range
+
+--- Code lenses lead to the previews, and Neovim hides them by default.
+---@param buffer integer
+function M.show(buffer)
+  if vim.lsp.codelens.enable then
+    vim.lsp.codelens.enable(true, { bufnr = buffer })
+    return
+  end
+  local function refresh()
+    ---@diagnostic disable-next-line: deprecated (Neovim 0.11 has nothing else.)
+    vim.lsp.codelens.refresh({ bufnr = buffer })
+  end
+  vim.api.nvim_create_autocmd({ "DiagnosticChanged", "TextChanged", "InsertLeave" }, {
+    group = vim.api.nvim_create_augroup("mlir-analyzer.lenses." .. buffer, {}),
+    buffer = buffer,
+    callback = refresh,
+  })
+  refresh()
+end
 
 --- Neovim 0.12 ignores the server's call for new lenses once a buffer is edited, as it never forgets its timer. Its own
 --- refresh is worth the reach inside: the only other way, switching the lenses off and on, makes the text jump.

@@ -1,16 +1,54 @@
--- Finding the language server, and telling the user when it is missing or gone.
+-- Reaching the language server, and telling the user when it is missing or gone.
 local M = {}
 
 ---@type table<integer, boolean> The clients that were stopped because they never answered.
 local silent = {}
 
 M.answer_patience_ms = 15000
+M.not_attached = "mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer"
 M.install_advice = "Run `make install` in the mlir-analyzer checkout, or see :help mlir-analyzer-server"
 
 ---@param buffer integer
 ---@return vim.lsp.Client?
 function M.client(buffer)
   return vim.lsp.get_clients({ name = "mlir_analyzer", bufnr = buffer })[1]
+end
+
+--- The function by which a command warns the user.
+---@param command string
+---@return fun(message: string)
+function M.complainer(command)
+  return function(message)
+    vim.notify(command .. ": " .. message, vim.log.levels.WARN)
+  end
+end
+
+--- Sends one of the server's own requests. An answer is dropped if its buffer has gone meanwhile.
+---@param buffer integer
+---@param method string Without `mlir-analyzer/`.
+---@param params table
+---@param on_failure fun(message: string)
+---@param on_result? fun(result: any, client: vim.lsp.Client)
+function M.request(buffer, method, params, on_failure, on_result)
+  local client = M.client(buffer)
+  if not client then
+    return on_failure(M.not_attached)
+  end
+  ---@diagnostic disable-next-line: param-type-mismatch (Neovim lists only the standard methods.)
+  client:request("mlir-analyzer/" .. method, params, function(failure, result)
+    if failure then
+      on_failure(failure.message)
+    elseif on_result and vim.api.nvim_buf_is_loaded(buffer) then
+      on_result(result, client)
+    end
+  end, buffer)
+end
+
+--- The cursor's place, in the columns that the current buffer's server counts.
+---@return lsp.TextDocumentPositionParams
+function M.cursor()
+  local client = M.client(0)
+  return vim.lsp.util.make_position_params(0, client and client.offset_encoding or "utf-8")
 end
 
 --- The previews that a running server has announced. A preview's own buffer has no client, so any will do.
@@ -29,7 +67,9 @@ end
 
 function M.report_if_missing()
   local program = M.program()
-  if program and vim.fn.executable(program) == 0 and vim.lsp.is_enabled("mlir_analyzer") then
+  -- The first releases of Neovim 0.11 cannot tell.
+  local is_enabled = not vim.lsp.is_enabled or vim.lsp.is_enabled("mlir_analyzer")
+  if program and vim.fn.executable(program) == 0 and is_enabled then
     vim.notify_once(("mlir-analyzer: `%s` was not found. %s"):format(program, M.install_advice), vim.log.levels.WARN)
   end
 end
@@ -75,25 +115,6 @@ function M.report_exit(code, signal, client_id)
       vim.notify(problem .. advice, vim.log.levels.ERROR)
     end
   end)
-end
-
---- Code lenses lead to the previews, and Neovim hides them by default.
----@param buffer integer
-function M.show_code_lenses(buffer)
-  if vim.lsp.codelens.enable then
-    vim.lsp.codelens.enable(true, { bufnr = buffer })
-    return
-  end
-  local function refresh()
-    ---@diagnostic disable-next-line: deprecated (Neovim 0.11 has nothing else.)
-    vim.lsp.codelens.refresh({ bufnr = buffer })
-  end
-  vim.api.nvim_create_autocmd({ "DiagnosticChanged", "TextChanged", "InsertLeave" }, {
-    group = vim.api.nvim_create_augroup("mlir-analyzer.lenses." .. buffer, {}),
-    buffer = buffer,
-    callback = refresh,
-  })
-  refresh()
 end
 
 return M

@@ -1,4 +1,6 @@
 -- `:MlirTools`: the list of a project's programs, in which the user allows one or withdraws an answer.
+local server = require("mlir-analyzer.server")
+
 local M = {}
 
 ---@class mlir.ToolEntry
@@ -13,25 +15,7 @@ local formats = {
   setting = "%s (allowed everywhere by your settings)",
 }
 
----@param message string
-local function complain(message)
-  vim.notify("MlirTools: " .. message, vim.log.levels.WARN)
-end
-
----@param client vim.lsp.Client
----@param method string
----@param params table
----@param on_result? fun(result: any)
-local function request(client, method, params, on_result)
-  ---@diagnostic disable-next-line: param-type-mismatch (Neovim's types list only LSP's own methods.)
-  client:request(method, params, function(failure, result)
-    if failure then
-      complain(failure.message)
-    elseif on_result then
-      on_result(result)
-    end
-  end)
-end
+local complain = server.complainer("MlirTools")
 
 ---@param entry mlir.ToolEntry
 ---@return string
@@ -40,11 +24,8 @@ local function describe(entry)
 end
 
 function M.run()
-  local client = require("mlir-analyzer.server").client(0)
-  if not client then
-    return complain("mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer")
-  end
-  request(client, "mlir-analyzer/tools", vim.empty_dict(), function(entries)
+  local buffer = vim.api.nvim_get_current_buf()
+  server.request(buffer, "tools", vim.empty_dict(), complain, function(entries)
     if #entries == 0 then
       return vim.notify("MlirTools: no open file names an opt tool that is on PATH or in a build folder")
     end
@@ -54,7 +35,7 @@ function M.run()
       function(entry)
         if entry then
           local state = entry.state == "allowed" and "found" or "allowed"
-          request(client, "mlir-analyzer/setTool", vim.tbl_extend("force", entry, { state = state }))
+          server.request(buffer, "setTool", vim.tbl_extend("force", entry, { state = state }), complain)
         end
       end
     )

@@ -1,4 +1,6 @@
 -- Folds away the passes of a dump that changed nothing.
+local server = require("mlir-analyzer.server")
+
 local M = {}
 
 local fold_text = "v:lua.require'mlir-analyzer.dump.folds'.text()"
@@ -41,13 +43,12 @@ function M.fold(window, dump, spared_row)
 end
 
 --- Folds a dump when it is opened, unless the user has folds of another kind.
----@param client vim.lsp.Client
 ---@param buffer integer
-function M.fold_if_new(client, buffer)
+function M.fold_if_new(buffer)
   local params, tick = { textDocument = vim.lsp.util.make_text_document_params(buffer) }, vim.b[buffer].changedtick
-  ---@diagnostic disable-next-line: param-type-mismatch (Neovim lists only the standard methods.)
-  client:request("mlir-analyzer/dumpPasses", params, function(_, dump)
-    if type(dump) ~= "table" or not vim.api.nvim_buf_is_loaded(buffer) or tick ~= vim.b[buffer].changedtick then
+  local function stay_quiet() end
+  server.request(buffer, "dumpPasses", params, stay_quiet, function(dump)
+    if type(dump) ~= "table" or tick ~= vim.b[buffer].changedtick then
       return
     end
     for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
@@ -55,7 +56,7 @@ function M.fold_if_new(client, buffer)
         M.fold(window, dump, vim.api.nvim_win_get_cursor(window)[1] - 1)
       end
     end
-  end, buffer)
+  end)
 end
 
 return M

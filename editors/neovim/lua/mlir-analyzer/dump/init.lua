@@ -3,28 +3,20 @@ local server = require("mlir-analyzer.server")
 
 local M = {}
 
----@param message string
-local function complain(message)
-  vim.notify("MlirDump: " .. message, vim.log.levels.WARN)
-end
+local complain = server.complainer("MlirDump")
 
 ---@param buffer integer
 ---@param method string
 ---@param params table
 ---@param show fun(result: any)
 local function request(buffer, method, params, show)
-  local client = server.client(buffer)
-  if not client then
-    return complain("mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer")
-  end
-  ---@diagnostic disable-next-line: param-type-mismatch (Neovim lists only the standard methods.)
-  client:request("mlir-analyzer/" .. method, params, function(failure, result)
-    if type(result) ~= "table" then
-      complain(failure and failure.message or "this file is no pass dump")
-    elseif vim.api.nvim_buf_is_loaded(buffer) then
+  server.request(buffer, method, params, complain, function(result)
+    if type(result) == "table" then
       show(result)
+    else
+      complain("this file is no pass dump")
     end
-  end, buffer)
+  end)
 end
 
 ---@param text string
@@ -154,8 +146,7 @@ function M.run(argument)
   if preview and preview.source ~= buffer then
     return history_in_stages(preview)
   end
-  local client = server.client(buffer)
-  actions[name](buffer, vim.lsp.util.make_position_params(0, client and client.offset_encoding or "utf-8"))
+  actions[name](buffer, server.cursor())
 end
 
 --- A code lens or code action was chosen.

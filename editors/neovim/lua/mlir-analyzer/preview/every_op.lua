@@ -8,6 +8,8 @@ local M = {}
 -- Each open preview is lowered again after an edit.
 local most_opened_at_once = 100
 
+local complain = server.complainer("MlirPreview")
+
 ---@param buffer integer
 ---@param op mlir.PreviewableOp
 ---@return mlir.Preview?
@@ -25,7 +27,7 @@ local function wanted_of(ops)
   end, ops)
   local wanted = #own > 0 and own or ops
   if #wanted == 0 then
-    vim.notify("MlirPreview: nothing to preview here; see :help :MlirPreview", vim.log.levels.WARN)
+    complain("nothing to preview here; see :help :MlirPreview")
   elseif #wanted > most_opened_at_once then
     vim.notify(("MlirPreview: only the first %d of %d ops are previewed"):format(most_opened_at_once, #wanted))
   end
@@ -36,12 +38,10 @@ end
 ---@param buffer integer
 ---@param options mlir.PreviewOptions
 function M.toggle(buffer, options)
-  local client = assert(server.client(buffer), "the caller has checked this")
-  local params, tick = vim.lsp.util.make_position_params(0, client.offset_encoding), vim.b[buffer].changedtick
-  ---@diagnostic disable-next-line: param-type-mismatch (Neovim lists only the standard methods.)
-  client:request("mlir-analyzer/previewable", params, function(failure, result)
-    if failure or not vim.api.nvim_buf_is_loaded(buffer) or tick ~= vim.b[buffer].changedtick then
-      return vim.notify("MlirPreview: " .. (failure and failure.message or "the text has changed"), vim.log.levels.WARN)
+  local tick = vim.b[buffer].changedtick
+  server.request(buffer, "previewable", server.cursor(), complain, function(result, client)
+    if tick ~= vim.b[buffer].changedtick then
+      return complain("the text has changed")
     end
     local ops = wanted_of(type(result) == "table" and result.ops or {})
     local closing = not next(options)
@@ -60,7 +60,7 @@ function M.toggle(buffer, options)
         preview:configure("inline", vim.tbl_extend("force", options, { target = op.target, scope = "op" }))
       end
     end
-  end, buffer)
+  end)
 end
 
 return M

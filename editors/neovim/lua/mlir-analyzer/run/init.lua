@@ -9,10 +9,7 @@ local M = {}
 local most_ranks = 256
 local last_ranks = "4"
 
----@param message string
-local function complain(message)
-  vim.notify("MlirRun: " .. message, vim.log.levels.WARN)
-end
+local complain = server.complainer("MlirRun")
 
 ---@param text string
 ---@return integer?
@@ -27,21 +24,11 @@ end
 ---@param source integer
 ---@param options mlir.RunOptions
 local function start(source, options)
-  local client = server.client(source)
-  if not client then
-    return complain("mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer")
-  end
   local params = vim.tbl_extend("force", options, { textDocument = vim.lsp.util.make_text_document_params(source) })
-  local method = "mlir-analyzer/runCommand"
-  client:request(method --[[@as any]], params, function(problem, result)
-    local answer = result --[[@as mlir.RunCommand]]
-    if problem then
-      complain(problem.message)
-    elseif vim.api.nvim_buf_is_loaded(source) then
-      local show = findings.expect(source, answer.range.start.line)
-      terminal.start(source, answer.command, show)
-    end
-  end, source)
+  ---@param answer mlir.RunCommand
+  server.request(source, "runCommand", params, complain, function(answer)
+    terminal.start(source, answer.command, findings.expect(source, answer.range.start.line))
+  end)
 end
 
 ---@param source integer
@@ -70,8 +57,7 @@ function M.run(words)
     elseif word == "unchecked" then
       options.unchecked = true
     elseif word == "time" then
-      local client = server.client(0)
-      options.timeAt = vim.lsp.util.make_position_params(0, client and client.offset_encoding or "utf-8").position
+      options.timeAt = server.cursor().position
     elseif vim.startswith(word, "ranks=") then
       options.ranks = ranks_in(word:sub(#"ranks=" + 1))
       if not options.ranks then

@@ -21,35 +21,22 @@ local M = {}
 ---@field summary string It continues "The test".
 ---@field outputs mlir.TestOutput[]
 
----@param message string
-local function complain(message)
-  vim.notify("MlirTest: " .. message, vim.log.levels.WARN)
-end
+local complain = server.complainer("MlirTest")
 
 ---@param buffer integer
 ---@param method string
 ---@param run_line integer? From 0.
 ---@param on_result fun(result: mlir.TestResult, client: vim.lsp.Client)
 local function request(buffer, method, run_line, on_result)
-  local client = server.client(buffer)
-  if not client then
-    return complain("mlir-analyzer is not attached to this buffer; see :checkhealth mlir-analyzer")
-  end
   local params = { textDocument = vim.lsp.util.make_text_document_params(buffer), runLine = run_line }
-  client:request(method --[[@as any]], params, function(problem, result)
-    if problem then
-      complain(problem.message)
-    elseif vim.api.nvim_buf_is_valid(buffer) then
-      on_result(result, client)
-    end
-  end, buffer)
+  server.request(buffer, method, params, complain, on_result)
 end
 
 ---@param buffer integer
 ---@param run_line integer? From 0.
 ---@param opens_output boolean
 function M.start(buffer, run_line, opens_output)
-  request(buffer, "mlir-analyzer/runTest", run_line, function(result, client)
+  request(buffer, "runTest", run_line, function(result, client)
     -- A failure's message is at its line, and would not fit here.
     local summary = result.verdict == "fail" and "fails" or result.summary
     vim.notify("The test " .. summary, result.verdict == "pass" and vim.log.levels.INFO or vim.log.levels.WARN)
@@ -64,7 +51,7 @@ end
 function M.run(argument, is_quiet)
   local buffer = output.test_of(vim.api.nvim_get_current_buf())
   if argument == "stop" then
-    request(buffer, "mlir-analyzer/stopTest", nil, function()
+    request(buffer, "stopTest", nil, function()
       output.close(buffer)
     end)
   elseif argument == "" or argument:match("^[1-9]%d?%d?$") then
