@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 
 import { messageOf, plain } from "../plain-text";
+import { cursorOf } from "../positions";
 import type { Server } from "../server/server";
 import { revealLine, showHistory } from "./history";
 import type { At, Diff, Passes } from "./protocol";
@@ -101,9 +102,5 @@ function placeOf(argument: unknown): At | undefined {
     return argument as At;
   }
   const editor = vscode.window.activeTextEditor;
-  if (editor === undefined) {
-    return undefined;
-  }
-  const { line, character } = editor.selection.active;
-  return { textDocument: { uri: editor.document.uri.toString() }, position: { line, character } };
+  return editor && { textDocument: { uri: editor.document.uri.toString() }, position: cursorOf(editor) };
 }

@@ -1,22 +1,18 @@
-// The server's command opens a file, which suits any client. This one does better.
+// Views of a dump in place of the server's file, and folding it when it opens.
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient";
 
+import { intercept } from "../server/intercept";
 import type { DumpCommand } from "./protocol";
 
 const commands = { diff: "showPassChanges", history: "showHistory", test: "extractTest" };
 
 export function withDumps(others: Middleware): Middleware {
   return {
-    ...others,
-    executeCommand: (command, parameters: unknown[], next): unknown => {
-      if (command === "mlir-analyzer.dump") {
-        const at = parameters[0] as DumpCommand;
-        return vscode.commands.executeCommand(`mlir-analyzer.${commands[at.show]}`, at);
-      }
-      return others.executeCommand ? others.executeCommand(command, parameters, next) : next(command, parameters);
-    },
+    ...intercept(others, "mlir-analyzer.dump", (at) =>
+      vscode.commands.executeCommand(`mlir-analyzer.${commands[(at as DumpCommand).show]}`, at),
+    ),
     // Nothing can be folded before the editor has asked for the ranges.
     provideFoldingRanges: async (document, context, token, next) => {
       const ranges = await next(document, context, token);

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { showHistoryInStages } from "../dump/history";
 import { messageOf, plain } from "../plain-text";
+import { cursorOf } from "../positions";
 import type { Server } from "../server/server";
 import { showTimeline } from "../timeline/panel";
 import { Anchor } from "./anchor";
@@ -236,9 +237,5 @@ async function placeOf(argument: unknown): Promise<Place | undefined> {
     return { source: await vscode.workspace.openTextDocument(vscode.Uri.parse(textDocument.uri)), position, options };
   }
   const editor = vscode.window.activeTextEditor;
-  if (editor === undefined) {
-    return undefined;
-  }
-  const { line, character } = editor.selection.active;
-  return { source: editor.document, position: { line, character }, options: {} };
+  return editor && { source: editor.document, position: cursorOf(editor), options: {} };
 }

@@ -1,8 +1,9 @@
-// The server's preview command opens a file, which suits any client. This one does better.
+// Inline previews in place of the server's file, and the lenses for other ways to open them.
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient";
 
+import { intercept } from "../server/intercept";
 import type { PreviewKind, PreviewParams } from "./protocol";
 
 const serverCommand = "mlir-analyzer.preview";
@@ -29,10 +30,7 @@ function withCompanions(lenses: vscode.CodeLens[], kinds: PreviewKind[]): vscode
 
 export function previewMiddleware(kinds: () => Promise<PreviewKind[]>): Middleware {
   return {
-    executeCommand: (command, parameters: unknown[], next): unknown =>
-      command === serverCommand
-        ? vscode.commands.executeCommand("mlir-analyzer.previewInline", parameters[0])
-        : next(command, parameters),
+    ...intercept({}, serverCommand, (params) => vscode.commands.executeCommand("mlir-analyzer.previewInline", params)),
     provideCodeLenses: async (document, token, next) => {
       const [lenses, announced] = [await next(document, token), await kinds()];
       return lenses && withCompanions(lenses, announced);

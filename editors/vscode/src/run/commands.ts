@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 
 import { messageOf } from "../plain-text";
+import { cursorOf } from "../positions";
 import type { Server } from "../server/server";
 import { runCommand, type RunCommand, type RunOptions, type RunParams } from "./protocol";
 import { Runs } from "./runs";
@@ -44,8 +45,8 @@ export function registerRuns(server: Server, extension: vscode.Uri): vscode.Disp
     command("mlir-analyzer.runOnRanks", () => ({ askForRanks: true })),
     command("mlir-analyzer.runUnchecked", () => ({ unchecked: true })),
     command("mlir-analyzer.timeFunction", () => {
-      const { line = 0, character = 0 } = vscode.window.activeTextEditor?.selection.active ?? {};
-      return { timeAt: { line, character } };
+      const editor = vscode.window.activeTextEditor;
+      return { timeAt: editor && cursorOf(editor) };
     }),
     vscode.commands.registerCommand("mlir-analyzer.stopRun", () => {
       runs.stopAll();

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient";
 
+import { toRange } from "../positions";
 import { openTimelinePanel } from "../timeline/panel";
 import type { Timeline } from "../timeline/protocol";
 import type { Report } from "./protocol";
@@ -70,8 +71,4 @@ export class Findings {
   dispose(): void {
     this.subscriptions.dispose();
   }
-}
-
-function toRange({ start, end }: Range): vscode.Range {
-  return new vscode.Range(start.line, start.character, end.line, end.character);
 }

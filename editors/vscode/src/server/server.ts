@@ -86,10 +86,8 @@ export class Server {
       vscode.workspace.onDidChangeConfiguration(async (event) => {
         if (event.affectsConfiguration(`${section}.server`) || event.affectsConfiguration(`${section}.enable`)) {
           await this.restart();
-        } else if (event.affectsConfiguration(section) && this.client?.isRunning()) {
-          const changed = { settings: { [section]: settings() } };
-          await this.client.sendNotification(lsp.DidChangeConfigurationNotification.type, changed);
-          this.configured.fire();
+        } else if (event.affectsConfiguration(section)) {
+          await this.sendSettings();
         }
       }),
     );
@@ -114,6 +112,16 @@ export class Server {
     const announced = this.client?.initializeResult?.capabilities.experimental as
       { previews?: PreviewKind[] } | undefined;
     return announced?.previews ?? [];
+  }
+
+  /** A server that is starting was given the settings from before. */
+  private async sendSettings(): Promise<void> {
+    await this.transition;
+    if (this.client?.isRunning()) {
+      const changed = { settings: { [section]: settings() } };
+      await this.client.sendNotification(lsp.DidChangeConfigurationNotification.type, changed);
+      this.configured.fire();
+    }
   }
 
   restart(): Promise<void> {

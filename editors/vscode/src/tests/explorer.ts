@@ -4,9 +4,9 @@ import { availableParallelism } from "node:os";
 import * as vscode from "vscode";
 
 import { messageOf, plain } from "../plain-text";
+import { toRange } from "../positions";
 import type { Server } from "../server/server";
 import type { TestFile, TestResult } from "./protocol";
-import { toRange } from "./outputs";
 
 const settleMs = 500;
 
@@ -17,7 +17,7 @@ export class Explorer {
   private readonly shown = new Map<string, string>();
   /** Those that a run of the view's own is waiting for. */
   private readonly running = new Set<string>();
-  private readonly changed = new Map<string, vscode.Uri>();
+  private readonly changed = new Set<string>();
   private readonly subscriptions: vscode.Disposable[];
   private timer: NodeJS.Timeout | undefined;
   private hasSearched = false;
@@ -102,14 +102,14 @@ export class Explorer {
 
   private lookAgainAt(uri: vscode.Uri): void {
     if (uri.scheme === "file") {
-      this.changed.set(uri.toString(), uri);
+      this.changed.add(uri.toString());
       clearTimeout(this.timer);
       this.timer = setTimeout(() => void this.lookAtChanged(), settleMs);
     }
   }
 
   private async lookAtChanged(): Promise<void> {
-    for (const uri of this.changed.keys()) {
+    for (const uri of this.changed) {
       this.changed.delete(uri);
       const [[file], item] = [await this.list({ textDocument: { uri } }), this.files.get(uri)];
       if (file) {

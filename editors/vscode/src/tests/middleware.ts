@@ -3,14 +3,10 @@
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient";
 
+import { intercept } from "../server/intercept";
+
 export function withTests(others: Middleware): Middleware {
-  return {
-    ...others,
-    executeCommand: (command, parameters: unknown[], next): unknown => {
-      if (command === "mlir-analyzer.runTest") {
-        return vscode.commands.executeCommand("mlir-analyzer.runLitTest", parameters[0]);
-      }
-      return others.executeCommand ? others.executeCommand(command, parameters, next) : next(command, parameters);
-    },
-  };
+  return intercept(others, "mlir-analyzer.runTest", (params) =>
+    vscode.commands.executeCommand("mlir-analyzer.runLitTest", params),
+  );
 }

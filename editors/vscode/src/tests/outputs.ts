@@ -1,9 +1,9 @@
 // What a test's tools printed, beside the test, with the part that each CHECK line matched.
 
 import * as vscode from "vscode";
-import type { Range } from "vscode-languageclient";
 
 import { plain } from "../plain-text";
+import { toRange } from "../positions";
 import type { Mark, Output, TestResult } from "./protocol";
 
 const scheme = "mlir-analyzer-test";
@@ -15,10 +15,6 @@ interface View {
   result: TestResult;
   /** A test has an output for each FileCheck command. */
   index: number;
-}
-
-export function toRange({ start, end }: Range): vscode.Range {
-  return new vscode.Range(start.line, start.character, end.line, end.character);
 }
 
 function shownOutput({ result, index }: View): Output {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { toRange } from "../positions";
 import { columnBeside, sourceColumn } from "../preview/beside/tabs";
 import type { Preview } from "../preview/preview";
 import type { Drawing, FromPage, ToPage } from "./protocol";
@@ -67,11 +68,9 @@ export function openTimelinePanel(extension: vscode.Uri, subject: Subject): vsco
         await subject.choose?.(message.choice, message.value);
         return;
       }
-      const { start, end } = message.range;
-      const selection = new vscode.Range(start.line, start.character, end.line, end.character);
       await vscode.window.showTextDocument(subject.source.uri, {
         viewColumn: sourceColumn(subject) ?? vscode.ViewColumn.One,
-        selection,
+        selection: toRange(message.range),
       });
     }),
   );

@@ -3,6 +3,8 @@
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
 
+import { intercept } from "../server/intercept";
+
 const serverCommand = "mlir-analyzer.verdict";
 
 interface VerdictCommand {
@@ -27,13 +29,7 @@ function withVerdictsLast(lenses: vscode.CodeLens[]): vscode.CodeLens[] {
 
 export function withVerdicts(others: lsp.Middleware): lsp.Middleware {
   return {
-    ...others,
-    executeCommand: (command, parameters: unknown[], next): unknown => {
-      if (command === serverCommand) {
-        return showCause(parameters[0] as VerdictCommand);
-      }
-      return others.executeCommand ? others.executeCommand(command, parameters, next) : next(command, parameters);
-    },
+    ...intercept(others, serverCommand, (verdict) => showCause(verdict as VerdictCommand)),
     provideCodeLenses: async (document, token, next) => {
       const lenses = await (others.provideCodeLenses?.(document, token, next) ?? next(document, token));
       for (const { command } of lenses ?? []) {
