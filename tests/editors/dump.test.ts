@@ -1,6 +1,5 @@
 // A pass dump in real VS Code: find the pass that removed an op, see what it changed, and make a test for it.
 
-import assert from "node:assert/strict";
 import { describe } from "node:test";
 
 import { story } from "./vscode/story";
@@ -12,7 +11,7 @@ void describe("a pass dump in VS Code", () => {
     await code.open("passes.mlir");
     await code.source.link("3 passes changed nothing").waitFor();
     await code.source.line("(sccp)").waitFor({ state: "detached" });
-    assert.ok(await code.source.line("(cse)").isVisible());
+    await code.source.line("(cse)").waitFor();
   });
 
   step("the history of an op leads to the pass that removed it", async (code) => {

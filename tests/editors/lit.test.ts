@@ -24,11 +24,8 @@ void describe("a lit test in VS Code", () => {
   });
 
   step("hover shows what a variable captured", async (code) => {
-    const hover = code.page.locator(".monaco-hover", { hasText: "SQUARE captured 0 in line 3" });
     await code.goTo("SQUARE]]");
-    await code.command("Show or Focus Hover");
-    await hover.waitFor();
-    await code.page.keyboard.press("Escape");
+    await code.expectHover("SQUARE captured 0 in line 3");
   });
 
   step("a broken CHECK line is underlined as it is typed", async (code) => {
@@ -36,9 +33,7 @@ void describe("a lit test in VS Code", () => {
     await code.type("x");
     await code.source.root.locator(".squiggly-error").first().waitFor({ state: "attached" });
     await code.beside.link("Fails").waitFor();
-    await code.command("Show or Focus Hover");
-    await code.page.locator(".monaco-hover", { hasText: "the output has `return %0 : i32` there" }).waitFor();
-    await code.page.keyboard.press("Escape");
+    await code.expectHover("the output has `return %0 : i32` there");
   });
 
   step("updating it makes the test pass", async (code) => {

@@ -195,7 +195,9 @@ describe("previews in VS Code", () => {
     await code.webview.getByRole("button", { name: "8", exact: true }).click();
     await code.webview.getByText("rank 7", { exact: true }).waitFor();
     await code.webview.getByText("repeated 1,000 times").waitFor();
-    assert.ok(await code.webview.locator("html").evaluate((page) => page.scrollWidth <= page.clientWidth));
+    await eventually(async () => {
+      assert.ok(await code.webview.locator("html").evaluate((page) => page.scrollWidth <= page.clientWidth));
+    });
     const descents = await code.webview
       .locator(".head .stroke")
       .evaluateAll((all: SVGPathElement[]) =>
@@ -213,9 +215,11 @@ describe("previews in VS Code", () => {
     await code.open("sair-matmul.mlir");
     await code.click(code.source.link("schedule"), code.inline("for tile"));
     await assertNothingIsCutOff(code);
-    assert.ok(await code.source.line("sair.program").isVisible());
+    await code.source.line("sair.program").waitFor();
     const colourOf = (text: string): Promise<string | null> =>
       code.inline().locator("[class^=mtk]", { hasText: text }).first().getAttribute("class");
-    assert.equal(new Set(await Promise.all(["external", "memref", "default"].map(colourOf))).size, 3);
+    await eventually(async () => {
+      assert.equal(new Set(await Promise.all(["external", "memref", "default"].map(colourOf))).size, 3);
+    });
   });
 });

@@ -23,13 +23,7 @@ void describe("running programs in VS Code", () => {
     await code.open(oddName);
     await code.click(code.source.link("▷ Run"), code.notification("not trusted"));
     await code.page.getByRole("button", { name: "Manage Workspace Trust" }).click();
-    await code.page
-      .getByRole("button", { name: /^Trust\b/ })
-      .first()
-      .click();
-    await code.page.locator(".workspace-trust-editor.trusted").waitFor();
-    // A click outside closes the page where it is a dialog.
-    await code.page.mouse.click(100, 700);
+    await code.grantTrust();
   });
 
   step("a fault is underlined at its op", async (code) => {
@@ -38,15 +32,14 @@ void describe("running programs in VS Code", () => {
     await printed(code, /0\s*1\s*2\s*3.*ended.with.status.1/s).waitFor();
     await squiggle(code).waitFor({ state: "attached" });
     await code.goTo("memref.store");
-    await code.command("Show or Focus Hover");
-    await code.page.locator(".monaco-hover", { hasText: "mlir-analyzer run" }).waitFor();
-    await code.page.keyboard.press("Escape");
+    await code.expectHover("mlir-analyzer run");
   });
 
   step("an edit clears it, and the unsaved text is what runs", async (code) => {
     await code.retype("%end =", "%end = arith.addi %size, %zero : index");
     await squiggle(code).waitFor({ state: "detached" });
-    await code.click(code.source.link("▷ Run"), printed(code, /ended.with.status.0/));
+    await code.click(code.source.link("▷ Run"), printed(code, /unsaved.changes/));
+    await printed(code, /ended.with.status.0/).waitFor();
   });
 
   step("a hang opens the timeline of the run", async (code) => {

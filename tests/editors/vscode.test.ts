@@ -63,7 +63,9 @@ describe("the packaged extension in VS Code", () => {
       code.source.root.locator(".codelens-decoration a", { hasText: "beside" }).nth(1),
       code.beside.line("Vulkan"),
     );
-    assert.equal(await code.beside.tab("").count(), 2, "the first preview is still there");
+    await eventually(async () => {
+      assert.equal(await code.beside.tab("").count(), 2, "the first preview is still there");
+    });
     await code.goTo("arith.addf");
     await eventually(async () => {
       assert.match(await code.beside.litText(), /FAdd/);
@@ -165,8 +167,7 @@ describe("the packaged extension in VS Code", () => {
     await code.open("settings.code-workspace");
     await code.goTo("}}}");
     await code.type('"mpi-deadl');
-    await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "mpi-deadlock" }).waitFor();
-    await code.page.keyboard.press("Escape");
+    await code.expectSuggestion("mpi-deadlock");
     await code.command("File: Revert File");
     writeFileSync(inWorkspace("mlir-analyzer.toml"), '[rules]\nmpi-deadlok = "off"\n');
     await code.open("exchange.mlir");
@@ -178,16 +179,10 @@ describe("the packaged extension in VS Code", () => {
   step("runs the folder's server once the folder is trusted", async (code) => {
     assert.ok(!existsSync(serverId));
     await code.command("Workspaces: Manage Workspace Trust");
-    await code.page
-      .getByRole("button", { name: /^Trust\b/ })
-      .first()
-      .click();
+    await code.grantTrust();
     await eventually(() => {
       assert.ok(existsSync(serverId));
     });
-    await code.page.locator(".workspace-trust-editor.trusted").waitFor();
-    // A click outside closes the page where it is a dialog.
-    await code.page.mouse.click(100, 700);
     await code.open("exchange.mlir");
   });
 
@@ -226,7 +221,9 @@ describe("the packaged extension in VS Code", () => {
     const silent = Number(readFileSync(serverId, "utf8"));
     await code.command("MLIR: Restart Server");
     await code.status("starting").waitFor();
-    assert.throws(() => process.kill(silent, 0), /ESRCH/);
+    await eventually(() => {
+      assert.throws(() => process.kill(silent, 0), /ESRCH/);
+    });
     nameServer("");
     await code.status("running").waitFor();
   });

@@ -54,9 +54,7 @@ end)
 
 step("the same history works on the stages of a pipeline", function()
   vim.cmd.edit("product.mlir")
-  support.wait_for("the server", function()
-    return #vim.lsp.get_clients({ bufnr = 0 }) > 0
-  end)
+  support.wait_for_server()
   vim.cmd("MlirDump diff")
   expect(support.told, "this file is no pass dump")
   vim.cmd("MlirPreview split pipeline=cse,convert-linalg-to-loops,convert-scf-to-cf")

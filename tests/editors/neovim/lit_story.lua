@@ -3,9 +3,7 @@ local support = require("support")
 local step, expect = support.step, support.expect
 
 local function output_window()
-  return vim.iter(vim.api.nvim_list_wins()):find(function(window)
-    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "mlir-test"
-  end)
+  return support.window_of("mlir-test")
 end
 
 local function heading()
@@ -27,9 +25,7 @@ end
 
 step(":MlirTest runs a test and lights what a CHECK line matched", function()
   vim.cmd.edit("fold.mlir")
-  support.wait_for("the server", function()
-    return #vim.lsp.get_clients({ bufnr = 0 }) > 0
-  end)
+  support.wait_for_server()
   vim.cmd.MlirTest()
   expect(heading, "passes")
   support.go_to("SQUARE:")
@@ -68,13 +64,6 @@ step("stopping closes the output, and the lens opens it again", function()
   vim.cmd.MlirTest("stop")
   expect(heading, "passes", false)
   support.go_to("RUN:")
-  local lens
-  support.wait_for("the lens", function()
-    lens = vim.iter(vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0)):find(function(found)
-      return (found.lens or found).command.title:find("Run test")
-    end)
-    return lens ~= nil
-  end)
-  vim.lsp.get_clients({ bufnr = 0 })[1]:exec_cmd((lens.lens or lens).command, { bufnr = vim.fn.bufnr() })
+  support.click_lens("▷ Run test")
   expect(heading, "passes")
 end)

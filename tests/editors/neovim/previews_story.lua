@@ -8,9 +8,7 @@ local go_to, inline, split, type_keys = support.go_to, support.inline, support.s
 local function open(path)
   vim.cmd("silent! only")
   vim.cmd.edit({ path, bang = true })
-  wait_for("the server", function()
-    return #vim.lsp.get_clients({ bufnr = 0 }) == 1
-  end)
+  support.wait_for_server()
 end
 
 ---@param name string

@@ -1,17 +1,10 @@
 -- Running programs in real Neovim: a fault, its repair, a hang, and a run that is stopped.
 local support = require("support")
-local step, expect = support.step, support.expect
-
-local function window_of(filetype)
-  return vim.iter(vim.api.nvim_list_wins()):find(function(window)
-    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == filetype
-  end)
-end
+local step, expect, click, window_of = support.step, support.expect, support.click_lens, support.window_of
 
 local function text_in(filetype)
   return function()
-    local window = window_of(filetype)
-    return window and vim.wo[window].winbar .. "\n" .. support.text_of(vim.api.nvim_win_get_buf(window)) or ""
+    return support.shown_in(filetype)
   end
 end
 local printed, timeline = text_in("mlir-run"), text_in("mlir-run-timeline")
@@ -26,20 +19,7 @@ end
 local function open(file)
   vim.cmd.only({ mods = { silent = true } })
   vim.cmd("silent edit " .. vim.fn.fnameescape(file))
-  support.wait_for("the server", function()
-    return #vim.lsp.get_clients({ bufnr = 0 }) > 0
-  end)
-end
-
-local function click(title)
-  local lens
-  support.wait_for("the lens", function()
-    lens = vim.iter(vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0)):find(function(found)
-      return (found.lens or found).command.title == title
-    end)
-    return lens ~= nil
-  end)
-  vim.lsp.get_clients({ bufnr = 0 })[1]:exec_cmd((lens.lens or lens).command, { bufnr = vim.fn.bufnr() })
+  support.wait_for_server()
 end
 
 step("the lens runs a file of any name, and its fault is a diagnostic", function()
@@ -82,8 +62,7 @@ step("a lens says how far the check got, leads there, and follows an edit", func
   expect(text_in("markdown"), "checked up to line 8")
   support.replace("func.call", "// func.call")
   expect(function()
-    local lenses = vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0)
-    return vim.inspect(lenses)
+    return vim.inspect(support.lenses())
   end, "✓ no deadlock")
 end)
 

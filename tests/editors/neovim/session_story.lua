@@ -84,18 +84,13 @@ step("a code lens previews its function", function()
       return (item.lens or item).command.title:find("^Preview")
     end))
   end
-  wait_for("code lenses", function()
-    return #vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0) > 0
+  wait_for("the lens", function()
+    return vim.iter(support.lenses()):any(function(lens)
+      return lens.range.start.line == vim.fn.line(".") - 1 and vim.startswith(lens.command.title, "Preview")
+    end)
   end)
-  expect(function()
-    if inline() == "" then
-      vim.lsp.codelens.run()
-      vim.wait(1000, function()
-        return inline() ~= ""
-      end)
-    end
-    return inline()
-  end, "under func.func @send")
+  vim.lsp.codelens.run()
+  expect(inline, "under func.func @send")
   vim.cmd.MlirPreview("close")
 end)
 
@@ -188,9 +183,7 @@ end)
 
 step("the MPI timeline is shown as text", function()
   vim.cmd.edit({ "exchange.mlir", bang = true })
-  wait_for("the server", function()
-    return #vim.lsp.get_clients({ bufnr = 0 }) == 1
-  end)
+  support.wait_for_server()
   go_to("mpi.barrier")
   vim.cmd.MlirPreview("split mpi-timeline")
   expect(split, "rank 1")
@@ -227,9 +220,7 @@ step("a program that never answers is stopped, and holds up no later start", fun
   server.answer_patience_ms = patience
   vim.lsp.config("mlir_analyzer", { cmd = { "sh", "-c", "echo $$ >server.pid; exec mlir-analyzer" } })
   vim.bo.filetype = "mlir"
-  wait_for("the server", function()
-    return #vim.lsp.get_clients({ bufnr = 0 }) == 1
-  end)
+  support.wait_for_server()
 end)
 
 step("a server that dies is reported with advice", function()

@@ -77,15 +77,48 @@ function M.inline()
   return text
 end
 
-function M.split_window()
-  return vim.iter(vim.api.nvim_list_wins()):find(function(window)
-    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "mlir-preview"
+function M.wait_for_server()
+  M.wait_for("the server", function()
+    return #vim.lsp.get_clients({ bufnr = 0 }) == 1
   end)
 end
 
-function M.split()
-  local window = M.split_window()
+---@return lsp.CodeLens[]
+function M.lenses()
+  return vim.tbl_map(function(found)
+    return found.lens or found
+  end, vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0))
+end
+
+function M.click_lens(title)
+  local lens
+  M.wait_for("the lens " .. title, function()
+    lens = vim.iter(M.lenses()):find(function(found)
+      return found.command.title == title
+    end)
+    return lens ~= nil
+  end)
+  vim.lsp.get_clients({ bufnr = 0 })[1]:exec_cmd(lens.command, { bufnr = vim.fn.bufnr() })
+end
+
+function M.window_of(filetype)
+  return vim.iter(vim.api.nvim_list_wins()):find(function(window)
+    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == filetype
+  end)
+end
+
+function M.split_window()
+  return M.window_of("mlir-preview")
+end
+
+--- The heading and the text of the window with that filetype.
+function M.shown_in(filetype)
+  local window = M.window_of(filetype)
   return window and vim.wo[window].winbar .. "\n" .. M.text_of(vim.api.nvim_win_get_buf(window)) or ""
+end
+
+function M.split()
+  return M.shown_in("mlir-preview")
 end
 
 function M.lit(buffer)

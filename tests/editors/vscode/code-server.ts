@@ -90,7 +90,7 @@ export class CodeServer {
   async stop(): Promise<void> {
     await this.browser?.close();
     // The launcher has children, so its whole process group is ended.
-    if (this.process?.pid !== undefined && this.process.exitCode === null) {
+    if (this.process?.pid !== undefined && this.process.exitCode === null && this.process.signalCode === null) {
       process.kill(-this.process.pid, "SIGKILL");
       await once(this.process, "exit");
     }

@@ -26,6 +26,12 @@ export async function eventually(attempt: () => unknown): Promise<void> {
   }
 }
 
+/** Acting again can undo the first act, as with a toggle. So on a slow machine each wait is twice as long as the last. */
+function waiter(outcome: Locator): () => Promise<void> {
+  let waits = 0;
+  return () => outcome.waitFor({ timeout: attemptMs * 2 ** waits++ });
+}
+
 /** One text editor on the screen. */
 export class Pane {
   constructor(readonly root: Locator) {}
@@ -115,14 +121,16 @@ export class Workbench {
 
   /** Lenses and hints arrive late and move the text, so the pointer tries again until `outcome` shows. */
   async hover(target: Locator, outcome: Locator): Promise<void> {
+    const wait = waiter(outcome);
     await eventually(async () => {
       await this.page.mouse.move(0, 0);
       await this.point(target);
-      await outcome.waitFor({ timeout: attemptMs });
+      await wait();
     });
   }
 
   async click(target: Locator, outcome: Locator): Promise<void> {
+    const wait = waiter(outcome);
     let clicked = false;
     await eventually(async () => {
       if (!clicked || !(await outcome.isVisible())) {
@@ -130,7 +138,7 @@ export class Workbench {
         await this.page.mouse.down();
         await this.page.mouse.up();
         clicked = true;
-        await outcome.waitFor({ timeout: attemptMs });
+        await wait();
       }
     });
   }
@@ -138,13 +146,17 @@ export class Workbench {
   /** Clicks the gutter's button on the source line that holds `text`. */
   async pressButton(text: string, outcome: Locator): Promise<void> {
     const buttons = this.source.root.locator(".margin-view-overlays .comment-thread");
+    const wait = waiter(outcome);
     await eventually(async () => {
+      if (await outcome.isVisible()) {
+        return;
+      }
       const line = await this.source.line(text).boundingBox();
       const boxes = await Promise.all((await buttons.all()).map((button) => button.boundingBox()));
       const box = boxes.find((it) => it && line && Math.abs(it.y - line.y) < line.height / 2);
       assert.ok(box, `the line with ${text} has no button`);
       await this.page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
-      await outcome.waitFor({ timeout: attemptMs });
+      await wait();
     });
   }
 
@@ -202,6 +214,35 @@ export class Workbench {
       await row.waitFor({ timeout: attemptMs });
     });
     await this.click(row, outcome);
+  }
+
+  /** A hover shows what is known when it opens, and closes when the text moves, so it is opened again. */
+  async expectHover(text: string): Promise<void> {
+    const wait = waiter(this.page.locator(".monaco-hover", { hasText: text }));
+    await eventually(async () => {
+      await this.command("Show or Focus Hover");
+      await wait().finally(() => this.page.keyboard.press("Escape"));
+    });
+  }
+
+  /** The extension that makes the suggestion may still be starting, so it is asked again. */
+  async expectSuggestion(text: string): Promise<void> {
+    const wait = waiter(this.page.locator(".suggest-widget .monaco-list-row", { hasText: text }));
+    await eventually(async () => {
+      await this.page.keyboard.press("Control+Space");
+      await wait().finally(() => this.page.keyboard.press("Escape"));
+    });
+  }
+
+  /** Answers the page that asks for the workspace's trust. */
+  async grantTrust(): Promise<void> {
+    await this.page
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await this.page.locator(".workspace-trust-editor.trusted").waitFor();
+    // A click outside closes the page where it is a dialog.
+    await this.page.mouse.click(100, 700);
   }
 
   /** Types key by key, and pauses at the end of each line, as a person does. */
