@@ -1,7 +1,7 @@
 // A token goes round all ranks, and each adds its own number to it. To run it on MPICH:
 //
 //   mlir-analyzer lower --to llvm-ir examples/ring.mlir -o ring.ll
-//   clang -c -fPIC -Wno-override-module ring.ll && mpicc ring.o -o ring && mpiexec -n 4 ./ring
+//   clang-22 -c -Wno-override-module ring.ll && mpicc.mpich ring.o -o ring && mpiexec.mpich -n 4 ./ring
 
 func.func @main() -> i32 {
   %zero = arith.constant 0 : i32
