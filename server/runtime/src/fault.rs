@@ -31,10 +31,10 @@ impl Fault {
         if let Some(reporter) = REPORTER.get() {
             reporter(self);
         }
-        match self.place {
-            Some(Place { line, column }) => eprintln!("error at line {line}, column {column}: {}", self.message),
-            None => eprintln!("error: {}", self.message),
-        }
+        crate::print::tell(&match self.place {
+            Some(Place { line, column }) => format!("error at line {line}, column {column}: {}", self.message),
+            None => format!("error: {}", self.message),
+        });
         // SAFETY: It has no precondition. A driver's exit handlers could wait for work that will never end.
         unsafe { libc::_exit(1) }
     }

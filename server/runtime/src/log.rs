@@ -46,10 +46,10 @@ pub(crate) fn replay(device: &mut dyn Device, log: Buffer, kernel: &Kernel) -> R
     }
     if at < header[CLAIMED] as usize {
         print::flush();
-        eprintln!(
+        print::tell(&format!(
             "warning: `@{}` printed more than {PRINT_CAPACITY} words in one launch; the rest is lost",
             kernel.name
-        );
+        ));
     }
     if header[HAS_FAULT] == 0 {
         return Ok(None);

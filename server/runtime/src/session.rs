@@ -49,7 +49,7 @@ pub fn kernel_times() -> Vec<KernelTime> {
 
 fn open(api: Api, number: usize) -> Result<Session> {
     let (name, device) = device::open(api, number)?;
-    ANNOUNCER.get_or_init(|| |name| eprintln!("kernels run on {name}"))(&name);
+    ANNOUNCER.get_or_init(|| |name| crate::print::tell(&format!("kernels run on {name}")))(&name);
     let (allocations, spare, kernels, times) = Default::default();
     Ok(Session { api, number, device, allocations, spare, kernels, times })
 }

@@ -33,6 +33,11 @@ pub fn flush() {
     unsafe { libc::fflush(ptr::null_mut()) };
 }
 
+/// A line on standard error, in one write: `eprintln!` makes several, which mix with those of other ranks.
+pub(crate) fn tell(line: &str) {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{line}\n").as_bytes());
+}
+
 fn float(number: impl Into<f64>) -> Vec<u8> {
     formatted("%g", &[Argument::Float(number.into())])
 }
@@ -58,7 +63,7 @@ crate::export! {
         write(unsafe { CStr::from_ptr(text) }.to_bytes());
     }
 
-    fn printFlops(flops: f64) { eprintln!("{:.6} GFLOPS", flops / 1e9) }
+    fn printFlops(flops: f64) { tell(&format!("{:.6} GFLOPS", flops / 1e9)) }
     fn rtclock() -> f64 { now().as_secs_f64() }
     fn _mlir_ciface_nanoTime() -> i64 { now().as_nanos() as i64 }
 }
