@@ -107,7 +107,9 @@ impl Parser<'_> {
     /// Called in a long list after each item, which began at `item_start`.
     pub(super) fn get_help(&mut self, item_start: usize, opener: Opener, last_indent: &mut Option<u16>) {
         let helpers = &mut self.helpers;
-        while helpers.pending.front().is_some_and(|(task, _)| task.start <= item_start) {
+        // A deeper list may be inside the task's first item.
+        let is_reached = |task: &Task| task.start <= item_start && opener.depth <= task.opener.depth;
+        while helpers.pending.front().is_some_and(|(task, _)| is_reached(task)) {
             let Some((task, result)) = helpers.pending.pop_front() else { break };
             let was_guessed = (task.start, task.opener, task.mode) == (item_start, opener, self.mode);
             let stretch = was_guessed.then(|| result.recv().ok()).flatten();
