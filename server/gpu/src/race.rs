@@ -409,6 +409,17 @@ mod tests {
     }
 
     #[test]
+    fn an_atomic_orders_only_what_comes_before_it() {
+        let ticket = "%ticket = memref.atomic_rmw addi %zero, %out[%c0] : (i32, !data) -> i32
+            %admitted = arith.cmpi sge, %ticket, %zero : i32
+            scf.if %admitted {";
+        check(&[WRITE, ticket, READ, "}"]);
+        check(&[ticket, WRITE, READ, MISSING, "}"]);
+        check(&[ticket, WRITE, "}", READ, MISSING]);
+        check(&[ticket, WRITE, "}", "gpu.barrier", READ]);
+    }
+
+    #[test]
     fn a_lock_orders_what_it_guards() {
         check(&[
             "%one = arith.constant 1 : i32

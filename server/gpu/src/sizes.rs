@@ -91,12 +91,14 @@ rules::rule! {
 /// Returns whether the launch contradicts the kernel.
 pub(super) fn check_launch(cx: &mut Context<'_>, kernel: &Op, Launch { grid, block, .. }: &Launch) -> bool {
     let mut contradicts = false;
-    for (name, unit, sizes) in [("known_block_size", "threads", block), ("known_grid_size", "blocks", grid)] {
+    for (name, unit, sizes) in [("known_block_size", "thread", block), ("known_grid_size", "block", grid)] {
         let Some((known, stated_at)) = known_size(kernel, name) else { continue };
         for ((size, known), axis) in sizes.iter().zip(known).zip(AXES) {
             if let Some(given) = size.constant.filter(|given| *given != known) {
-                let message =
-                    format!("this launches {given} {unit} along {axis}, but the kernel's `{name}` says {known}");
+                let plural = if given == 1 { "" } else { "s" };
+                let message = format!(
+                    "this launches {given} {unit}{plural} along {axis}, but the kernel's `{name}` says {known}"
+                );
                 cx.report(&LAUNCH_SIZE_MISMATCH, size.range, message)
                     .related(stated_at, "the kernel states its size here");
                 contradicts = true;
@@ -173,7 +175,7 @@ module attributes {gpu.container_module} {
     gpu.launch_func @m::@k blocks in (%a, %b, %a) threads in (%n, %a, %a)
     //                                    ^^ warning[gpu-launch-size-mismatch]: this launches 8 blocks along y
     "gpu.launch_func"(%a, %a, %a, %a, %a, %a) <{kernel = @m::@k,
-    //                            ^^ warning[gpu-launch-size-mismatch]: this launches 1 threads along x
+    //                            ^^ warning[gpu-launch-size-mismatch]: this launches 1 thread along x
       operandSegmentSizes = array<i32: 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0>}>
       : (index, index, index, index, index, index) -> ()
     gpu.launch_func @m::@k blocks in (%a, %a, %a) threads in (%a)

@@ -89,6 +89,44 @@ mod tests {
     }
 
     #[test]
+    fn a_size_may_be_a_power_of_two() {
+        let guard = "%inside = arith.cmpi ult, %t, %n : index\nscf.if %inside {";
+        let read = "%partner = arith.xori %t, %c1 : index\n%w = memref.load %shared[%partner] : !shared";
+        check(&[guard, WRITE, "}", "gpu.barrier", "scf.if %inside {", read, USE, "}"]);
+    }
+
+    #[test]
+    fn two_sizes_may_be_in_step() {
+        for (limit, finding) in [("%m", ""), ("%n", FINDING)] {
+            crate::testing::check(&format!(
+                "gpu.func @k(%out: memref<32xindex>, %n: index, %m: index) workgroup(%s: memref<64xindex, 3>) kernel
+                     attributes {{known_block_size = array<i32: 32, 1, 1>}} {{
+                   %t = gpu.thread_id x
+                   %writes = arith.cmpi ult, %t, %n : index
+                   scf.if %writes {{
+                     memref.store %t, %s[%t] : memref<64xindex, 3>
+                   }}
+                   gpu.barrier
+                   %reads = arith.cmpi ult, %t, {limit} : index
+                   scf.if %reads {{
+                     %w = affine.load %s[symbol(%t) * 2] : memref<64xindex, 3>
+                     {finding}
+                     memref.store %w, %out[%t] : memref<32xindex>
+                   }}
+                   gpu.return
+                 }}"
+            ));
+        }
+    }
+
+    #[test]
+    fn a_barrier_that_threads_leave_out_is_the_only_finding() {
+        let barrier = "gpu.barrier\n// ^... warning[gpu-divergent-group-op]";
+        let guard = "%low = arith.cmpi ult, %t, %c16 : index\nscf.if %low {";
+        check(&[guard, WRITE, barrier, "%w = affine.load %shared[31 - %t] : !shared", USE, "}"]);
+    }
+
+    #[test]
     fn code_that_was_not_run_may_have_written() {
         check(&["scf.if %flag {", WRITE, "}", "gpu.barrier", "%w = memref.load %shared[%t] : !shared", USE]);
         check(&["nvvm.barrier0", READ, USE]);

@@ -13,8 +13,9 @@ use super::outcome::Gap;
 use super::poison::Poison;
 use super::trial::Sample;
 use super::value::{
-    ARGUMENT, BLOCK, DATA, GUARDED, Marks, ORDER, PICKED, POISON, RAW, SIZE, THREAD, VIEW, Value, Values, scramble,
+    ARGUMENTS, BLOCK, DATA, GUARDED, Marks, ORDER, PICKED, POISON, RAW, SIZE, THREAD, VIEW, Value, Values, scramble,
 };
+use crate::host_value::HostValue;
 
 /// A buffer of no more integers that the kernel only reads is taken to hold sizes.
 const MAX_PARAMETERS: i64 = 4;
@@ -131,6 +132,7 @@ impl Machine<'_> {
             let buffer = &mut self.buffers[place.buffer];
             buffer.is_overrun |= place.is_stray;
             self.outcome.steering |= place.marks;
+            self.outcome.indexing |= place.marks;
             place.marks |= guarded;
             if buffer.space == Space::Private {
                 place.address = place.address.wrapping_mul(self.threads as i64).wrapping_add(place.thread as i64);
@@ -220,12 +222,12 @@ impl Machine<'_> {
             let buffer = &mut self.buffers[place.buffer];
             let is_tiny = buffer.count().is_some_and(|count| count <= MAX_PARAMETERS);
             let is_shared = !buffer.is_written && place.marks & (THREAD | PICKED) == 0 && width >= 16;
-            let wrapped = |number| Value::int(ir::integer::wrap(number, width));
             let value = if is_shared && !is_in_loop && place.marks & BLOCK != 0 {
                 // Such as where each block's row starts.
-                wrapped(size.wrapping_mul(place.address.wrapping_add(1))).with(SIZE | DATA | ARGUMENT)
+                Value::int(ir::integer::wrap(size.wrapping_mul(place.address.wrapping_add(1)), width))
+                    .with(SIZE | DATA | ARGUMENTS)
             } else if is_shared && is_tiny && (!is_in_loop || buffer.count() == Some(1)) {
-                wrapped(size).with(SIZE | ARGUMENT)
+                self.trial.integer(&HostValue::Size, width, self.open_arguments.wrapping_add(place.address as usize))
             } else {
                 // A running minimum or maximum starts amid the data.
                 let start = if is_tiny && buffer.is_written { self.threads as i64 / 2 } else { 0 };
@@ -245,6 +247,7 @@ impl Machine<'_> {
             self.check_write(visit, place, cell, value, &mut rivalry);
             let buffer = &mut self.buffers[place.buffer];
             buffer.may_be_fuller |= place.marks & (DATA | GUARDED) != 0 && !value.has(POISON);
+            buffer.store_guards |= visit.guards;
             buffer.has_store |= !value.has(POISON);
             buffer.set(cell, value.with(visit.guards & PICKED | place.marks & PICKED));
         }
@@ -271,6 +274,8 @@ impl Machine<'_> {
             self.buffers[place.buffer].set(cell, new.with(visit.guards & PICKED));
             Value { marks: old.marks & !RAW | DATA | ORDER, ..old }
         };
-        visit.places.iter().map(update).collect()
+        let found = visit.places.iter().map(update).collect();
+        self.clock.pass_atomic();
+        found
     }
 }

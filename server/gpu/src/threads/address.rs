@@ -8,7 +8,7 @@ use super::outcome::{Doubt, Fault, Fit, Gap, Suspect};
 use super::site::Site;
 use super::trial::{Existence, Sample};
 use super::value::{
-    ARGUMENT, BLOCK, DATA, INEXACT, LIMIT, Marks, PICKED, RAW, SIZE, SOURCES, UNKNOWN, Value, Values, scramble,
+    ARGUMENTS, BLOCK, DATA, INEXACT, LIMIT, Marks, PICKED, RAW, SIZE, SOURCES, UNKNOWN, Value, Values, scramble,
 };
 use super::view::View;
 use crate::out_of_bounds::OutOfBounds;
@@ -48,10 +48,6 @@ enum Location {
     Unknown,
 }
 
-fn is_settled(value: Value) -> bool {
-    value.is_exact() && !value.has(PICKED)
-}
-
 /// The operands of one access, and what its types say.
 struct Indexing<'a> {
     site: &'a Site,
@@ -84,9 +80,9 @@ impl Indexing<'_> {
                 let excess = Excess { thread, dimension: Some(dimension), index, size };
                 if index.bits >= 0 && self.site.stops_at_end[dimension] {
                     return Location::LeftOut;
-                } else if !index.has(PICKED) && (index.bits < 0 || is_settled(size)) {
+                } else if !index.has(PICKED) && (index.bits < 0 || size.is_settled()) {
                     return Location::Outside(excess);
-                } else if !is_settled(size) {
+                } else if !size.is_settled() {
                     open_excess = Some(excess);
                 } else if index.has(RAW) && self.indices.len() == 1 && size.bits > 0 {
                     // Real keys are within the buffer. Ours meet in one cell only if there are more of them than cells.
@@ -170,7 +166,7 @@ impl Machine<'_> {
                 }
             }
         }
-        outside.into_iter().for_each(|excess| self.leave_settled_size(access, excess));
+        outside.into_iter().for_each(|excess| self.leave_settled_size(&site.op, access, excess));
         farthest.into_iter().for_each(|excess| self.leave_open_size(access, excess));
         for &thread in &unknown {
             for operand in indices.iter().chain([memref]).map(|operand| operand.of(thread)) {
@@ -206,9 +202,12 @@ impl Machine<'_> {
         self.check_budget(op).ok().map(|()| places)
     }
 
-    fn leave_settled_size(&mut self, access: &Access, excess: Excess) {
+    fn leave_settled_size(&mut self, op: &Op, access: &Access, excess: Excess) {
         let (restrictions, index) = (self.restrictions(), excess.index);
         if restrictions & DATA != 0 {
+            if self.block().1 == Existence::Certain {
+                self.outcome.note_gap(op, Gap::LeftToData);
+            }
             return;
         }
         // A guard that ends within this block shows that the block is meant to run.
@@ -230,14 +229,14 @@ impl Machine<'_> {
         let has_blocks = (0..3).any(|axis| self.trial.known_grid(axis).is_some_and(|blocks| blocks > 1));
         let is_unguarded = restrictions & SIZE == 0 || restrictions & LIMIT == 0 && !index.has(BLOCK) && has_blocks;
         let doubt = if is_unguarded && self.trial.sample == Sample::Fitting { Doubt::None } else { Doubt::Guard };
-        self.report_excess(access, excess, Some(excess.size.bits).filter(|_| is_settled(excess.size)), doubt);
+        self.report_excess(access, excess, Some(excess.size.bits).filter(|_| excess.size.is_settled()), doubt);
     }
 
     /// Only a guard that is about this very size, and is off by one, tells that no caller can keep the index inside.
     fn leave_open_size(&mut self, access: &Access, excess: Excess) {
         let Excess { index, size, .. } = excess;
         let (own, guards) = (size.marks & SOURCES, self.guards());
-        let is_about_size = own & ARGUMENT == 0 && guards & own != 0 && index.marks & SOURCES & !own == 0;
+        let is_about_size = own & ARGUMENTS == 0 && guards & own != 0 && index.marks & SOURCES & !own == 0;
         if is_about_size && index.bits == size.bits && (guards | index.marks) & DATA == 0 {
             self.report_excess(access, excess, Some(size.bits), Doubt::OpenSize);
         }
@@ -265,7 +264,7 @@ fn outside_its_type(Indexing { site, access, indices }: &Indexing<'_>, thread: u
         let (size, index) = (Value::int((*size)? as i64), index.of(thread));
         let is_outside = site.mask.is_none()
             && site.lanes.is_some()
-            && is_settled(index)
+            && index.is_settled()
             && !(0..size.bits).contains(&index.bits)
             && !site.stops_at_end[dimension];
         is_outside.then_some(Excess { thread, dimension: Some(dimension), index, size })

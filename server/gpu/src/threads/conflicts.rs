@@ -12,9 +12,9 @@ use super::machine::Machine;
 use super::memory::{Space, Touch};
 use super::number::Element;
 use super::ops::Barrier;
-use super::outcome::{Doubt, Fault, Suspect};
+use super::outcome::{Doubt, Fault, Gap, Suspect};
 use super::trial::{Existence, Sample};
-use super::value::{BLOCK, CUT, DATA, GUARDED, LIMIT, ORDER, PICKED, SIZE, STRIDE, UNKNOWN, Value};
+use super::value::{BLOCK, CUT, DATA, GUARDED, LIMIT, ORDER, PICKED, SIZE, SOURCES, STRIDE, UNKNOWN, Value};
 use crate::race::{Party, Race, RaceKind};
 
 /// Counts barriers. Each array has an entry for global memory and one for workgroup memory.
@@ -27,7 +27,8 @@ pub(super) struct Clock {
     subgroups_met: Vec<[u32; 2]>,
     /// The threads that have stored the same value to a cell as another, with that cell's buffer and position.
     joint_writers: FxHashSet<(usize, usize, u16)>,
-
+    /// When the last atomic update was over.
+    last_atomic: u32,
     /// Whether code that we don't follow may have waited for other blocks.
     may_order_blocks: bool,
     /// Whether threads have waited for an atomic, as for a lock. Then we cannot tell what races.
@@ -52,6 +53,11 @@ impl Clock {
         }
     }
 
+    pub(super) fn pass_atomic(&mut self) {
+        self.now += 1;
+        self.last_atomic = self.now;
+    }
+
     pub(super) fn may_have_met_anyone(&mut self) {
         self.pass(Barrier::FULL, None);
         self.may_order_blocks = true;
@@ -71,14 +77,13 @@ impl Machine<'_> {
     #[inline]
     fn touch(&self, visit: &Visit<'_>, place: &Place) -> Option<Touch> {
         let buffer = &self.buffers[place.buffer];
-        let is_ordered = visit.guards & ORDER != 0 || self.clock.is_ordered_by_atomics;
         let is_shared = buffer.is_written && buffer.space != Space::Private;
-        (is_shared && !is_ordered).then(|| Touch {
+        (is_shared && !self.clock.is_ordered_by_atomics).then(|| Touch {
             site: visit.site as u32,
             thread: place.thread as u16,
             block: self.blocks.len() as u16 - 1,
             time: self.clock.now,
-            marks: place.marks,
+            marks: place.marks & !ORDER | visit.guards & ORDER,
         })
     }
 
@@ -88,6 +93,12 @@ impl Machine<'_> {
             return false;
         }
         let (buffer, clock) = (&self.buffers[buffer], &self.clock);
+        // An atomic update that decides whether an access happens may hand the cell over, as to the last to arrive.
+        if (earlier.marks | later.marks) & ORDER != 0
+            && (earlier.block != later.block || earlier.time < clock.last_atomic)
+        {
+            return false;
+        }
         if earlier.block != later.block {
             let is_launched = |touch: Touch| self.blocks[usize::from(touch.block)].1 > Existence::Possible;
             return !buffer.has_race && !clock.may_order_blocks && is_launched(earlier) && is_launched(later);
@@ -210,13 +221,16 @@ impl Machine<'_> {
             Sample::Ragged => false,
             Sample::Mixed => marks & PICKED == 0,
             Sample::Named(_) => marks & (PICKED | GUARDED) == 0,
-            Sample::Fitting | Sample::Tiny | Sample::Huge | Sample::Ascending => true,
+            Sample::Fitting | Sample::Tiny | Sample::Huge | Sample::Distinct | Sample::Ascending => true,
         };
         // Tables of indices are often made so that threads stay apart.
         let by_table = touches.iter().filter(|touch| touch.marks & DATA != 0).count();
         let may_be_apart = by_table == 2 || by_table == 1 && self.buffers[place.buffer].space == Space::Global;
-        if !is_trusted || may_be_apart && !is_lost_update {
+        if !is_trusted {
             return;
+        }
+        if may_be_apart && !is_lost_update {
+            return self.outcome.note_gap(&sites[visit.site].op, Gap::LeftToData);
         }
         let kind = match touches.map(|touch| sites[touch.site as usize].kind) {
             _ if is_lost_update => RaceKind::LostUpdate,
@@ -231,7 +245,9 @@ impl Machine<'_> {
         let doubt = match kind {
             _ if marks & SIZE != 0 => {
                 let spans_grid = touches[0].block != touches[1].block && visit.guards & (BLOCK | LIMIT) == BLOCK;
-                Doubt::Size { is_stride: marks & STRIDE != 0, spans_grid }
+                let [first, second] = touches.map(|touch| touch.marks & SOURCES);
+                let have_own_sizes = first & !second != 0 && second & !first != 0;
+                Doubt::Size { is_stride: marks & STRIDE != 0, spans_grid, have_own_sizes }
             }
             RaceKind::Stores if marks & GUARDED != 0 => Doubt::Unsorted,
             RaceKind::MissingBarrier | RaceKind::BetweenBlocks

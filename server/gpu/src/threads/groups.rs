@@ -85,7 +85,7 @@ impl Machine<'_> {
 
     pub(super) fn shuffle(&mut self, op: &Op, mode: ShuffleMode, operands: &[Values]) -> Step<Vec<Values>> {
         let (width, size) = (operands[2].of(self.active[0]), self.trial.subgroup);
-        let is_settled = width.is_exact() && !width.has(PICKED);
+        let is_settled = width.is_settled();
         if is_settled && width.bits > size as i64 && self.trial.kernel.subgroup_size.is_none() {
             return Err(Stop::SubgroupTooSmall);
         }

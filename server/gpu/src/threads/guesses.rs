@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::kernel::{Input, Kernel, Setup};
 use super::memory::Space;
-use super::outcome::{Fault, Fit, Outcome, Suspect};
+use super::outcome::{Fault, Fit, Gap, Outcome, Suspect};
 use crate::race::{Race, RaceKind};
 
 /// For one, two and three axes. The findings that are shown are those of the first size that suits.
@@ -56,8 +56,13 @@ impl Guesses {
                     break;
                 }
             }
-            if suited.is_some() {
-                return suited;
+            if let Some(mut suited) = suited {
+                // A single thread meets nobody, so it vouches for nothing.
+                let usual = misfits.iter().flat_map(|misfit| &misfit.suspects).next();
+                if let Some(suspect) = usual.filter(|_| threads(&suited) == 1) {
+                    suited.note_gap_at(suspect.fault.place(), Gap::Unconfirmed);
+                }
+                return Some(suited);
             }
         }
         self.common_to(misfits)

@@ -16,7 +16,7 @@ use super::outcome::{Fault, Fit, Gap, Outcome, Suspect};
 use super::poison::Poison;
 use super::skipping::Writes;
 use super::trial::{Existence, Sample, Trial};
-use super::value::{ARGUMENT, BLOCK, CUT, INEXACT, LANES, POISON, SIZE, THREAD, Value, Values, scramble};
+use super::value::{ARGUMENTS, BLOCK, CUT, INEXACT, LANES, POISON, SIZE, THREAD, Value, Values, scramble};
 use super::view::View;
 
 /// After this much work, only the blocks that matter most are run.
@@ -54,6 +54,8 @@ pub(super) struct Machine<'k> {
     /// The buffers of globals, and that of dynamic shared memory.
     pub(super) named: FxHashMap<&'k str, usize>,
     pub(super) may_have_written_named: bool,
+    /// How many integer arguments, and how many dimensions of buffers, have a picked value.
+    pub(super) open_arguments: usize,
     pub(super) open_sizes: u32,
     pub(super) views: Vec<View>,
     pub(super) poisons: Vec<Poison>,
@@ -83,6 +85,7 @@ impl<'k> Machine<'k> {
             buffers: Vec::new(),
             named: FxHashMap::default(),
             may_have_written_named: false,
+            open_arguments: 0,
             open_sizes: 0,
             views: Vec::new(),
             poisons: Vec::new(),
@@ -159,11 +162,16 @@ impl<'k> Machine<'k> {
         self.named.retain(|_, buffer| self.buffers[*buffer].space == Space::Global);
         let Trial { kernel, setup, .. } = self.trial;
         self.frame = self.new_frame(&kernel.functions[0]);
+        self.open_arguments = 0;
         for (slot, input) in &setup.inputs {
             self.frame[*slot] = match input {
                 Input::Id(id, axis) => self.ids(*id, *axis),
-                Input::Integer(value, width) => Values::Same(self.trial.integer(value, *width)),
-                Input::Float => Values::Same(Value::float(0.5).with(SIZE | ARGUMENT)),
+                Input::Integer(value, width) => {
+                    let number = self.trial.integer(value, *width, self.open_arguments);
+                    self.open_arguments += usize::from(number.has(SIZE));
+                    Values::Same(number)
+                }
+                Input::Float => Values::Same(Value::float(0.5).with(SIZE | ARGUMENTS)),
                 Input::Buffer(buffer) => self.argument(*slot, buffer),
                 Input::Alias(first) => self.frame[*first].clone(),
                 Input::Other => Values::UNKNOWN,
@@ -173,7 +181,7 @@ impl<'k> Machine<'k> {
 
     fn argument(&mut self, slot: Slot, input: &BufferInput) -> Values {
         if input.space != Space::Global || !self.arguments.contains_key(&slot) {
-            let sizes = input.sizes.iter().map(|size| self.trial.integer(size, 64)).collect();
+            let sizes = input.sizes.iter().map(|size| self.trial.integer(size, 64, 0)).collect();
             let start = match input.space {
                 Space::Global => Start::Input,
                 _ if input.is_attribution => Start::Nothing,

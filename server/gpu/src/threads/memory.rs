@@ -47,7 +47,7 @@ pub(super) struct Touch {
     pub(super) block: u16,
     /// 0 for no touch.
     pub(super) time: u32,
-    /// Those of its address.
+    /// Those of its address, except that `ORDER` tells whether an atomic update decided that it happens.
     pub(super) marks: Marks,
 }
 
@@ -74,6 +74,8 @@ pub(super) struct Buffer<'k> {
     /// The element of its views, for a buffer of bytes. `Other` once there are several.
     pub(super) viewed_as: Option<Element>,
     pub(super) has_store: bool,
+    /// The marks of the decisions around its stores.
+    pub(super) store_guards: Marks,
     /// Whether other inputs might have had the kernel write more cells.
     pub(super) may_be_fuller: bool,
     /// Whether an index from the sample has left it.
@@ -101,6 +103,7 @@ impl<'k> Buffer<'k> {
             is_written: true,
             viewed_as: None,
             has_store: false,
+            store_guards: 0,
             may_be_fuller: false,
             is_overrun: false,
             has_race: false,
@@ -115,7 +118,7 @@ impl<'k> Buffer<'k> {
 
     /// The number of its elements, if the file settles that.
     pub(super) fn count(&self) -> Option<i64> {
-        let settled = |size: &Value| (size.is_exact() && !size.has(PICKED)).then_some(size.bits);
+        let settled = |size: &Value| size.is_settled().then_some(size.bits);
         self.sizes.iter().try_fold(1_i64, |all, size| all.checked_mul(settled(size)?))
     }
 

@@ -33,6 +33,11 @@ impl Element {
     }
 }
 
+/// The width of an integer, or of each one in a vector.
+pub(super) fn lane_width(ty: &Type) -> Option<u32> {
+    if let Element::Integer(width) = Element::within(ty) { Some(width) } else { None }
+}
+
 #[inline]
 pub(super) fn integer(operation: IntOp, width: u32, a: Value, b: Value) -> Value {
     use IntOp::*;
@@ -167,13 +172,14 @@ pub(super) enum FloatOp {
 impl FloatOp {
     pub(super) fn read(op: &Op, operands: usize) -> Option<Self> {
         let (_, name) = op.name().split_once('.').filter(|it| matches!(it.0, "arith" | "math") || it.1 == "fma")?;
-        let width = |ty: &Type| if let Element::Integer(width) = Element::within(ty) { Some(width) } else { None };
         Some(match (name, operands) {
             ("sitofp" | "uitofp", 1) => Self::FromInteger {
-                width: width(op.read().operands.first()?.ty.as_ref()?)?,
+                width: lane_width(op.read().operands.first()?.ty.as_ref()?)?,
                 is_signed: name == "sitofp",
             },
-            ("fptosi" | "fptoui", 1) => Self::ToInteger { width: width(op.read().result_types.first()?.as_ref()?)? },
+            ("fptosi" | "fptoui", 1) => {
+                Self::ToInteger { width: lane_width(op.read().result_types.first()?.as_ref()?)? }
+            }
             ("cmpf", 2) => {
                 let predicate = op.keyword("predicate")?;
                 let relation = match predicate.as_str() {

@@ -8,7 +8,7 @@ use ods::Trait;
 use program::{Action, DialectOp, MemoryOp};
 
 use super::memory::Space;
-use super::number::{Combination, Element, FloatOp, mask};
+use super::number::{Combination, Element, FloatOp, lane_width, mask};
 use super::site::MAX_LANES;
 use super::value::Value;
 use crate::axis;
@@ -94,7 +94,6 @@ fn computation(op: &Op) -> Option<Action<GpuOp>> {
         return Some(Action::Dialect(GpuOp::Float(operation)));
     }
     let is_vector = |ty: &Type| ty.shaped().is_some_and(|shaped| shaped.container == Container::Vector);
-    let width = |ty: &Type| if let Element::Integer(width) = Element::within(ty) { Some(width) } else { None };
     let result = reading.result_types.first()?.as_ref()?;
     if op.name() == "arith.constant" {
         let literal = match (op.attr("value")?, is_vector(result)) {
@@ -104,7 +103,7 @@ fn computation(op: &Op) -> Option<Action<GpuOp>> {
         };
         return Some(Action::Dialect(GpuOp::Constant(match literal {
             Attr::Float(number, _) => Value::float(number),
-            other => Value::int(integer::wrap(other.integer()?, width(result)?)),
+            other => Value::int(integer::wrap(other.integer()?, lane_width(result)?)),
         })));
     }
     if matches!(op.name(), "vector.step" | "vector.create_mask" | "vector.constant_mask") {
@@ -121,8 +120,10 @@ fn computation(op: &Op) -> Option<Action<GpuOp>> {
             op.value(source)?.defining_op().is_none_or(|it| it.name() != "arith.constant").then_some(())?;
             Some(Action::Dialect(GpuOp::Extract(indices.first()?.constant()?.try_into().ok()?)))
         }
-        (_, 1) => Some(Action::Cast { extension: op.integer_cast()?, from: width(source)?, to: width(result)? }),
-        (_, 2) => Some(Action::Integer(op.integer_op()?, width(source)?)),
+        (_, 1) => {
+            Some(Action::Cast { extension: op.integer_cast()?, from: lane_width(source)?, to: lane_width(result)? })
+        }
+        (_, 2) => Some(Action::Integer(op.integer_op()?, lane_width(source)?)),
         _ => None,
     }
 }

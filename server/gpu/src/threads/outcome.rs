@@ -51,10 +51,12 @@ pub(super) enum Doubt {
         is_stride: bool,
         /// Whether it is the end of a range that all blocks share out, and so is meant to be large.
         spans_grid: bool,
+        /// Whether each address has a size that the other lacks, such as the offsets of a source and of a target.
+        have_own_sizes: bool,
     },
     /// A size decides whether the access happens.
     Guard,
-    /// The index is beyond a size that we picked.
+    /// It takes a small size that we picked, so a power of two must show it too.
     OpenSize,
     /// Sorted data might let only one thread through.
     Unsorted,
@@ -97,6 +99,8 @@ pub(super) enum Gap {
     Unreached,
     /// It has a fault in some runs, but not in all.
     Unconfirmed,
+    /// It has a fault with our data, which callers may rule out.
+    LeftToData,
 }
 
 /// Whether a kernel seems to be written for a block size, from best to worst.
@@ -121,6 +125,8 @@ pub(super) struct Outcome {
     pub(super) blocks: usize,
     /// The marks of all conditions and addresses.
     pub(super) steering: Marks,
+    /// Those of the addresses alone.
+    pub(super) indexing: Marks,
     /// The sizes that were tried for those that the file leaves open.
     pub(super) sizes: Vec<i64>,
     /// The numbers that the kernel compares such a size with.
@@ -149,6 +155,7 @@ impl Outcome {
             subgroup: trial.subgroup,
             blocks: 0,
             steering: 0,
+            indexing: 0,
             sizes: vec![trial.size()],
             named_sizes: Vec::new(),
             is_reached: vec![false; trial.kernel.sites.all.len()],
@@ -229,6 +236,8 @@ impl Outcome {
             .for_each(|(range, gap)| self.note_gap_at(range, gap));
         self.is_reached.iter_mut().zip(other.is_reached).for_each(|(own, other)| *own |= other);
         self.sizes.extend(other.sizes);
+        self.steering |= other.steering;
+        self.indexing |= other.indexing;
         self.has_cut_loop |= other.has_cut_loop;
     }
 }

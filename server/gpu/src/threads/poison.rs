@@ -3,9 +3,9 @@
 use ir::Op;
 
 use super::machine::Machine;
-use super::outcome::{Fault, Fit, Suspect};
-use super::trial::Sample;
-use super::value::{DATA, LIMIT, Marks, POISON, RAW, SIZE, UNKNOWN, Value};
+use super::outcome::{Doubt, Fault, Fit, Suspect};
+use super::trial::{Sample, TINY_SIZE};
+use super::value::{DATA, LIMIT, Marks, POISON, RAW, SIZE, SOURCES, UNKNOWN, Value};
 use crate::invalid_lane::{BadLane, InvalidLane};
 use crate::unwritten::Unwritten;
 
@@ -30,9 +30,14 @@ impl Value {
 }
 
 impl Machine<'_> {
-    /// The marks of decisions that might keep a real run from a poison. Sizes cannot be smaller than the ragged ones.
+    /// The marks of decisions that might keep a real run from a poison.
     pub(super) fn doubts(&self) -> Marks {
-        if self.trial.sample == Sample::Ragged { DATA } else { DATA | LIMIT }
+        if self.has_small_sizes() { DATA } else { DATA | LIMIT }
+    }
+
+    /// Then no promise of a smaller size is of any help.
+    fn has_small_sizes(&self) -> bool {
+        matches!(self.trial.sample, Sample::Ragged | Sample::Tiny)
     }
 
     pub(super) fn poison(&mut self, poison: Poison) -> Value {
@@ -43,9 +48,13 @@ impl Machine<'_> {
     /// Whether a real run would read an unwritten cell too, through an address with these marks.
     pub(super) fn is_truly_unwritten(&self, buffer: usize, address: Marks) -> bool {
         let buffer = &self.buffers[buffer];
-        let picked = if self.trial.sample == Sample::Ragged { DATA } else { DATA | SIZE };
-        let is_this_cell = address & picked == 0 && self.restrictions() & self.doubts() == 0;
-        matches!(self.trial.sample, Sample::Fitting | Sample::Ragged)
+        let picked = if self.has_small_sizes() { DATA } else { DATA | SIZE };
+        let restrictions = self.restrictions();
+        // Where one size bounds the stores and another the reads, callers keep the two in step.
+        let [reading, writing] = [address | restrictions, buffer.store_guards].map(|marks| marks & SOURCES);
+        let has_other_size = reading != 0 && writing != 0 && reading & writing == 0;
+        let is_this_cell = address & picked == 0 && restrictions & self.doubts() == 0 && !has_other_size;
+        (self.trial.sample == Sample::Fitting || self.has_small_sizes())
             && !buffer.may_be_fuller
             && (is_this_cell || !buffer.has_store)
     }
@@ -60,11 +69,14 @@ impl Machine<'_> {
 
     /// For a poison that has an effect beyond the block.
     pub(super) fn depend_on(&mut self, op: &Op, poison: Value) {
+        let is_divergence = |suspect: &Suspect| matches!(suspect.fault, Fault::Divergence(_));
         let suspect = match &self.poisons[poison.bits as usize] {
             _ if self.restrictions() & self.doubts() != 0 => return,
             Poison::Lane(origin) => {
                 Suspect::new(Fault::InvalidLane(InvalidLane { origin: origin.clone(), store: op.clone() }))
             }
+            // Threads that have left a barrier out have left out its stores too, and one mistake gives one finding.
+            Poison::Unwritten { .. } if self.outcome.suspects.iter().any(is_divergence) => return,
             Poison::Unwritten { site, buffer, thread, indices } => {
                 let site = &self.trial.kernel.sites.all[*site];
                 if self.trial.sample == Sample::Fitting {
@@ -80,7 +92,10 @@ impl Machine<'_> {
                     user: op.clone(),
                     size: (self.trial.sample == Sample::Ragged).then(|| self.trial.size()),
                 });
-                Suspect { buffer: Some(*buffer), ..Suspect::new(fault) }
+                let is_filled_by_tiny = self.trial.block.iter().any(|size| (2..=TINY_SIZE).contains(size));
+                let is_odd = self.trial.sample == Sample::Ragged && !is_filled_by_tiny;
+                let doubt = if is_odd { Doubt::OpenSize } else { Doubt::None };
+                Suspect { buffer: Some(*buffer), doubt, ..Suspect::new(fault) }
             }
         };
         self.outcome.add(suspect);

@@ -5,16 +5,19 @@ use itertools::Itertools;
 use super::kernel::{Input, Kernel, Setup};
 use super::number::Element;
 use super::ops::Effects;
-use super::value::{ARGUMENT, DATA, LIMIT, RAW, SIZE, Value, fraction, scramble};
+use super::value::{DATA, LIMIT, RAW, SIZE, Value, argument_mark, fraction, scramble};
 use crate::host_value::HostValue;
 
 /// Beyond the first block, the last and their neighbours, blocks run only while that is cheap.
-pub(super) const MAX_BLOCKS: usize = 16;
+const MAX_BLOCKS: usize = 16;
+pub(super) const TINY_SIZE: i64 = 4;
 
-/// All open sizes of a sample are equal, so a row is as long as its stride, and a buffer as long as its count.
-///
-/// Unless a sample says otherwise, flags are set, and the integers of a buffer are the numbers from 0 in any order.
-/// That keeps the promises that callers usually make, such as unique keys and weights that are not negative.
+/// Multiples of the number of threads. None divides the distance between two others, as a stride between offsets might.
+const DISTINCT_FACTORS: [i64; 6] = [67, 149, 239, 353, 479, 617];
+
+/// Unless a sample says otherwise, all open sizes are equal, flags are set, and the integers of a buffer are the numbers
+/// from 0 in any order. That keeps the promises that callers usually make: a row is as long as its stride, a buffer as
+/// long as its count, keys are unique, and weights are not negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sample {
     /// Each size is the number of threads along the grid.
@@ -25,10 +28,12 @@ pub(super) enum Sample {
     Mixed,
     /// Each size is a number that the kernel compares one with.
     Named(i64),
-    /// Each size is 4.
+    /// Each size is [`TINY_SIZE`].
     Tiny,
     /// Each size is many times the number of threads.
     Huge,
+    /// The same, and arguments are far from each other.
+    Distinct,
     /// The data is sorted.
     Ascending,
 }
@@ -82,29 +87,34 @@ impl Trial<'_> {
             Sample::Fitting | Sample::Mixed | Sample::Ascending => self.fitting_size(),
             Sample::Ragged => self.block.iter().filter(|size| **size > 1).fold(3, |least, size| least.min(size - 1)),
             Sample::Named(size) => size,
-            Sample::Tiny => 4,
-            Sample::Huge => 64 * self.fitting_size(),
+            Sample::Tiny => TINY_SIZE,
+            Sample::Huge | Sample::Distinct => 64 * self.fitting_size(),
         }
     }
 
     /// Whether host code can launch the kernel like this. A block size that it computes may be one of the sizes.
     pub(super) fn is_possible(&self) -> bool {
-        let has_blocks = |size: &HostValue| self.evaluate(size).is_none_or(|blocks| blocks > 0);
+        let has_blocks = |size: &HostValue| self.evaluate(size, self.size()).is_none_or(|blocks| blocks > 0);
         let may_be_a_size = self.setup.block.iter().flatten().any(|size| size.constant().is_none());
         !matches!(self.sample, Sample::Ragged | Sample::Named(_))
             || !may_be_a_size && self.setup.grid.iter().flatten().all(has_blocks)
     }
 
-    fn evaluate(&self, value: &HostValue) -> Option<i64> {
-        value.evaluate(Some(self.size()), Some(self.size().max(self.fitting_size())))
+    fn evaluate(&self, value: &HostValue, size: i64) -> Option<i64> {
+        value.evaluate(Some(size), Some(size.max(self.fitting_size())))
     }
 
-    pub(super) fn integer(&self, value: &HostValue, width: u32) -> Value {
-        match (value.constant(), self.evaluate(value)) {
+    /// `ordinal` tells it from the other integers that the kernel is given.
+    pub(super) fn integer(&self, value: &HostValue, width: u32, ordinal: usize) -> Value {
+        let size = match self.sample {
+            Sample::Distinct => self.fitting_size() * DISTINCT_FACTORS[ordinal % DISTINCT_FACTORS.len()],
+            _ => self.size(),
+        };
+        match (value.constant(), self.evaluate(value, size)) {
             (Some(constant), _) => Value::int(constant),
             _ if width == 1 => Value::int((!matches!(self.sample, Sample::Ragged | Sample::Mixed)).into())
-                .with(SIZE | LIMIT | ARGUMENT),
-            (_, Some(number)) => Value::int(ir::integer::wrap(number, width)).with(SIZE | ARGUMENT),
+                .with(SIZE | LIMIT | argument_mark(ordinal)),
+            (_, Some(number)) => Value::int(ir::integer::wrap(number, width)).with(SIZE | argument_mark(ordinal)),
             _ => Value::UNKNOWN,
         }
     }

@@ -37,10 +37,21 @@ pub(super) const POISON: Marks = 1 << 12;
 pub(super) const VIEW: Marks = 1 << 13;
 /// The number is an index among the vectors. A vector whose lanes are equal is held as one of them.
 pub(super) const LANES: Marks = 1 << 14;
-/// Which picked numbers it depends on: the lowest bit for any argument, and the others for dimensions of buffers.
-pub(super) const SOURCES: Marks = !0 << 16;
-pub(super) const ARGUMENT: Marks = 1 << 16;
+/// Which picked numbers it depends on: the lowest bits for arguments, and the others for dimensions of buffers.
+pub(super) const SOURCES: Marks = !0 << 15;
+/// All of them together stand for a number that has no mark of its own.
+pub(super) const ARGUMENTS: Marks = 0b11_1111 << 15;
 pub(super) const PICKED: Marks = SIZE | DATA;
+
+/// Arguments share their marks in turn.
+pub(super) fn argument_mark(ordinal: usize) -> Marks {
+    1 << (ARGUMENTS.trailing_zeros() as usize + ordinal % ARGUMENTS.count_ones() as usize)
+}
+
+/// Each dimension has a mark of its own while those last.
+pub(super) fn dimension_mark(ordinal: u32) -> Marks {
+    Marks::checked_shl(1, (SOURCES & !ARGUMENTS).trailing_zeros().saturating_add(ordinal)).unwrap_or(ARGUMENTS)
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Value {
@@ -91,6 +102,11 @@ impl Value {
 
     pub(super) fn is_exact(self) -> bool {
         !self.has(UNKNOWN | INEXACT | VIEW | LANES)
+    }
+
+    /// Whether the file alone decides it.
+    pub(super) fn is_settled(self) -> bool {
+        self.is_exact() && !self.has(PICKED)
     }
 
     /// The result of an op on `operands`. `compute` gives `None` where it is undefined.

@@ -4,10 +4,10 @@ use ir::Op;
 use itertools::Itertools;
 use rules::{Stop, Verdict};
 
-use super::kernel::{Kernel, Setup};
+use super::kernel::{Input, Kernel, Setup};
 use super::ops::Effects;
 use super::outcome::{Gap, Outcome};
-use super::value::{DATA, PICKED, SIZE};
+use super::value::{DATA, ORDER, PICKED, SIZE};
 use crate::host_value::HostValue;
 
 pub(super) fn unchecked(kernel: &Op, cause: &str) -> Verdict {
@@ -53,12 +53,26 @@ fn details(kernel: &Kernel, setup: &Setup, outcome: &Outcome) -> Vec<String> {
     let (blocks, sizes) = (outcome.blocks, outcome.sizes.iter().sorted().dedup().join(", "));
     let grid = match count(&setup.grid) {
         Some(1) => "The only block was run.".to_owned(),
+        Some(2) if blocks == 2 => "Both blocks were run.".to_owned(),
         Some(all) if all == blocks as i64 => format!("All {all} blocks were run."),
         Some(all) => format!("Of the {all} blocks, the run covers {blocks}."),
         None if blocks == 1 => "The grid's size is not given. The first block was run.".to_owned(),
         None => format!("The grid's size is not given. {blocks} blocks were run."),
     };
     let is_subgroup_open = kernel.subgroup_size.is_none() && kernel.effects.has(Effects::IN_SUBGROUPS);
+    let has_open_buffer = setup.inputs.iter().any(|(_, input)| match input {
+        Input::Buffer(buffer) => buffer.sizes.iter().any(|size| size.constant().is_none()),
+        _ => false,
+    });
+    let assumed = [
+        (
+            has_open_buffer || outcome.indexing & PICKED != 0,
+            "indices are in bounds where that depends on sizes or data",
+        ),
+        (outcome.indexing & DATA != 0, "indices from data keep threads apart"),
+        (outcome.steering & ORDER != 0, "an atomic update orders the accesses that depend on its result"),
+    ];
+    let assumed = assumed.into_iter().filter_map(|(applies, clause)| applies.then_some(clause)).join("; ");
     [
         (count(&setup.block).is_none(), format!("The block size is not given: {} is a guess.", spell(outcome.block))),
         (true, grid),
@@ -66,6 +80,7 @@ fn details(kernel: &Kernel, setup: &Setup, outcome: &Outcome) -> Vec<String> {
         (outcome.steering & SIZE != 0, format!("The sizes that the kernel is given were sampled: {sizes}.")),
         (outcome.steering & DATA != 0, "Conditions or indices depend on data, which was sampled.".to_owned()),
         (outcome.has_cut_loop, "Of a long loop, only some iterations were run.".to_owned()),
+        (!assumed.is_empty(), format!("Taken on trust: {assumed}.")),
     ]
     .into_iter()
     .filter_map(|(applies, sentence)| applies.then_some(sentence))
@@ -82,5 +97,6 @@ fn cause(gap: Gap) -> &'static str {
         Gap::Budget => "The run reached its limit of work here.",
         Gap::Unreached => "No block and no input that was tried reaches this op.",
         Gap::Unconfirmed => "This goes wrong with some of the sizes and inputs that were tried, but not with all.",
+        Gap::LeftToData => "This races or leaves its buffer with the data that was tried. Other data may avoid that.",
     }
 }

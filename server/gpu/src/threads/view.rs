@@ -5,7 +5,7 @@ use program::{Initial, MemrefType, ViewShape};
 use super::machine::Machine;
 use super::memory::{Buffer, Space, Start};
 use super::number::Element;
-use super::value::{ARGUMENT, DATA, Marks, PICKED, SIZE, SOURCES, STRIDE, VIEW, Value, Values};
+use super::value::{DATA, Marks, SIZE, SOURCES, STRIDE, VIEW, Value, Values, dimension_mark};
 
 /// What a dimension of open size counts as in a stride, so that an index beyond our pick does not reach the next row.
 const OPEN_EXTENT: i64 = 1 << 20;
@@ -114,12 +114,11 @@ impl<'k> Machine<'k> {
         memref.has(VIEW).then(|| &self.views[memref.bits as usize])
     }
 
-    /// Each open size gets a mark of its own while those last, which tells whether a guard is about this buffer.
+    /// Each open size gets a mark of its own, which tells whether a guard is about this buffer.
     pub(super) fn add_buffer(&mut self, mut buffer: Buffer<'k>) -> usize {
         for size in buffer.sizes.iter_mut().filter(|size| size.has(SIZE)) {
+            size.marks = size.marks & !SOURCES | dimension_mark(self.open_sizes);
             self.open_sizes += 1;
-            size.marks =
-                size.marks & !SOURCES | ARGUMENT.checked_shl(self.open_sizes).filter(|it| *it != 0).unwrap_or(ARGUMENT);
         }
         self.buffers.push(buffer);
         self.buffers.len() - 1
@@ -127,7 +126,7 @@ impl<'k> Machine<'k> {
 
     pub(super) fn whole(&mut self, buffer: usize) -> Values {
         let Buffer { sizes, element, .. } = &self.buffers[buffer];
-        let extent = |size: Value| if size.is_exact() && !size.has(PICKED) { size.bits } else { OPEN_EXTENT };
+        let extent = |size: Value| if size.is_settled() { size.bits } else { OPEN_EXTENT };
         let (element, dimensions) = (*element, row_major(sizes, 1, extent));
         let view = View { buffer, element, offset: 0, dimensions, marks: 0, is_followed: true, base: 0, unit: 1 };
         Values::Same(self.add_view(view))
