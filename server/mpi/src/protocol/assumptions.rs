@@ -10,6 +10,7 @@ use syntax::TextSize;
 
 use super::data::term::{Leaf, Origin, Shape};
 use super::data::{Value, hash};
+use super::rounds::Branches;
 
 /// Tried for a float, in this order.
 const FLOATS: [f64; 5] = [1.0, 1e-20, 1e9, 0.0, -1.0];
@@ -27,6 +28,8 @@ pub struct Scenario {
     pub is_apart: bool,
     /// The last ranks are the quickest, which a wildcard receive can tell.
     pub is_reversed: bool,
+    /// How many rounds more than usual a loop runs.
+    pub extra_rounds: usize,
     /// A function without a body may communicate.
     pub is_wary: bool,
     /// The ops at which nothing is assumed.
@@ -51,18 +54,24 @@ pub struct Answer {
     pub is_arbitrary: bool,
 }
 
+#[derive(Default)]
 pub struct Assumptions {
     pub scenario: Scenario,
     size: i64,
     chosen: FxHashMap<u64, f64>,
     readers: FxHashMap<u64, Readers>,
-    /// The leaves of floats that went into a reduction, which shows that they differ from rank to rank.
+    /// The floats that went into a reduction, and those that a decision was computed from.
+    reduced_terms: FxHashSet<u64>,
+    asked_terms: FxHashSet<u64>,
+    /// The leaves of the floats that are both, and so differ from rank to rank. That does not follow for a leaf alone:
+    /// it may be a factor that all ranks have read from one file.
     reduced: FxHashSet<u64>,
     asserted: Vec<Value>,
     /// In the order in which they were met.
     pub decisions: Vec<Decision>,
     /// The op at which rank 0 decided against the others.
     pub parting: Option<Op>,
+    pub branches: Branches,
 }
 
 /// An op that was passed by assumption.
@@ -90,12 +99,35 @@ struct Readers {
 
 impl Assumptions {
     pub fn new(scenario: Scenario, size: usize) -> Self {
-        let (chosen, readers, reduced, asserted, decisions) = Default::default();
-        Self { scenario, size: size as i64, chosen, readers, reduced, asserted, decisions, parting: None }
+        Self { scenario, size: size as i64, ..Self::default() }
     }
 
     pub fn note_reduced(&mut self, value: &Value) {
-        self.reduced.extend(leaves(std::slice::from_ref(value)).into_iter().map(|(leaf, _)| leaf.id));
+        let Value::Term(term) = value else { return };
+        self.reduced_terms.insert(term.id);
+        self.link(term.id, value);
+        // A square or a magnitude differs only if its operand does.
+        if let Shape::Applied(_, operands) = &term.shape
+            && operands.iter().map(Value::identity).all_equal()
+        {
+            self.note_reduced(&operands[0]);
+        }
+    }
+
+    fn note_asked(&mut self, value: &Value) {
+        let Value::Term(term) = value else { return };
+        if self.asked_terms.insert(term.id) {
+            self.link(term.id, value);
+            if let Shape::Applied(_, operands) = &term.shape {
+                operands.iter().for_each(|operand| self.note_asked(operand));
+            }
+        }
+    }
+
+    fn link(&mut self, id: u64, value: &Value) {
+        if self.reduced_terms.contains(&id) && self.asked_terms.contains(&id) {
+            self.reduced.extend(leaves(std::slice::from_ref(value)).into_iter().map(|(leaf, _)| leaf.id));
+        }
     }
 
     pub fn note_asserted(&mut self, condition: Value) {
@@ -114,7 +146,8 @@ impl Assumptions {
         let is_own = |(leaf, is_float): &(Leaf, bool)| *is_float && self.is_own(leaf.id, leaf.origin);
         let is_contrary = self.scenario.is_apart && question.rank == 0 && leaves(question.values).iter().any(is_own);
         let first = self.scenario.arms.get(&question.op.name_range().start()).copied().unwrap_or(0);
-        let turn = if visit < 3 { visit / 2 } else { hash((index, visit)) as usize % arms };
+        let late = visit.saturating_sub(self.scenario.extra_rounds);
+        let turn = if late < 3 { late / 2 } else { hash((index, visit)) as usize % arms };
         let wanted = (first + turn + usize::from(is_contrary)) % arms;
         let answer = self.answer(question, index, visit, |numbers| arm_of(numbers[0]) == wanted)?;
         let arm = arm_of(answer.numbers[0]);
@@ -128,11 +161,12 @@ impl Assumptions {
     /// The start, the end and the step of a loop, such that it runs a few times.
     pub fn bounds(&mut self, question: &Question<'_>) -> Option<Answer> {
         let ((index, visit), most) = (self.visit(question, 0)?, (4 * self.size).max(16));
+        let extra = self.scenario.extra_rounds as i64;
         self.answer(question, index, visit, |numbers| {
             numbers[1]
                 .saturating_sub(numbers[0])
                 .checked_div(numbers[2])
-                .is_some_and(|trips| (2..=most).contains(&trips))
+                .is_some_and(|trips| (extra + 2..=extra + most).contains(&trips))
         })
     }
 
@@ -142,6 +176,7 @@ impl Assumptions {
         if is_doubted || self.scenario.assumes_nothing || question.values.iter().any(|it| it.identity().is_none()) {
             return None;
         }
+        question.values.iter().for_each(|value| self.note_asked(value));
         let index = self.decisions.iter().position(|decision| decision.op == *question.op).unwrap_or_else(|| {
             let (leaves, visits, choices) = Default::default();
             self.decisions.push(Decision {
@@ -191,7 +226,8 @@ impl Assumptions {
         let mut constants = Vec::new();
         values.iter().chain(&self.asserted).for_each(|value| add_constants(value, &mut constants));
         let near = constants.into_iter().unique().take(MAX_CONSTANTS).flat_map(|it| [it, it + 1, it - 1]);
-        let integers = [2 * self.size, self.size, 1, 0, 8 * self.size, -1].into_iter().chain(near).collect_vec();
+        let usual = [2 * self.size + self.scenario.extra_rounds as i64, self.size, 1, 0, 8 * self.size, -1];
+        let integers = usual.into_iter().chain(near).collect_vec();
         let number = |pick: usize, is_float| if is_float { FLOATS[pick % FLOATS.len()] } else { integers[pick] as f64 };
         // Each is one leaf, what that gets, and what the others get.
         let alike = (0..integers.len()).map(|pick| (0, pick, pick));
@@ -232,7 +268,7 @@ impl Assumptions {
     }
 
     fn is_own(&self, leaf: u64, origin: Origin) -> bool {
-        matches!(origin, Origin::Own(_)) || origin == Origin::Lost && self.reduced.contains(&leaf)
+        matches!(origin, Origin::Own(_)) || origin != Origin::Shared && self.reduced.contains(&leaf)
     }
 
     /// The ops at which a choice may contradict what the program itself ensures.

@@ -11,6 +11,7 @@ mod entry;
 pub mod matching;
 mod network;
 pub mod rank;
+mod rounds;
 mod run;
 pub mod scenarios;
 pub mod sizes;

@@ -75,6 +75,7 @@ impl Run {
         // A rank that is blocked may not get as far as its cut.
         let cuts = (0..size).filter_map(|rank| Some((run.is_blocked(rank), run.traces[rank].cut.as_ref()?)));
         run.cut = cuts.min_by_key(|(is_blocked, cut)| (*is_blocked, cut.op.range().start())).map(|it| it.1.clone());
+        run.cut = run.cut.take().or_else(|| agreement::unsure_root(&run));
         let mut findings: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.findings).collect();
         findings.extend(agreement::in_matches(&run));
         findings.extend(agreement::in_order(&run).or_else(|| stuck::explain(&run, budget)));

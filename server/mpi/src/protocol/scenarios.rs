@@ -1,5 +1,5 @@
 //! The runs that one number of ranks needs: one for each library, for each way through the branches on unknown values,
-//! and for another order of arrival at a wildcard.
+//! for another order of arrival at a wildcard, and for the later rounds of a loop.
 
 use std::collections::VecDeque;
 
@@ -118,7 +118,7 @@ impl<'a> Explorer<'a> {
     fn explore(&mut self, size: usize, abi: &'static Abi, is_wary: bool) -> Option<Run> {
         let mut waiting = VecDeque::from([(Scenario { is_wary, ..Scenario::default() }, None::<(Op, usize)>)]);
         let (mut tried, mut runs, mut cut) = (FxHashSet::default(), Vec::<Run>::new(), None);
-        let (mut has_parted, mut has_reversed) = (false, false);
+        let (mut has_parted, mut has_reversed, mut has_prolonged) = (false, false, false);
         while let Some((scenario, aim)) = waiting.pop_front() {
             if aim.as_ref().is_some_and(|(op, arm)| !tried.insert((op.name_range().start(), *arm))) {
                 continue;
@@ -133,7 +133,7 @@ impl<'a> Explorer<'a> {
                 return Some(run);
             }
             let scenario = &run.assumptions.scenario;
-            let is_plain = !scenario.is_apart && !scenario.is_reversed;
+            let is_plain = !scenario.is_apart && !scenario.is_reversed && scenario.extra_rounds == 0;
             for decision in run.assumptions.decisions.iter().filter(|decision| is_plain && decision.was_made()) {
                 let place = decision.op.name_range().start();
                 for (arm, is_taken) in decision.taken.iter().enumerate() {
@@ -154,6 +154,12 @@ impl<'a> Explorer<'a> {
             if is_plain && size > 2 && run.uses_wildcard() && !std::mem::replace(&mut has_reversed, true) {
                 waiting.push_front((Scenario { is_reversed: true, ..scenario.clone() }, None));
             }
+            if let Some(branch) = run.assumptions.branches.unexplored(&[])
+                && is_plain
+                && !std::mem::replace(&mut has_prolonged, true)
+            {
+                waiting.push_back((Scenario { extra_rounds: branch.period + 1, ..scenario.clone() }, None));
+            }
             // Another run that is as long would leave no steps for the other sizes.
             let is_too_long = run.ends_with(End::OutOfBudget);
             runs.push(run);
@@ -161,6 +167,9 @@ impl<'a> Explorer<'a> {
                 break;
             }
         }
+        let branches = runs.iter().map(|run| &run.assumptions.branches).collect_vec();
+        let unexplored = branches.iter().find_map(|own| own.unexplored(&branches));
+        let cut = cut.or(unexplored.map(|branch| Cut { op: branch.op.clone(), cause: Cause::Rounds }));
         let cut = runs.iter().find_map(|run| run.cut.clone()).or(cut);
         let assumed = runs.iter().flat_map(|run| run.assumed.clone()).unique_by(|op| op.name_range()).collect();
         let run = runs.into_iter().min_by_key(|run| (run.aborts(), !run.matching.communicates()))?;

@@ -88,7 +88,8 @@ impl Survey {
         let mut sizes = USUAL_SIZES.into_iter().chain(FURTHER_SIZES).chain(larger).unique().collect_vec();
         let mut runs = Vec::<Run>::new();
         for next in 0..MAX_SIZES {
-            let is_usual = next < USUAL_SIZES.len() && extent == Extent::AllSizes;
+            let is_chosen = |run: &Run| passes(run) && run.findings.is_empty();
+            let is_usual = next < USUAL_SIZES.len() && (extent == Extent::AllSizes || !runs.iter().any(is_chosen));
             let is_settled = !is_usual && runs.iter().any(passes)
                 || runs.iter().filter(|run| !run.has_fault() && run.ends_with(End::OutOfBudget)).count()
                     == MAX_LONG_RUNS;

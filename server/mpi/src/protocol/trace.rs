@@ -44,6 +44,10 @@ pub enum Cause {
     Agreement,
     /// Not all arms of a branch were tried.
     Untried,
+    /// An arm of a branch may be taken only in a later round than was tried.
+    Rounds,
+    /// The members of a collective may name different roots.
+    Root,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -92,6 +96,8 @@ pub struct Collective {
     pub kind: CallKind,
     pub comm: CommId,
     pub root: Option<i64>,
+    /// Equal among members that name the same root, known or not, or that have none to name.
+    pub root_identity: Option<u64>,
     pub reduction: Option<String>,
     /// What all ranks must agree on: the whole buffer, or one rank's block.
     pub payload: Payload,

@@ -28,7 +28,8 @@ pub fn of_program(Subject { program, entry, .. }: Subject<'_>, survey: &Survey) 
     } else if vouched.is_empty() {
         format!("aborts {}", with_sizes(survey.runs.iter()))
     } else {
-        format!("no deadlock {}", with_sizes(vouched.iter().copied()))
+        let exception = survey.failing().next().map(|_| format!(", but fails {}", with_sizes(survey.failing())));
+        format!("no deadlock {}{}", with_sizes(vouched.iter().copied()), exception.unwrap_or_default())
     };
 
     let mut details = Vec::new();
@@ -38,7 +39,7 @@ pub fn of_program(Subject { program, entry, .. }: Subject<'_>, survey: &Survey) 
     let mut tell = |what: &str, runs: Vec<&Run>| {
         details.extend((!runs.is_empty()).then(|| format!("{what} {}.", with_sizes(runs.into_iter()))));
     };
-    tell("It fails", survey.failing().collect());
+    tell("It fails", survey.failing().filter(|_| has_fault).collect());
     tell("It aborts", survey.runs.iter().filter(|run| run.aborts()).collect());
     tell("It was not followed to its end", left_out);
     details.push("Every send is taken to wait for its receive, and every collective for all its members.".into());
@@ -98,6 +99,8 @@ fn stop_at(Cut { op, cause }: &Cut) -> Stop {
         Cause::Agreement => {
             format!("The ranks were taken to decide `{name}` alike, but their values are not known to be equal.")
         }
+        Cause::Rounds => format!("An arm of `{name}` holds MPI calls, and no round that was tried gets to it."),
+        Cause::Root => format!("The ranks are not known to name the same root in `{name}`."),
         Cause::Untried => format!("There are too many ways through the program to try each arm of `{name}`."),
     };
     Stop { range: op.name_range(), cause }

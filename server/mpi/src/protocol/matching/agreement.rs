@@ -5,7 +5,7 @@ use rules::{Finding, Rule};
 
 use super::{EventId, event};
 use crate::protocol::run::Run;
-use crate::protocol::trace::{Collective, Payload};
+use crate::protocol::trace::{Cause, Collective, Cut, Payload};
 use crate::protocol::with_ranks;
 
 rules::rule! {
@@ -168,6 +168,16 @@ pub(in crate::protocol) fn in_matches(run: &Run) -> Vec<Finding> {
     });
     let distinct = messages.chain(collectives).unique_by(|(rule, own, ..)| (rule.code, place(*own)));
     distinct.map(|(rule, own, other, contrast)| finding(run, rule, own, other, contrast)).collect()
+}
+
+/// The first collective whose members are not known to name the same root.
+pub(in crate::protocol) fn unsure_root(run: &Run) -> Option<Cut> {
+    let root = |id: &EventId| event(&run.traces, *id).collective()?.root_identity;
+    let is_unsure = |members: &&Vec<EventId>| {
+        members.len() > 1 && !members.iter().map(root).all_equal_value().is_ok_and(|root| root.is_some())
+    };
+    let members = run.matching.collectives.iter().find(is_unsure)?;
+    Some(Cut { op: event(&run.traces, members[0]).op.clone(), cause: Cause::Root })
 }
 
 /// Two ranks that wait in different collectives of one communicator.

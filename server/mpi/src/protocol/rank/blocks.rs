@@ -1,6 +1,7 @@
 //! Regions, and the jumps between their blocks.
 
 use program::{Action, Edge};
+use rustc_hash::FxHashSet;
 
 use super::control::Results;
 use super::decisions::Stakes;
@@ -43,6 +44,9 @@ impl<'a> Rank<'a> {
                 }
                 _ => None,
             };
+            if let Some(arm) = chosen.filter(|_| selector.is_some()) {
+                self.watch(last, frame, arm, || active_arms(region, block, edges))?;
+            }
             (block, arguments) = match chosen.map(|index| &edges[index]) {
                 Some(edge) => (&region[edge.block], frame.all(&last.operands[edge.operands.clone()])),
                 None => {
@@ -129,6 +133,16 @@ impl<'a> Rank<'a> {
         blocks.iter().for_each(|block| clear(frame, block));
         Ok(join.map(|join| (join, join.arguments.iter().map(|_| self.store.fresh().value()).collect())))
     }
+}
+
+/// For each edge, whether it leads to communication that another avoids, before control comes back to `from`.
+fn active_arms(region: &Region, from: &Block, edges: &[Edge]) -> Vec<bool> {
+    let behind = |edge| reachable(region, std::slice::from_ref(edge), |block| !std::ptr::eq(block, from));
+    let behind: Vec<FxHashSet<_>> = edges
+        .iter()
+        .map(|edge| behind(edge).filter(|block| block.effects.is_active).map(std::ptr::from_ref).collect())
+        .collect();
+    behind.iter().map(|own| behind.iter().any(|other| !own.is_subset(other))).collect()
 }
 
 fn clear(frame: &mut Frame<'_>, block: &Block) {

@@ -289,7 +289,8 @@ impl<'a> Rank<'a> {
         let own = match comm.filter(|_| is_valid && (split.is_some() || !is_split)) {
             Some(comm) => {
                 let reduction = call.keyword.clone();
-                let collective = Collective { kind: call.kind, comm, root, reduction, payload, split };
+                let root_identity = site.value("root").map_or(Some(0), Value::identity);
+                let collective = Collective { kind: call.kind, comm, root, root_identity, reduction, payload, split };
                 self.record(op, What::Collective(collective), parcel)
             }
             None => {

@@ -103,7 +103,12 @@ impl<'a> Rank<'a> {
                     effects if effects.is_active => Stakes::Messages,
                     _ => Stakes::Quiet,
                 };
-                self.decide(instruction, frame.operand(instruction, 0), selector, stakes)?
+                let arm = self.decide(instruction, frame.operand(instruction, 0), selector, stakes)?;
+                if let Some(arm) = arm.filter(|_| instruction.effects.is_active) {
+                    let is_active = |arm: &Region| arm.iter().any(|block| block.effects.is_active);
+                    self.watch(instruction, frame, arm, || instruction.regions.iter().map(is_active).collect())?;
+                }
+                arm
             }
             Action::Scope => Some(0),
             Action::For(counter) => return self.for_loop(instruction, *counter, frame).await,

@@ -2,7 +2,7 @@
 
 use ir::views::Selector;
 
-use super::{Rank, Stop, Value};
+use super::{Frame, Rank, Stop, Value};
 use crate::protocol::assumptions::Question;
 use crate::protocol::compile::Instruction;
 use crate::protocol::data::term::Origin;
@@ -52,6 +52,30 @@ impl Rank<'_> {
         let answer = self.world.network.borrow_mut().assumptions.branch(&question, arms, |it| selector.arm(it & mask));
         self.arbitrary_turns += usize::from(answer.is_some_and(|(_, is_arbitrary)| is_arbitrary));
         Ok(answer.map(|(arm, _)| arm))
+    }
+
+    /// Notes the arm that a branch takes on a known condition. `is_active` gives which arms may communicate.
+    pub(super) fn watch(
+        &mut self,
+        branch: &Instruction,
+        frame: &Frame<'_>,
+        arm: usize,
+        is_active: impl FnOnce() -> Vec<bool>,
+    ) -> Result<(), Stop> {
+        if !self.may_assume() || frame.int(branch, 0).is_none() {
+            return Ok(());
+        }
+        let network = self.world.network;
+        let note = || {
+            let assumptions = &mut network.borrow_mut().assumptions;
+            assumptions.decisions.is_empty() || assumptions.branches.note(&branch.op, self.number, arm, &frame.values)
+        };
+        if note() {
+            return Ok(());
+        }
+        network.borrow_mut().assumptions.branches.add(frame.function, branch, is_active());
+        note();
+        self.spend(frame.values.len() / 16)
     }
 
     /// Also gives whether they rest on an assumed integer.

@@ -194,3 +194,86 @@ fn the_rank_that_holds_the_maximum_may_act_alone() {
         )),
     );
 }
+
+/// Loops of `%n` rounds, and loops that end by a reduction, with `body` in each round that `period` divides.
+fn periodic(period: u32, body: &str) -> [String; 3] {
+    let start = format!("{LOCAL}{REDUCE}\n%period = arith.constant {period} : i32");
+    let due = "%rest = arith.remsi %k, %period : i32\n%is_due = arith.cmpi eq, %rest, %0 : i32";
+    let again = "mpi.allreduce(%cell, %cell, MPI_SUM) : memref<i32>, memref<i32>
+  %left = memref.load %cell[] : memref<i32>
+  %goes_on = arith.cmpi sgt, %left, %0 : i32
+  %next = arith.addi %k, %1 : i32";
+    [
+        format!("{start}\nscf.for %k = %1 to %n step %1 : i32 {{\n{due}\nscf.if %is_due {{\n{body}\n}}\n}}"),
+        format!(
+            "{start}\n%last = scf.while (%k = %1) : (i32) -> i32 {{\n{due}\nscf.if %is_due {{\n{body}\n}}\n{again}
+  scf.condition(%goes_on) %next : i32\n}} do {{\n^on(%later: i32):\nscf.yield %later : i32\n}}"
+        ),
+        format!(
+            "{start}\ncf.br ^round(%1 : i32)\n^round(%k: i32):\n{due}\ncf.cond_br %is_due, ^due, ^on
+^due:\n{body}\ncf.br ^on\n^on:\n{again}\ncf.cond_br %goes_on, ^round(%next : i32), ^done\n^done:"
+        ),
+    ]
+}
+
+#[test]
+fn a_loop_is_followed_up_to_what_only_some_rounds_do() {
+    periodic(100, "HANG").iter().for_each(|body| check_reach(body));
+}
+
+#[test]
+fn what_no_tried_round_does_is_not_vouched_for() {
+    for text in periodic(5000, "mpi.barrier").map(|body| program(&body)) {
+        let stop = verdict(&text, &ranks(2)).stop.unwrap();
+        assert!(stop.cause.contains("no round that was tried"), "{}", stop.cause);
+    }
+}
+
+#[test]
+fn an_arm_that_no_round_can_take_is_not_missed() {
+    check_reach(&format!(
+        "{LOCAL}{REDUCE}
+  scf.for %k = %0 to %n step %1 : i32 {{
+    %is_alone = arith.cmpi eq, %size, %1 : i32
+    scf.if %is_alone {{
+      mpi.barrier
+    }}
+  }}
+HANG"
+    ));
+}
+
+#[test]
+fn an_unknown_root_is_vouched_for_only_if_the_ranks_share_it() {
+    for (root, is_shared) in [("%n", true), ("%local", false)] {
+        let text = program(&format!(
+            r#"{LOCAL}{REDUCE}
+  %p, %length, %t = "mpi.unwrap_memref"(%a) : (!b) -> (!llvm.ptr, i32, !mpi.datatype)
+  "mpi.bcast"(%p, %length, %t, {root}) : (!llvm.ptr, i32, !mpi.datatype, i32) -> ()"#
+        ));
+        assert_eq!(verdict(&text, &ranks(2)).stop.is_none(), is_shared);
+    }
+}
+
+#[test]
+fn a_factor_of_what_is_reduced_may_be_the_same_on_all_ranks() {
+    for (tested, expected) in [("%factor", &[][..]), ("%weighted", &["mpi-divergent-condition"][..])] {
+        let text = program(&format!(
+            "
+  %factor = func.call @read() : () -> f32
+  %part = func.call @read() : () -> f32
+  %weighted = arith.mulf %part, %factor : f32
+  %cell = memref.alloca() : memref<f32>
+  memref.store %weighted, %cell[] : memref<f32>
+  mpi.allreduce(%cell, %cell, MPI_SUM) : memref<f32>, memref<f32>
+  %is_large = arith.cmpf oge, {tested}, %x : f32
+  scf.if %is_large {{
+    mpi.barrier
+  }}
+---
+func.func private @read() -> f32 attributes {{mlir_analyzer.no_mpi}}"
+        ));
+        let codes: Vec<_> = testing::findings(&text, &ranks(2)).iter().map(|finding| finding.rule.code).collect();
+        assert_eq!(codes, expected);
+    }
+}

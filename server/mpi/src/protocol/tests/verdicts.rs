@@ -18,7 +18,8 @@ fn the_sizes_that_were_shown_to_pass_are_named() {
   %r = mpi.irecv(%a, %0, %peer) : !b, i32, i32 -> !mpi.request
   mpi.send(%b, %0, %peer) : !b, i32, i32
   mpi.wait(%r) : !mpi.request";
-    assert_eq!(summary(pairs, &unset), ("no deadlock with 2, 4, 6 and 8 ranks".into(), None));
+    let both = "no deadlock with 2, 4, 6 and 8 ranks, but fails with 3, 5 and 7 ranks";
+    assert_eq!(summary(pairs, &unset), (both.into(), None));
     assert_eq!(summary(PING, &ranks(2)), ("deadlock with 2 ranks".into(), None));
 }
 
