@@ -398,6 +398,23 @@ mod tests {
     }
 
     #[test]
+    fn a_race_of_equal_arguments_gives_way_to_a_real_one() {
+        crate::testing::check(
+            "gpu.func @k(%from: index, %to: index) workgroup(%s: memref<2x32xindex, 3>) kernel
+                 attributes {known_block_size = array<i32: 32, 1, 1>} {
+               %t = gpu.thread_id x
+               memref.store %t, %s[%from, %t] : memref<2x32xindex, 3>
+               gpu.barrier
+               %x = affine.load %s[symbol(%from), 31 - symbol(%t)] : memref<2x32xindex, 3>
+               memref.store %x, %s[%to, %t] : memref<2x32xindex, 3>
+               %y = affine.load %s[symbol(%to), 31 - symbol(%t)] : memref<2x32xindex, 3>
+               // ^... warning[gpu-missing-barrier]: thread 0 reads
+               gpu.return
+             }",
+        );
+    }
+
+    #[test]
     fn a_loop_of_branches_needs_its_barriers() {
         let start = "cf.br ^body(%c0 : index)\n^body(%i: index):";
         let end = "%next = arith.addi %i, %c1 : index

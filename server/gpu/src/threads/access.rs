@@ -138,6 +138,9 @@ impl Machine<'_> {
                 place.address = place.address.wrapping_mul(self.threads as i64).wrapping_add(place.thread as i64);
             }
         }
+        if places.first().is_some_and(|place| self.buffers[place.buffer].count().is_none()) {
+            self.outcome.indexing |= SIZE;
+        }
         self.outcome.is_reached[site] = true;
         let element = self.view_of(memref.of(self.active[0])).map_or(Element::Other, |view| view.element);
         Visit { site, places, indices, guards, element }

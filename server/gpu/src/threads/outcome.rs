@@ -79,6 +79,10 @@ impl Suspect {
         Self { fault, doubt: Doubt::None, buffer: None, is_contained: false, is_by_chance: false }
     }
 
+    pub(super) fn may_need_equal_sizes(&self) -> bool {
+        matches!(self.doubt, Doubt::Size { have_own_sizes: true, .. })
+    }
+
     /// Whether another run's suspect is the same mistake. With other sizes, a race may show at another access first.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let are_races = self.fault.is_race() && other.fault.is_race();
@@ -125,7 +129,7 @@ pub(super) struct Outcome {
     pub(super) blocks: usize,
     /// The marks of all conditions and addresses.
     pub(super) steering: Marks,
-    /// Those of the addresses alone.
+    /// Those of the addresses alone, with `SIZE` for a buffer of open size.
     pub(super) indexing: Marks,
     /// The sizes that were tried for those that the file leaves open.
     pub(super) sizes: Vec<i64>,
@@ -218,6 +222,16 @@ impl Outcome {
     pub(super) fn confirm(&mut self, mut is_confirmed: impl FnMut(&Suspect) -> bool) {
         let dropped: Vec<_> = self.suspects.extract_if(.., |suspect| !is_confirmed(suspect)).collect();
         dropped.iter().for_each(|suspect| self.note_gap_at(suspect.fault.place(), Gap::Unconfirmed));
+    }
+
+    /// A buffer's first race may be an artefact of equal sizes, and a later one real. So those in `found` are shown.
+    pub(super) fn confirm_with_distinct_sizes(&mut self, mut found: Vec<Suspect>) {
+        self.confirm(|suspect| !suspect.may_need_equal_sizes() || found.iter().any(|other| other.is_like(suspect)));
+        for suspect in self.suspects.iter_mut().filter(|suspect| suspect.may_need_equal_sizes()) {
+            if let Some(position) = found.iter().position(|other| other.is_like(suspect)) {
+                suspect.fault = found.swap_remove(position).fault;
+            }
+        }
     }
 
     /// Adds what a run with another sample has found and reached.

@@ -80,11 +80,14 @@ impl<'k> Search<'k> {
     fn with_samples(&self, trial: Trial<'k>) -> Option<Outcome> {
         let mut outcome = self.run(trial)?;
         let with = |sample| Some(Trial { sample, ..trial }).filter(Trial::is_possible).and_then(|it| self.run(it));
-        let [tiny, huge, distinct, ascending] = [const { OnceCell::new() }; 4];
+        let [tiny, huge, ascending] = [const { OnceCell::new() }; 3];
         let shown = |run: &OnceCell<Option<Outcome>>, sample, suspect: &Suspect| {
             let run = run.get_or_init(|| with(sample)).as_ref()?;
             run.suspects.iter().find(|other| other.is_like(suspect)).map(|other| other.is_contained)
         };
+        if outcome.suspects.iter().any(Suspect::may_need_equal_sizes) {
+            outcome.confirm_with_distinct_sizes(with(Sample::Distinct).map_or(Vec::new(), |run| run.suspects));
+        }
         let steering = outcome.steering;
         let mut ragged = (steering & SIZE != 0).then(|| with(Sample::Ragged)).flatten();
         outcome.confirm(|suspect| match suspect.doubt {
@@ -92,7 +95,6 @@ impl<'k> Search<'k> {
             Doubt::Guard => ragged.as_ref().is_some_and(|ragged| ragged.shows(suspect)),
             Doubt::OpenSize => shown(&tiny, Sample::Tiny, suspect).is_some(),
             Doubt::Unsorted => shown(&ascending, Sample::Ascending, suspect).is_some(),
-            Doubt::Size { have_own_sizes: true, .. } if shown(&distinct, Sample::Distinct, suspect).is_none() => false,
             // No promise about a size helps if the smallest has the race too, or if the addresses cannot grow with it.
             Doubt::Size { is_stride: false, spans_grid: true, .. } if shown(&huge, Sample::Huge, suspect).is_some() => {
                 true

@@ -4,7 +4,7 @@ use ir::Op;
 use itertools::Itertools;
 use rules::{Stop, Verdict};
 
-use super::kernel::{Input, Kernel, Setup};
+use super::kernel::{Kernel, Setup};
 use super::ops::Effects;
 use super::outcome::{Gap, Outcome};
 use super::value::{DATA, ORDER, PICKED, SIZE};
@@ -60,15 +60,8 @@ fn details(kernel: &Kernel, setup: &Setup, outcome: &Outcome) -> Vec<String> {
         None => format!("The grid's size is not given. {blocks} blocks were run."),
     };
     let is_subgroup_open = kernel.subgroup_size.is_none() && kernel.effects.has(Effects::IN_SUBGROUPS);
-    let has_open_buffer = setup.inputs.iter().any(|(_, input)| match input {
-        Input::Buffer(buffer) => buffer.sizes.iter().any(|size| size.constant().is_none()),
-        _ => false,
-    });
     let assumed = [
-        (
-            has_open_buffer || outcome.indexing & PICKED != 0,
-            "indices are in bounds where that depends on sizes or data",
-        ),
+        (outcome.indexing & PICKED != 0, "indices are in bounds where that depends on sizes or data"),
         (outcome.indexing & DATA != 0, "indices from data keep threads apart"),
         (outcome.steering & ORDER != 0, "an atomic update orders the accesses that depend on its result"),
     ];
