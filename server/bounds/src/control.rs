@@ -2,8 +2,8 @@
 
 use ir::Op;
 use ir::views::Selector;
-use program::{Action, Edge};
-use rustc_hash::FxHashSet;
+use program::{Action, Edge, Slot};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::doubt::{Level, Levels, Stage};
 use crate::machine::{Effects, Frame, Halted, Instruction, Machine, Region, Step, Value};
@@ -18,6 +18,24 @@ struct Walk<'p> {
     forks: FxHashSet<usize>,
     /// The levels around the region.
     outside: Levels,
+    /// From the first fork on, the block arguments whose values depend on the way taken.
+    merged: Option<FxHashSet<Slot>>,
+}
+
+/// The block arguments to which earlier blocks pass different values. What a later block passes is a loop's state.
+fn merged_arguments(region: &Region) -> FxHashSet<Slot> {
+    let (mut passed, mut merged) = (FxHashMap::default(), FxHashSet::default());
+    for (index, block) in region.iter().enumerate() {
+        let Some(jump) = block.instructions.last() else { continue };
+        for edge in block.successors().iter().filter(|edge| edge.block > index) {
+            for (argument, value) in region[edge.block].arguments.iter().zip(&jump.operands[edge.operands.clone()]) {
+                if *passed.entry(*argument).or_insert(*value) != *value {
+                    merged.insert(*argument);
+                }
+            }
+        }
+    }
+    merged
 }
 
 impl<'p> Machine<'p> {
@@ -141,7 +159,7 @@ impl<'p> Machine<'p> {
         match self.block(region, 0, arguments)? {
             Some(jump @ Instruction { action: Action::Jump { .. }, .. }) => {
                 let outside = Levels::outside(self.levels.len());
-                self.jump(&mut Walk { region, forks: FxHashSet::default(), outside }, 0, jump, None)
+                self.jump(&mut Walk { region, forks: FxHashSet::default(), outside, merged: None }, 0, jump, None)
             }
             last => Ok(self.read_all(last.map_or(&[][..], |last| &last.operands[..]))),
         }
@@ -191,8 +209,12 @@ impl<'p> Machine<'p> {
                         }
                     }
                 };
-                let arguments = this.read_all(&last.operands[taken.operands.clone()]);
-                let arguments = arguments.into_iter().map(|value| value.varying(own)).collect();
+                // No run may come this way, so what it alone passes to a join is as unknown as the result of a branch.
+                let is_merged = |argument| walk.merged.as_ref().is_some_and(|merged| merged.contains(argument));
+                let pairs = walk.region[taken.block].arguments.iter().zip(&last.operands[taken.operands.clone()]);
+                let arguments = pairs
+                    .map(|(to, from)| if is_merged(to) { this.unknown() } else { this.read(*from).varying(own) })
+                    .collect();
                 let Some(next) = this.block(walk.region, taken.block, arguments)? else { return Ok(Vec::new()) };
                 (block, last) = (taken.block, next);
             }
@@ -211,6 +233,7 @@ impl<'p> Machine<'p> {
         // The ways that are not followed may write too.
         let effects = walk.region.iter().fold(Effects::default(), |all, block| all | block.effects);
         self.forget(effects);
+        walk.merged.get_or_insert_with(|| merged_arguments(walk.region));
         if self.levels.len() < MAX_LEVELS && walk.forks.insert(block) {
             for (arm, edge) in edges.iter().enumerate() {
                 self.spend((self.frame.values.len() + walk.region.len()) / 4)?;

@@ -75,6 +75,8 @@ pub(crate) struct Doubt {
     pub levels: Levels,
     /// The unknown conditions on the way here, each with what it is taken to be, if it is an `i1`.
     pub guards: Vec<(Number, Option<bool>)>,
+    /// Where the loops under way start that may not run at all.
+    pub starts: Vec<Number>,
 }
 
 impl Doubt {
@@ -84,6 +86,11 @@ impl Doubt {
 
     pub fn assumed(&self, condition: &Number) -> Option<bool> {
         self.latest().find(|(guard, _)| guard == condition)?.1
+    }
+
+    /// Whether a loop starts at this index and may be empty, as one over a remainder is in `for i in 8..n { m[i] }`.
+    pub fn may_skip(&self, index: &Number) -> bool {
+        index.known().is_none_or(|index| index >= 0) && self.starts.contains(index)
     }
 
     /// Whether a condition compares a fixed index to a limit, as unrolled code does in `if n > 8 { m[8] }`.

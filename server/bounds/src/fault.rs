@@ -102,7 +102,7 @@ impl Machine<'_> {
         of: &Value,
     ) {
         let is_guarded = varies == Levels::default() && self.doubt.limits(&fault.index, &self.unknowns);
-        if is_guarded || varies.meets(self.doubt.levels | self.blamed) {
+        if is_guarded || self.doubt.may_skip(&fault.index) || varies.meets(self.doubt.levels | self.blamed) {
             return;
         }
         self.blamed |= varies;

@@ -103,7 +103,9 @@ impl<'p> Machine<'p> {
                 this.forget(effects);
             } else {
                 let runs = Value::new(this.unknowns.fresh(), varies);
+                this.doubt.starts.push(start.clone());
                 this.perhaps(&runs, None, effects, run_ends);
+                this.doubt.starts.pop();
             }
             if effects.may_halt {
                 this.doubt.levels |= Levels::outside(this.levels.len());

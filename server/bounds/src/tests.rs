@@ -124,6 +124,26 @@ fn the_code_after_a_loop_of_jumps_is_reached() {
 }
 
 #[test]
+fn a_loop_over_a_remainder_may_be_empty() {
+    quiet(&format!("scf.for %i = %c8 to %n step %c1 {{\n{STORE}\n}}"));
+    quiet("scf.for %i = %n to %k step %c1 {\nmemref.store %x, %own[%i] : !d\n}");
+    says(&format!("scf.for %i = %c8 to %c9 step %c1 {{\n{STORE}\n}}"), AT_8);
+    let before = "this uses index -1, which is before the start of `%m`";
+    says(&format!("scf.for %i = %cm1 to %n step %c1 {{\n{STORE}\n}}"), before);
+}
+
+#[test]
+fn what_only_one_way_passes_to_a_join_is_not_certain() {
+    let joined = |first: &str| {
+        format!(
+            "cf.cond_br %flag, ^join({first} : index), ^other\n^other:\ncf.br ^join(%c8 : index)\n^join(%i: index):\n{STORE}"
+        )
+    };
+    quiet(&joined("%c0"));
+    says(&joined("%c8"), AT_8);
+}
+
+#[test]
 fn what_may_guard_an_index_is_respected() {
     for condition in [
         "%go = arith.cmpi slt, %i, %c8 : index",

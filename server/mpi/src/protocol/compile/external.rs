@@ -31,7 +31,13 @@ const RETURNING: [(&str, &str); 15] = [
          printMemrefBF16 printMemrefF32 printMemrefF64 printMemrefC32 printMemrefC64",
     ),
 ];
-const HALTING: [(&str, &str); 4] = [("i>", "exit _exit"), (">", "abort"), ("ii>i", "MPI_Abort"), ("pi>i", "MPI_Abort")];
+const HALTING: [(&str, &str); 5] = [
+    ("i>", "exit _exit _Exit quick_exit"),
+    (">", "abort"),
+    ("ppip>", "__assert_fail"),
+    ("ii>i", "MPI_Abort"),
+    ("pi>i", "MPI_Abort"),
+];
 
 pub(super) fn action(declaration: FunctionLike<'_>) -> Action<Step> {
     if is_among(declaration, &HALTING) {

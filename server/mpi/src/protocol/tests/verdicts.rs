@@ -41,3 +41,11 @@ fn a_fragment_is_never_called_free_of_deadlock() {
     let verdict = verdict("func.func @f() {\n  mpi.barrier\n  return\n}", &Settings::default());
     assert_eq!((verdict.result.as_str(), verdict.stop.is_some()), ("only requests and buffers checked", true));
 }
+
+#[test]
+fn each_way_to_end_the_process_is_an_abort() {
+    for name in ["exit", "_exit", "_Exit", "quick_exit"] {
+        let body = format!("\nfunc.call @{name}(%1) : (i32) -> ()\n---\nfunc.func private @{name}(i32)");
+        assert_eq!(summary(&body, &ranks(2)).0, "aborts with 2 ranks");
+    }
+}
