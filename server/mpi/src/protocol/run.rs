@@ -14,7 +14,8 @@ use super::matching::{Matching, agreement, stuck};
 use super::network::Network;
 use super::rank::peers::RANK_OUT_OF_RANGE;
 use super::rank::{self, Outcome, World};
-use super::trace::{Communicators, Cut, End, Trace};
+use super::trace::{Collective, Communicators, Cut, End, Trace, What};
+use crate::CallKind;
 use crate::abi::Abi;
 
 /// One run may take this share of the steps that are left, and of those, one part in so many for quiet code.
@@ -121,6 +122,15 @@ impl Run {
     pub fn uses_wildcard(&self) -> bool {
         let mut messages = self.traces.iter().flat_map(|trace| &trace.events).filter_map(|event| event.message());
         messages.any(|message| message.peer.is_none())
+    }
+
+    pub fn has_unknown_count(&self) -> bool {
+        self.traces.iter().flat_map(|trace| &trace.events).any(|event| match &event.what {
+            What::Message(message) => message.payload.count.is_none(),
+            What::Collective(Collective { kind: CallKind::Barrier | CallKind::CommSplit, .. }) => false,
+            What::Collective(collective) => collective.payload.count.is_none(),
+            What::Wait(_) | What::Milestone => false,
+        })
     }
 
     /// How much the findings look like those of a program on the wrong number of ranks.

@@ -50,6 +50,9 @@ pub fn of_program(Subject { program, entry, .. }: Subject<'_>, survey: &Survey) 
              followed for a few rounds only and taken to end, and not every combination of branches was tried."
         ));
     }
+    if survey.runs.iter().any(Run::has_unknown_count) {
+        details.push("Some numbers of elements are unknown, and were taken to suit each other.".into());
+    }
     if survey.runs.iter().any(Run::uses_wildcard) {
         details.push("At a receive from any rank, at most two orders of arrival were tried.".into());
     }

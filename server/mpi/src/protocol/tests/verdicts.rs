@@ -49,3 +49,15 @@ fn each_way_to_end_the_process_is_an_abort() {
         assert_eq!(summary(&body, &ranks(2)).0, "aborts with 2 ranks");
     }
 }
+
+#[test]
+fn unknown_counts_are_listed_as_an_assumption() {
+    let is_listed = |body| verdict(&program(body), &ranks(2)).details.iter().any(|it| it.contains("of elements"));
+    assert!(!is_listed("\nmpi.barrier\nmpi.allreduce(%a, %b, MPI_SUM) : !b, !b"));
+    assert!(is_listed(
+        "
+  %n = arith.select %unknown, %c0, %c1 : index
+  %some = memref.alloc(%n) : memref<?xf32>
+  mpi.allreduce(%some, %some, MPI_SUM) : memref<?xf32>, memref<?xf32>"
+    ));
+}
