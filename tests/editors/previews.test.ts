@@ -179,7 +179,7 @@ describe("previews in VS Code", () => {
 
   step("the timeline lists the stuck ops first, and is stale while a call is broken", async (code) => {
     await code.click(code.source.link("timeline"), code.page.locator("iframe.webview"));
-    await code.webview.locator(".stuck-ops a", { hasText: "rank 1, line 15" }).click();
+    await code.followInWebview(code.webview.locator(".stuck-ops a", { hasText: "rank 1, line 15" }));
     await code.page.locator(".statusbar-item", { hasText: "Ln 15," }).waitFor();
     await code.goTo("(%mine, %tag");
     await code.page.keyboard.press("Delete");

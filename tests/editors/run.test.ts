@@ -48,10 +48,12 @@ void describe("running programs in VS Code", () => {
     await code.enter("2");
     await code.beside.tab("Timeline of the run").waitFor();
     await code.webview.getByText("The run with 2 ranks hangs").waitFor();
-    await code.webview.locator("a", { hasText: "rank 1, line 17" }).click();
+    await code.followInWebview(code.webview.locator("a", { hasText: "rank 1, line 17" }));
     await code.page.locator(".statusbar-item", { hasText: "Ln 17" }).waitFor();
     await code.type("x");
     await code.webview.getByText("changed since this run").waitFor();
+    await code.beside.tab("Timeline of the run").click({ button: "middle" });
+    await code.beside.root.waitFor({ state: "detached" });
   });
 
   step("a lens says how far the check got, leads there, and follows an edit", async (code) => {

@@ -119,11 +119,22 @@ export class Workbench {
     assert.ok(await target.evaluate((element) => element.matches(":hover")), "the target moved");
   }
 
+  /** Where it rests, a tooltip opens and covers other things. */
+  private async putPointerAway(): Promise<void> {
+    await this.page.mouse.move(0, 0);
+  }
+
+  /** A real click would focus the page. VS Code hears of that late, and then takes the page's group for the active one. */
+  async followInWebview(link: Locator): Promise<void> {
+    await link.waitFor();
+    await link.dispatchEvent("click");
+  }
+
   /** Lenses and hints arrive late and move the text, so the pointer tries again until `outcome` shows. */
   async hover(target: Locator, outcome: Locator): Promise<void> {
     const wait = waiter(outcome);
     await eventually(async () => {
-      await this.page.mouse.move(0, 0);
+      await this.putPointerAway();
       await this.point(target);
       await wait();
     });
@@ -197,10 +208,12 @@ export class Workbench {
   }
 
   async pick(label: string | RegExp): Promise<void> {
+    await this.putPointerAway();
     await this.choice(label).click();
   }
 
   async command(title: string): Promise<void> {
+    await this.putPointerAway();
     await this.page.keyboard.press("F1");
     await this.page.locator(".quick-input-box input").fill(`>${title}`);
     await this.pick(title);
