@@ -23,7 +23,7 @@ pub struct Branch {
     pub op: Op,
     /// For each arm, whether it may communicate and no rank has taken it.
     is_missed: Vec<bool>,
-    /// The largest number that the condition is computed from. So many rounds are likely to get to each arm.
+    /// The largest number that the condition is computed from, of those that a run can afford as its rounds.
     pub period: usize,
     sources: Vec<Slot>,
     /// For each rank, a hash of the sources at its first visit.
@@ -37,7 +37,8 @@ impl Branches {
         let Some(branch) = self.0.get_mut(&op.name_range().start()) else { return false };
         branch.is_missed[arm] = false;
         let numbers = branch.sources.iter().filter_map(|slot| values[*slot].int());
-        branch.period = numbers.clone().fold(branch.period, |most, it| most.max(it.clamp(0, MAX_PERIOD) as usize));
+        let periods = numbers.clone().filter(|number| (0..=MAX_PERIOD).contains(number));
+        branch.period = periods.fold(branch.period, |most, period| most.max(period as usize));
         let seen = numbers.fold(0, |all, number| hash((all, number)));
         branch.has_changed |= *branch.first_seen.entry(rank).or_insert(seen) != seen;
         true

@@ -14,7 +14,7 @@ use super::matching::{Matching, agreement, stuck};
 use super::network::Network;
 use super::rank::peers::RANK_OUT_OF_RANGE;
 use super::rank::{self, Outcome, World};
-use super::trace::{Collective, Communicators, Cut, End, Trace, What};
+use super::trace::{Cause, Collective, Communicators, Cut, End, Trace, What};
 use crate::CallKind;
 use crate::abi::Abi;
 
@@ -99,6 +99,11 @@ impl Run {
 
     pub fn aborts(&self) -> bool {
         self.ends_with(End::Aborted)
+    }
+
+    /// Whether this run, or another of its size, got too long to follow.
+    pub fn is_too_long(&self) -> bool {
+        self.ends_with(End::OutOfBudget) || self.cut.as_ref().is_some_and(|cut| cut.cause == Cause::Budget)
     }
 
     pub fn is_inconclusive(&self) -> bool {

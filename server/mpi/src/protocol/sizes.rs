@@ -5,7 +5,6 @@ use rules::Finding;
 
 use super::run::{self, Run, Subject};
 use super::scenarios::Explorer;
-use super::trace::End;
 
 rules::rule! {
     /// A program that fails with some numbers of ranks and not with others, while none is given. If it is meant only
@@ -91,8 +90,7 @@ impl Survey {
             let is_chosen = |run: &Run| passes(run) && run.findings.is_empty();
             let is_usual = next < USUAL_SIZES.len() && (extent == Extent::AllSizes || !runs.iter().any(is_chosen));
             let is_settled = !is_usual && runs.iter().any(passes)
-                || runs.iter().filter(|run| !run.has_fault() && run.ends_with(End::OutOfBudget)).count()
-                    == MAX_LONG_RUNS;
+                || runs.iter().filter(|run| !run.has_fault() && run.is_too_long()).count() == MAX_LONG_RUNS;
             let Some(run) = sizes.get(next).filter(|_| !is_settled).and_then(|size| explorer.with_size(*size)) else {
                 break;
             };
@@ -172,7 +170,7 @@ impl Survey {
 
 /// Whether the program may be written for this size.
 fn passes(run: &Run) -> bool {
-    let is_too_long = run.ends_with(End::OutOfBudget) && run.size() > MAX_SMALL_SIZE;
+    let is_too_long = run.is_too_long() && run.size() > MAX_SMALL_SIZE;
     !run.has_fault() && !run.aborts() && !is_too_long && (run.matching.communicates() || run.cut.is_some())
 }
 

@@ -45,7 +45,7 @@ impl<'a> Rank<'a> {
                 _ => None,
             };
             if let Some(arm) = chosen.filter(|_| selector.is_some()) {
-                self.watch(last, frame, arm, || active_arms(region, block, edges))?;
+                self.watch(last, frame, arm, || arms_with(region, block, edges, |effects| effects.is_active))?;
             }
             (block, arguments) = match chosen.map(|index| &edges[index]) {
                 Some(edge) => (&region[edge.block], frame.all(&last.operands[edge.operands.clone()])),
@@ -84,7 +84,9 @@ impl<'a> Rank<'a> {
         let comes_round =
             |edge| reachable(region, std::slice::from_ref(edge), |_| true).any(|it| std::ptr::eq(it, block));
         let rounds: Vec<_> = edges.iter().map(comes_round).collect();
-        Ok(if rounds.contains(&true) && rounds.contains(&false) { Stakes::Agreement } else { Stakes::Messages })
+        let needs_agreement = rounds.contains(&true) && rounds.contains(&false)
+            || arms_with(region, block, edges, |effects| effects.has_collective).contains(&true);
+        Ok(if needs_agreement { Stakes::Agreement } else { Stakes::Messages })
     }
 
     /// The first block that control gets to whichever edge it takes, if only quiet blocks lie between, and those.
@@ -135,12 +137,12 @@ impl<'a> Rank<'a> {
     }
 }
 
-/// For each edge, whether it leads to communication that another avoids, before control comes back to `from`.
-fn active_arms(region: &Region, from: &Block, edges: &[Edge]) -> Vec<bool> {
+/// For each edge, whether it leads to such a block that another avoids, before control comes back to `from`.
+fn arms_with(region: &Region, from: &Block, edges: &[Edge], is_wanted: fn(Effects) -> bool) -> Vec<bool> {
     let behind = |edge| reachable(region, std::slice::from_ref(edge), |block| !std::ptr::eq(block, from));
     let behind: Vec<FxHashSet<_>> = edges
         .iter()
-        .map(|edge| behind(edge).filter(|block| block.effects.is_active).map(std::ptr::from_ref).collect())
+        .map(|edge| behind(edge).filter(|block| is_wanted(block.effects)).map(std::ptr::from_ref).collect())
         .collect();
     behind.iter().map(|own| behind.iter().any(|other| !own.is_subset(other))).collect()
 }

@@ -257,7 +257,12 @@ fn an_unknown_root_is_vouched_for_only_if_the_ranks_share_it() {
 
 #[test]
 fn a_factor_of_what_is_reduced_may_be_the_same_on_all_ranks() {
-    for (tested, expected) in [("%factor", &[][..]), ("%weighted", &["mpi-divergent-condition"][..])] {
+    let branches = [
+        "scf.if %is_large {\nmpi.barrier\n}",
+        "cf.cond_br %is_large, ^sync, ^on\n^sync:\nmpi.barrier\ncf.br ^on\n^on:",
+    ];
+    let cases = [("%factor", &[][..]), ("%weighted", &["mpi-divergent-condition"][..])];
+    for (branch, (tested, expected)) in itertools::iproduct!(branches, cases) {
         let text = program(&format!(
             "
   %factor = func.call @read() : () -> f32
@@ -267,9 +272,7 @@ fn a_factor_of_what_is_reduced_may_be_the_same_on_all_ranks() {
   memref.store %weighted, %cell[] : memref<f32>
   mpi.allreduce(%cell, %cell, MPI_SUM) : memref<f32>, memref<f32>
   %is_large = arith.cmpf oge, {tested}, %x : f32
-  scf.if %is_large {{
-    mpi.barrier
-  }}
+  {branch}
 ---
 func.func private @read() -> f32 attributes {{mlir_analyzer.no_mpi}}"
         ));

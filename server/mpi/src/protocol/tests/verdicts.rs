@@ -61,3 +61,20 @@ fn unknown_counts_are_listed_as_an_assumption() {
   mpi.allreduce(%some, %some, MPI_SUM) : memref<?xf32>, memref<?xf32>"
     ));
 }
+
+#[test]
+fn the_timeline_shows_the_size_that_the_findings_are_of() {
+    let text = program(
+        "
+  func.call @f() : () -> ()
+  %is_pair = arith.cmpi eq, %size, %2 : i32
+  scf.if %is_pair {
+    mpi.recv(%a, %0, %peer) : !b, i32, i32
+  }
+---
+func.func private @f()",
+    );
+    assert!(testing::findings(&text, &Settings::default()).is_empty());
+    let shown = crate::protocol::run_around(&op_at(&text, "mpi.init"), &Settings::default()).unwrap();
+    assert_eq!((shown.size(), shown.findings.len()), (4, 0));
+}
