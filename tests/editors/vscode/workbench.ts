@@ -140,11 +140,13 @@ export class Workbench {
     });
   }
 
-  async click(target: Locator, outcome: Locator): Promise<void> {
+  /** `reveal` brings up the target before each attempt. */
+  async click(target: Locator, outcome: Locator, reveal?: () => Promise<void>): Promise<void> {
     const wait = waiter(outcome);
     let clicked = false;
     await eventually(async () => {
       if (!clicked || !(await outcome.isVisible())) {
+        await reveal?.();
         await this.point(target);
         await this.page.mouse.down();
         await this.page.mouse.up();
@@ -219,14 +221,15 @@ export class Workbench {
     await this.pick(title);
   }
 
-  /** VS Code drops the request for a menu when it happens to refresh its own list of actions, so it is asked again. */
+  /** VS Code drops the menu, or the request for it, when it happens to refresh its actions, so it is asked again. */
   async codeAction(title: string | RegExp, outcome: Locator): Promise<void> {
     const row = this.page.locator(".action-widget .monaco-list-row.action", { hasText: title }).first();
-    await eventually(async () => {
-      await this.page.keyboard.press("Control+.");
-      await row.waitFor({ timeout: attemptMs });
+    await this.click(row, outcome, async () => {
+      if (!(await row.isVisible())) {
+        await this.page.keyboard.press("Control+.");
+        await row.waitFor({ timeout: attemptMs });
+      }
     });
-    await this.click(row, outcome);
   }
 
   /** A hover shows what is known when it opens, and closes when the text moves, so it is opened again. */
