@@ -20,8 +20,12 @@ async function main(): Promise<void> {
   try {
     const code = await codeServer.start(defaultDisplay, "--disable-workspace-trust");
     await code.open("ring.mlir");
-    await code.source.link("Preview").waitFor();
+    await code.source.link("no deadlock").waitFor();
     await code.pressButton("mpi.send", code.inline("MPI_Send"));
+    // The preview has scrolled the row of lenses out of sight.
+    await code.page.waitForTimeout(1000);
+    await code.page.mouse.move(1000, 200);
+    await code.page.mouse.wheel(0, -100);
     await code.page.mouse.move(0, 0);
     await take(code, "preview");
 
