@@ -89,7 +89,9 @@ impl Survey {
         for next in 0..MAX_SIZES {
             let is_chosen = |run: &Run| passes(run) && run.findings.is_empty();
             let is_usual = next < USUAL_SIZES.len() && (extent == Extent::AllSizes || !runs.iter().any(is_chosen));
-            let is_settled = !is_usual && runs.iter().any(passes)
+            // A size that gets through the first rounds is one that the program is written for.
+            let suits = |run: &Run| passes(run) || run.has_fault() && run.assumptions.scenario.extra_rounds > 0;
+            let is_settled = !is_usual && runs.iter().any(suits)
                 || runs.iter().filter(|run| !run.has_fault() && run.is_too_long()).count() == MAX_LONG_RUNS;
             let Some(run) = sizes.get(next).filter(|_| !is_settled).and_then(|size| explorer.with_size(*size)) else {
                 break;

@@ -280,3 +280,9 @@ func.func private @read() -> f32 attributes {{mlir_analyzer.no_mpi}}"
         assert_eq!(codes, expected);
     }
 }
+
+#[test]
+fn a_fault_of_a_later_round_is_not_put_down_to_the_size() {
+    let [counted, ..] = periodic(20, "scf.if %first {\nmpi.barrier\n}");
+    assert_eq!(verdict(&program(&counted), &Settings::default()).result, "missed collective with 2 to 8 ranks");
+}
