@@ -209,7 +209,8 @@ fn has_twin(item: &Item, diff: &Diff) -> bool {
 }
 
 fn add_declared(op: &Op, region: &Region, names: &mut Names) {
-    for name in op.declared_names() {
+    let aliased = op.aliased_symbol();
+    for name in op.declared_names().chain(aliased.as_deref().map(|text| Name::new(Namespace::Symbol, text))) {
         let scope = match name.namespace {
             Namespace::Symbol if !op.may_define_symbol() => continue,
             Namespace::Value | Namespace::Block => Some(region.clone()),

@@ -46,6 +46,25 @@ impl Op {
         defines.then_some((name, range))
     }
 
+    /// The name that `sym_name = #alias` gives. The tree cannot index it, so [`Self::symbol`] does not know it.
+    pub fn aliased_symbol(&self) -> Option<String> {
+        let may_have_one = self.is_op() && self.mentions_global_names() && self.leading_symbol().is_none();
+        if !may_have_one || !self.own_text_outside_bulk().contains("sym_name") {
+            return None;
+        }
+        let tokens: Vec<_> = self.tokens_outside_bulk().collect();
+        let entry = tokens.windows(3).find(|it| it[0].unquoted() == "sym_name" && it[1].kind == TokenKind::Equal)?;
+        let value = self.expand(entry[2].text)?;
+        Some(value.trim().strip_prefix('"')?.strip_suffix('"')?.to_owned())
+    }
+
+    /// Whether an op directly inside this one has `name` as its [`Self::aliased_symbol`].
+    pub fn holds_aliased_symbol(&self, name: &str) -> bool {
+        struct Aliased(Vec<String>);
+        let all = self.item().memo(|| Aliased(self.ops_in(0).filter_map(|op| op.aliased_symbol()).collect()));
+        all.0.iter().any(|aliased| aliased == name)
+    }
+
     /// False if the op's definition rules that out. A project's C++ parser may define a symbol that its record lacks.
     pub fn may_define_symbol(&self) -> bool {
         self.def()

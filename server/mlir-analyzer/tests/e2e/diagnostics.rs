@@ -109,6 +109,19 @@ fn a_call_far_from_its_callee_may_spell_the_name_with_escapes() {
 }
 
 #[test]
+fn a_callee_may_get_its_name_from_an_alias() {
+    let callee = "#name = \"g\"\n\"func.func\"() <{sym_name = #name, function_type = () -> ()}> ({\n  \
+                  func.return\n}) : () -> ()\n";
+    for count in [0, 1500] {
+        let between: String =
+            (0..count).map(|n| format!("func.func private @unrelated_function_{n}(i32, i32) -> i32\n")).collect();
+        let text = format!("{callee}{between}func.func @f() {{\n  call @g() : () -> ()\n  return\n}}\n");
+        assert_eq!(check(&text, &[]), Vec::<Value>::new());
+        assert_eq!(check(&text.replace("@g", "@h"), &[])[0]["code"], "undefined-symbol");
+    }
+}
+
+#[test]
 fn a_huge_function_follows_typing_and_then_a_pause() {
     let chain: String = (1..4000).map(|n| format!("  %v{n} = arith.addf %v{}, %v0 : f32\n", n - 1)).collect();
     let mut client = Client::start();

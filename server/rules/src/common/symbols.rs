@@ -67,8 +67,12 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     }
 }
 
-/// MLIR prints `@"é"` as `@"\C3\A9"`, and reads both.
+/// MLIR prints `@"é"` as `@"\C3\A9"`, and reads both. It also reads `sym_name = #alias`.
 fn is_defined_in_other_spelling(cx: &Context<'_>, table: &Op, name: &str) -> bool {
+    if table.holds_aliased_symbol(name) {
+        cx.widen_reach(table);
+        return true;
+    }
     if !has_other_spellings(name) {
         return false;
     }
