@@ -7,6 +7,7 @@ mod arithmetic;
 mod budget;
 mod compiler;
 mod control;
+mod float;
 mod instruction;
 mod memory;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod view;
 
 pub use budget::Budget;
 pub use compiler::Compiler;
+pub use float::FloatOp;
 pub use instruction::{Action, Block, Counter, DialectOp, Edge, Function, Instruction, Region, Slot};
 pub use ir::views::{Initial, Table};
 pub use memory::{Access, BulkKind, MemoryOp, MemrefType};

@@ -143,9 +143,8 @@ impl<'k> Machine<'k> {
                 let ends: Vec<_> = operands.iter().map(|end| end.of(thread)).collect();
                 this.vector(&number::mask(sizes, &ends))
             }),
-            GpuOp::Float(operation) => {
-                self.map([0, 1, 2].map(|index| &operands[index.min(operands.len() - 1)]), |x| operation.apply(x))
-            }
+            GpuOp::Float(operation) => self
+                .map([0, 1, 2].map(|index| &operands[index.min(operands.len() - 1)]), |x| number::float(*operation, x)),
             GpuOp::Extract(lane) => self.for_each_distinct(&operands, |this, thread| {
                 let vector = operands[0].of(thread);
                 // A stand-in for a whole vector tells nothing about one lane.

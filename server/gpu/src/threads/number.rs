@@ -1,6 +1,7 @@
-//! Arithmetic on values. Floats of any width are computed as `f64`.
+//! Arithmetic on values.
 
-use ir::{IntOp, Op, Predicate, Type, integer};
+use ir::{IntOp, Predicate, Type, integer};
+use program::FloatOp;
 
 use super::value::{BLOCK, LIMIT, SIZE, STRIDE, Value};
 
@@ -81,14 +82,15 @@ pub(super) fn mask(sizes: &[i64], ends: &[Value]) -> Vec<Value> {
 #[derive(Clone, Copy)]
 pub(super) enum Combination {
     Integer(IntOp),
-    Float(fn(f64, f64) -> f64),
+    Float(FloatOp),
     Assign,
 }
 
 impl Combination {
     pub(super) fn named(kind: &str, element: Element) -> Option<Self> {
-        if let (Element::Float(_), Some(function)) = (element, float_function_of_two(kind)) {
-            return Some(Self::Float(function));
+        let on_floats = FloatOp::named(kind).or_else(|| FloatOp::named(&format!("{kind}f")));
+        if let (Element::Float(_), Some(operation)) = (element, on_floats) {
+            return Some(Self::Float(operation));
         }
         Some(Self::Integer(match kind {
             "assign" => return Some(Self::Assign),
@@ -110,112 +112,14 @@ impl Combination {
         match (this, element) {
             (Some(Self::Assign), _) => b,
             (Some(Self::Integer(operation)), Element::Integer(width)) => integer(operation, width, a, b),
-            (Some(Self::Float(function)), _) => FloatOp::OfTwo(function).apply([a, b, b]),
+            (Some(Self::Float(operation)), _) => float(operation, [a, b, b]),
             _ => Value::derive(&[a, b], || Some(Value::stand_in((a.bits, b.bits)))),
         }
     }
 }
 
-fn float_function_of_two(name: &str) -> Option<fn(f64, f64) -> f64> {
-    let function: fn(f64, f64) -> f64 = match name {
-        "add" | "addf" => |a, b| a + b,
-        "mul" | "mulf" => |a, b| a * b,
-        "subf" => |a, b| a - b,
-        "divf" => |a, b| a / b,
-        "remf" => |a, b| a % b,
-        "powf" => f64::powf,
-        "maximumf" | "maxnumf" => f64::max,
-        "minimumf" | "minnumf" => f64::min,
-        _ => return None,
-    };
-    Some(function)
-}
-
-fn float_function_of_one(name: &str) -> Option<fn(f64) -> f64> {
-    let function: fn(f64) -> f64 = match name {
-        "extf" | "truncf" => |a| a,
-        "negf" => |a| -a,
-        "rsqrt" => |a| a.sqrt().recip(),
-        "absf" => f64::abs,
-        "sqrt" => f64::sqrt,
-        "exp" => f64::exp,
-        "exp2" => f64::exp2,
-        "log" => f64::ln,
-        "log2" => f64::log2,
-        "sin" => f64::sin,
-        "cos" => f64::cos,
-        "tanh" => f64::tanh,
-        "floor" => f64::floor,
-        "ceil" => f64::ceil,
-        "round" => f64::round,
-        _ => return None,
-    };
-    Some(function)
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum FloatOp {
-    OfOne(fn(f64) -> f64),
-    OfTwo(fn(f64, f64) -> f64),
-    MultiplyAdd,
-    /// A relation, or else a constant outcome, and the outcome where an operand is not a number.
-    Compare(Result<Predicate, bool>, bool),
-    FromInteger {
-        width: u32,
-        is_signed: bool,
-    },
-    ToInteger {
-        width: u32,
-    },
-}
-
-impl FloatOp {
-    pub(super) fn read(op: &Op, operands: usize) -> Option<Self> {
-        let (_, name) = op.name().split_once('.').filter(|it| matches!(it.0, "arith" | "math") || it.1 == "fma")?;
-        Some(match (name, operands) {
-            ("sitofp" | "uitofp", 1) => Self::FromInteger {
-                width: lane_width(op.read().operands.first()?.ty.as_ref()?)?,
-                is_signed: name == "sitofp",
-            },
-            ("fptosi" | "fptoui", 1) => {
-                Self::ToInteger { width: lane_width(op.read().result_types.first()?.as_ref()?)? }
-            }
-            ("cmpf", 2) => {
-                let predicate = op.keyword("predicate")?;
-                let relation = match predicate.as_str() {
-                    "ord" => Err(true),
-                    "uno" => Err(false),
-                    "oeq" | "ueq" | "one" | "une" => Ok(Predicate::named(&predicate[1..])?),
-                    _ => Ok(Predicate::named(&format!("s{}", predicate.get(1..)?))?),
-                };
-                Self::Compare(relation, predicate.starts_with('u'))
-            }
-            ("fma", 3) => Self::MultiplyAdd,
-            (_, 1) => Self::OfOne(float_function_of_one(name)?),
-            (_, 2) => Self::OfTwo(float_function_of_two(name)?),
-            _ => return None,
-        })
-    }
-
-    /// An op with fewer operands gets its last one repeated.
-    #[inline]
-    pub(super) fn apply(self, operands: [Value; 3]) -> Value {
-        let [a, b, c] = operands.map(Value::as_float);
-        Value::derive(&operands, || {
-            Some(match self {
-                Self::OfOne(function) => Value::float(function(a)),
-                Self::OfTwo(function) => Value::float(function(a, b)),
-                Self::MultiplyAdd => Value::float(a * b + c),
-                Self::Compare(relation, if_unordered) => {
-                    let holds = |order| relation.map_or_else(|outcome| outcome, |relation| relation.accepts(order));
-                    Value::int(a.partial_cmp(&b).map_or(if_unordered, holds).into())
-                }
-                Self::FromInteger { width, is_signed: true } => {
-                    Value::float(integer::signed(operands[0].bits, width) as f64)
-                }
-                Self::FromInteger { width, .. } => Value::float(integer::unsigned(operands[0].bits, width) as f64),
-                Self::ToInteger { width } => Value::int(integer::wrap(a.is_finite().then_some(a as i64)?, width)),
-            })
-        })
-    }
+/// An op with fewer operands gets its last one repeated.
+#[inline]
+pub(super) fn float(operation: FloatOp, operands: [Value; 3]) -> Value {
+    Value::derive(&operands, || operation.apply(operands.map(|operand| operand.bits)).map(Value::int))
 }

@@ -5,10 +5,10 @@ use std::ops::BitOr;
 use ir::views::{AccessKind, Extract};
 use ir::{Attr, Container, Op, Type, integer};
 use ods::Trait;
-use program::{Action, DialectOp, MemoryOp};
+use program::{Action, DialectOp, FloatOp, MemoryOp};
 
 use super::memory::Space;
-use super::number::{Combination, Element, FloatOp, lane_width, mask};
+use super::number::{Combination, Element, lane_width, mask};
 use super::site::MAX_LANES;
 use super::value::Value;
 use crate::axis;
@@ -90,7 +90,7 @@ pub(super) fn read(op: &Op) -> Option<Action<GpuOp>> {
 
 fn computation(op: &Op) -> Option<Action<GpuOp>> {
     let (operands, reading) = (op.used_values().len(), op.read());
-    if let Some(operation) = FloatOp::read(op, operands) {
+    if let Some(operation) = FloatOp::read(op) {
         return Some(Action::Dialect(GpuOp::Float(operation)));
     }
     let is_vector = |ty: &Type| ty.shaped().is_some_and(|shaped| shaped.container == Container::Vector);

@@ -1,117 +1,50 @@
-//! Arithmetic on `f32` and `f64`, which decides when a solver leaves its loop.
+//! The ops on `f32` and `f64`, which decide when a solver leaves its loop.
 
 use ir::{Attr, Op, Type};
+use program::FloatOp;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FloatOp {
-    pub kind: FloatKind,
-    /// Whether the result is rounded to `f32`.
-    pub is_single: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum FloatKind {
+pub enum FloatStep {
     /// The bits of an `f64`.
     Constant(u64),
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Maximum,
-    Minimum,
-    Power,
-    MultiplyAdd,
-    Negate,
-    Magnitude,
-    Root,
-    Floor,
-    Ceiling,
-    Exponential,
-    Logarithm,
-    BinaryLogarithm,
-    Sine,
-    Cosine,
-    Convert,
-    FromInteger {
-        is_signed: bool,
-        width: u32,
+    Compute {
+        operation: FloatOp,
+        /// Whether the result is rounded to `f32`.
+        is_single: bool,
     },
-    ToInteger {
-        width: u32,
-    },
-    /// Whether it holds for less, equal, greater and unordered operands.
-    Compare([bool; 4]),
 }
 
-impl FloatOp {
+impl FloatStep {
     pub(super) fn read(op: &Op) -> Option<Self> {
         let result = || op.read().result_types.into_iter().next()?;
-        let kind = match op.name().split_once('.').filter(|it| matches!(it.0, "arith" | "math" | "llvm"))?.1 {
-            "constant" | "mlir.constant" => {
-                match result().and_then(|ty| is_single(&ty)).and_then(|_| op.attr("value"))? {
-                    Attr::Float(number, _) => FloatKind::Constant(number.to_bits()),
-                    _ => return None,
-                }
-            }
-            "addf" | "fadd" => FloatKind::Add,
-            "subf" | "fsub" => FloatKind::Subtract,
-            "mulf" | "fmul" => FloatKind::Multiply,
-            "divf" | "fdiv" => FloatKind::Divide,
-            "maximumf" | "maxnumf" => FloatKind::Maximum,
-            "minimumf" | "minnumf" => FloatKind::Minimum,
-            "powf" => FloatKind::Power,
-            "fma" => FloatKind::MultiplyAdd,
-            "negf" | "fneg" => FloatKind::Negate,
-            "absf" | "intr.fabs" => FloatKind::Magnitude,
-            "sqrt" | "intr.sqrt" => FloatKind::Root,
-            "floor" => FloatKind::Floor,
-            "ceil" => FloatKind::Ceiling,
-            "exp" => FloatKind::Exponential,
-            "log" => FloatKind::Logarithm,
-            "log2" => FloatKind::BinaryLogarithm,
-            "sin" => FloatKind::Sine,
-            "cos" => FloatKind::Cosine,
-            "extf" | "truncf" | "fpext" | "fptrunc" => FloatKind::Convert,
-            name @ ("sitofp" | "uitofp") => {
-                let width = op.value(*op.used_values().first()?)?.ty()?.arithmetic_width()?;
-                FloatKind::FromInteger { is_signed: name == "sitofp", width }
-            }
-            "fptosi" | "fptoui" => {
-                return Some(Self {
-                    kind: FloatKind::ToInteger { width: result()?.arithmetic_width()? },
-                    is_single: false,
-                });
-            }
-            "cmpf" | "fcmp" => {
-                op.value(*op.used_values().first()?)?.ty()?.float_width()?;
-                return Some(Self { kind: comparison(&op.keyword("predicate")?)?, is_single: false });
-            }
-            _ => return None,
+        if matches!(op.name(), "arith.constant" | "llvm.mlir.constant") {
+            let is_single = is_single(&result()?)?;
+            let Attr::Float(number, _) = op.attr("value")? else { return None };
+            return Some(Self::Constant(rounded(number, is_single).to_bits()));
+        }
+        let operation = FloatOp::read(op)?;
+        let is_single = match operation {
+            FloatOp::ToInteger { .. } => result()?.arithmetic_width().map(|_| false)?,
+            FloatOp::Compare(_) => op.value(*op.used_values().first()?)?.ty()?.float_width().map(|_| false)?,
+            _ => is_single(&result()?)?,
         };
-        Some(Self { kind, is_single: is_single(&result()?)? })
+        Some(Self::Compute { operation, is_single })
     }
 
     /// Whether floats can steer the program through this op.
     pub fn gives_integer(self) -> bool {
-        matches!(self.kind, FloatKind::ToInteger { .. } | FloatKind::Compare(_))
+        matches!(self, Self::Compute { operation, .. } if operation.gives_integer())
     }
+
+    pub fn takes_integer(self) -> bool {
+        matches!(self, Self::Compute { operation: FloatOp::FromInteger { .. }, .. })
+    }
+}
+
+pub fn rounded(number: f64, is_single: bool) -> f64 {
+    if is_single { f64::from(number as f32) } else { number }
 }
 
 fn is_single(ty: &Type) -> Option<bool> {
     (ty.is("f32") || ty.is("f64")).then(|| ty.is("f32"))
-}
-
-fn comparison(predicate: &str) -> Option<FloatKind> {
-    let [less, equal, greater] = match predicate.get(1..)? {
-        "eq" => [false, true, false],
-        "ne" => [true, false, true],
-        "lt" => [true, false, false],
-        "le" => [true, true, false],
-        "gt" => [false, false, true],
-        "ge" => [false, true, true],
-        "rd" => [true; 3],
-        "no" => [false; 3],
-        _ => return None,
-    };
-    Some(FloatKind::Compare([less, equal, greater, predicate.starts_with('u')]))
 }

@@ -15,7 +15,7 @@ use rules::settings::Settings;
 use syntax::TokenKind;
 
 use self::call::MpiCall;
-use self::float::FloatOp;
+use self::float::FloatStep;
 use crate::{CallKind, type_name};
 
 /// How much text of functions one check reads.
@@ -29,7 +29,7 @@ pub type Instruction = program::Instruction<Step>;
 /// The ops that mean more here than to other analyses.
 pub enum Step {
     Mpi(Box<MpiCall>),
-    Float(FloatOp),
+    Float(FloatStep),
     /// A call of a function without a body.
     External {
         may_communicate: bool,
@@ -66,7 +66,7 @@ fn own_action(op: &Op, settings: &Settings) -> Option<Action<Step>> {
         (_, "func.call" | "llvm.call") => {
             FunctionLike::read(&op.callee()?).filter(|callee| !callee.has_body()).map(external::action)
         }
-        _ => FloatOp::read(op).map(|operation| Action::Dialect(Step::Float(operation))),
+        _ => FloatStep::read(op).map(|operation| Action::Dialect(Step::Float(operation))),
     }
 }
 

@@ -1,12 +1,12 @@
 //! Unknown numbers, and the arithmetic on known and unknown ones.
 
-use std::cmp::Ordering;
 use std::rc::Rc;
 
-use ir::{Extension, IntOp, integer};
+use ir::{Extension, IntOp};
+use program::FloatOp;
 
 use super::{Value, hash};
-use crate::protocol::compile::float::{FloatKind, FloatOp};
+use crate::protocol::compile::float::{FloatStep, rounded};
 
 /// A term of more operations becomes a leaf.
 const MAX_SIZE: usize = 64;
@@ -48,7 +48,7 @@ pub enum Origin {
 pub enum Operation {
     Integer(IntOp, u32),
     Cast { extension: Extension, from: u32, to: u32 },
-    Float(FloatOp),
+    Float(FloatStep),
     Select,
 }
 
@@ -111,52 +111,35 @@ impl Operation {
     /// Whether this operand is a float, given whether the result is.
     pub fn takes_float(self, position: usize, gives_float: bool) -> bool {
         match self {
-            Self::Float(operation) => !matches!(operation.kind, FloatKind::FromInteger { .. }),
+            Self::Float(operation) => !operation.takes_integer(),
             Self::Select => position > 0 && gives_float,
             Self::Integer(..) | Self::Cast { .. } => false,
         }
     }
 }
 
-fn evaluate_float(FloatOp { kind, is_single }: FloatOp, operands: &[Value]) -> Option<Value> {
-    let at = |position: usize| if let Value::Float(number) = operands.get(position)? { Some(*number) } else { None };
-    // The ops of one kind differ in what they make of a NaN.
-    let order = || Some(at(0)?.partial_cmp(&at(1)?));
-    let number = match kind {
-        FloatKind::Constant(bits) => f64::from_bits(bits),
-        FloatKind::Add => at(0)? + at(1)?,
-        FloatKind::Subtract => at(0)? - at(1)?,
-        FloatKind::Multiply => at(0)? * at(1)?,
-        FloatKind::Divide => at(0)? / at(1)?,
-        FloatKind::Maximum => at(usize::from(order()??.is_lt()))?,
-        FloatKind::Minimum => at(usize::from(order()??.is_gt()))?,
-        FloatKind::Power => at(0)?.powf(at(1)?),
-        FloatKind::MultiplyAdd => at(0)?.mul_add(at(1)?, at(2)?),
-        FloatKind::Negate => -at(0)?,
-        FloatKind::Magnitude => at(0)?.abs(),
-        FloatKind::Root => at(0)?.sqrt(),
-        FloatKind::Floor => at(0)?.floor(),
-        FloatKind::Ceiling => at(0)?.ceil(),
-        FloatKind::Exponential => at(0)?.exp(),
-        FloatKind::Logarithm => at(0)?.ln(),
-        FloatKind::BinaryLogarithm => at(0)?.log2(),
-        FloatKind::Sine => at(0)?.sin(),
-        FloatKind::Cosine => at(0)?.cos(),
-        FloatKind::Convert => at(0)?,
-        FloatKind::FromInteger { is_signed: true, width } => integer::signed(operands.first()?.int()?, width) as f64,
-        FloatKind::FromInteger { width, .. } => integer::unsigned(operands.first()?.int()?, width) as f64,
-        FloatKind::ToInteger { width } => {
-            let number = at(0).filter(|number| number.abs() < 1e18)? as i64;
-            return (integer::wrap(number, width) == number).then_some(Value::Int(number));
-        }
-        FloatKind::Compare([less, equal, greater, unordered]) => {
-            return Some(Value::Int(i64::from(match order()? {
-                Some(Ordering::Less) => less,
-                Some(Ordering::Equal) => equal,
-                Some(Ordering::Greater) => greater,
-                None => unordered,
-            })));
-        }
+fn evaluate_float(step: FloatStep, operands: &[Value]) -> Option<Value> {
+    let (operation, is_single) = match step {
+        FloatStep::Constant(bits) => return Some(Value::Float(f64::from_bits(bits))),
+        FloatStep::Compute { operation, is_single } => (operation, is_single),
     };
-    Some(Value::Float(if is_single { f64::from(number as f32) } else { number }))
+    let mut bits = [0; 3];
+    for (bits, operand) in bits.iter_mut().zip(operands.get(..operation.operand_count())?) {
+        *bits = match operand {
+            _ if step.takes_integer() => operand.int()?,
+            // The ops of one kind differ in what they make of a NaN.
+            Value::Float(number) if number.is_nan() && matches!(operation, FloatOp::Maximum | FloatOp::Minimum) => {
+                return None;
+            }
+            Value::Float(number) => number.to_bits().cast_signed(),
+            _ => return None,
+        };
+    }
+    let (result, as_float) = (operation.apply(bits)?, |bits: i64| f64::from_bits(bits.cast_unsigned()));
+    match operation {
+        // A number that does not fit gives poison.
+        FloatOp::ToInteger { .. } => (result as f64 == as_float(bits[0]).trunc()).then_some(Value::Int(result)),
+        FloatOp::Compare(_) => Some(Value::Int(result)),
+        _ => Some(Value::Float(rounded(as_float(result), is_single))),
+    }
 }

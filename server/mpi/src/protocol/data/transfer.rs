@@ -2,12 +2,13 @@
 
 use ir::{IntOp, Predicate};
 use itertools::Itertools;
+use program::FloatOp;
 
 use super::Value;
 use super::term::{Leaf, Operation, Origin};
 use crate::CallKind;
 use crate::element::{Class, Element};
-use crate::protocol::compile::float::{FloatKind, FloatOp};
+use crate::protocol::compile::float::FloatStep;
 use crate::protocol::trace::Collective;
 
 /// A gather of more cells gives a block.
@@ -109,14 +110,14 @@ pub fn share(kind: CallKind, all: &Parcel, member: usize, members: usize, rank: 
 
 fn reduce(reduction: &str, element: Element, sides: [Value; 2]) -> Option<Value> {
     if element.class == Class::Float {
-        let kind = match reduction {
-            "MPI_SUM" => FloatKind::Add,
-            "MPI_PROD" => FloatKind::Multiply,
-            "MPI_MAX" => FloatKind::Maximum,
-            "MPI_MIN" => FloatKind::Minimum,
+        let operation = match reduction {
+            "MPI_SUM" => FloatOp::Add,
+            "MPI_PROD" => FloatOp::Multiply,
+            "MPI_MAX" => FloatOp::Maximum,
+            "MPI_MIN" => FloatOp::Minimum,
             _ => return None,
         };
-        return Operation::Float(FloatOp { kind, is_single: element.bytes == 4 }).evaluate(&sides);
+        return Operation::Float(FloatStep::Compute { operation, is_single: element.bytes == 4 }).evaluate(&sides);
     }
     let (left, right) = (sides[0].int()?, sides[1].int()?);
     let width = u32::try_from(element.bytes * 8).ok().filter(|width| (1..=64).contains(width))?;
