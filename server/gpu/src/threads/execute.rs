@@ -144,7 +144,7 @@ impl<'k> Machine<'k> {
                 this.vector(&number::mask(sizes, &ends))
             }),
             GpuOp::Float(operation) => self
-                .map([0, 1, 2].map(|index| &operands[index.min(operands.len() - 1)]), |x| number::float(*operation, x)),
+                .map([0, 1, 2].map(|index| &operands[index.min(operands.len() - 1)]), |x| number::float(operation, x)),
             GpuOp::Extract(lane) => self.for_each_distinct(&operands, |this, thread| {
                 let vector = operands[0].of(thread);
                 // A stand-in for a whole vector tells nothing about one lane.
