@@ -59,7 +59,7 @@ async function main(): Promise<void> {
       path.join(codeServer.workspace, "passes.mlir"),
     );
     await code.open("passes.mlir");
-    await code.click(code.source.link("+3"), code.beside.line("scf.for"));
+    await code.click(code.source.link("+3"), code.beside.root.locator(".line-delete").first());
     await code.goTo("linalg.matmul");
     await code.command("MLIR: Show History of Op");
     await code.choice("removed it").waitFor();
