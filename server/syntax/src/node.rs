@@ -20,7 +20,7 @@ pub enum ItemKind {
     Alias,
     /// `{-# ... #-}`
     Metadata,
-    /// A line that is not IR, in a pass dump or in a section in another language.
+    /// A line that is not IR: in a pass dump, in a section in another language, or by mistake.
     Log,
     /// A `}` that closes nothing.
     StrayBrace,
@@ -38,6 +38,8 @@ pub enum SyntaxError {
     ExpectedOp,
     UnfinishedLabel,
     TooDeep,
+    /// A comment that lacks its `//`.
+    StrayLine,
 }
 
 /// A range within a node's own text.

@@ -159,6 +159,51 @@ fn braces_of_an_unknown_op_may_hold_a_list() {
 }
 
 #[test]
+fn a_comment_without_its_slashes_costs_only_its_line() {
+    let code = "#a = 1\nfunc.func @f() {\n  %a = arith.addi %b, %c : i32\n  return\n}\nfunc.func @g()";
+    let outline = |text: &str| {
+        let mut items = Vec::new();
+        parse(text).walk(&mut |item| items.push((item.depth(), item.name().to_string(), item.error().map(|it| it.0))));
+        items.retain(|(_, name, error)| !name.is_empty() || error.is_some());
+        items
+    };
+    for stray in [
+        "CHECK: arith",
+        "CHECK-LABEL: func.func @f(",
+        "CHECK-SAME: %[[A:.*]]: i32) -> i32 {",
+        "CHECK-NEXT: }",
+        "CHECK-COUNT-2: [[X:%.*]] = arith.addi %{{.*}}, \"",
+        "CHECK{LITERAL}: %a = arith.addi",
+        "/ CHECK: return",
+        "RUN: mlir-opt %s | FileCheck %s",
+        "Now we return the sum (see above",
+    ] {
+        for place in 0..=code.lines().count() {
+            let mut lines: Vec<_> = code.lines().collect();
+            lines.insert(place, stray);
+            let (errors, rest): (Vec<_>, Vec<_>) =
+                outline(&lines.join("\n")).into_iter().partition(|it| it.2.is_some());
+            let errors: Vec<_> = errors.into_iter().filter_map(|it| it.2).collect();
+            assert_eq!((errors, rest), (vec![SyntaxError::StrayLine], outline(code)), "{stray} at {place}");
+        }
+    }
+}
+
+#[test]
+fn words_in_the_first_line_leave_a_region_a_region() {
+    for words in ["todo: more", "first, we add"] {
+        assert_eq!(parse(&format!("func.func @f() {{\n  {words}\n  return\n}}")).item_at(0.into()).region_count(), 1);
+    }
+}
+
+#[test]
+fn unknown_syntax_may_look_like_a_comment() {
+    for text in ["acme.states {\n  IDLE: 0\n  RUN: 1\n}", "acme.rule : i32\nWhen all hold"] {
+        parse(text).walk(&mut |item| assert_eq!(item.error(), None, "{text}"));
+    }
+}
+
+#[test]
 fn a_comparison_opens_no_bracket() {
     assert_eq!(parse("acme.while %a < %b {\n  acme.step\n}").item_at(0.into()).region_count(), 1);
 }
@@ -342,6 +387,9 @@ const TYPED: &[&str] = &[
     "\n  sink %a",
     "\nacme.region {\n  ",
     "@a",
+    "\n  CHECK: ",
+    "\nCHECK-NEXT: }",
+    "\nNow we add",
     "\0",
     "\n// -----// IR Dump After X\n",
 ];

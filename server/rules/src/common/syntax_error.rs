@@ -48,6 +48,7 @@ pub fn finding(op: &Op) -> Option<Finding> {
         SyntaxError::ExpectedOp if op.results().next().is_some() => "expected `=` and an op after the results".into(),
         SyntaxError::ExpectedOp => format!("expected an op, but found `{}`", token.escape_debug()),
         SyntaxError::UnfinishedLabel => "a block label ends with `:`".into(),
+        SyntaxError::StrayLine => "this line is not MLIR; a comment starts with `//`".into(),
         SyntaxError::TooDeep => format!("regions are nested more than {MAX_DEPTH} deep here, so this one is not read"),
     };
     Some(Finding::new(&SYNTAX_ERROR, range, message))

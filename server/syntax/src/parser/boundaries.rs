@@ -1,8 +1,8 @@
 //! Where one item ends and the next starts, and which braces are regions. MLIR has no terminator for an op and custom
 //! syntax is free, so this is decided from the shape of the next few tokens.
 
-use super::Vocabulary;
 use super::scanner::Scanner;
+use super::{Vocabulary, stray_lines};
 use crate::lexer::TokenKind::{self, *};
 use crate::node::ItemKind;
 
@@ -78,6 +78,7 @@ fn starts_item_on_line(at: &Scanner<'_>, item: &Position<'_>, indent: u16, vocab
     let outdented = item.indent.is_none_or(|own| indent <= own);
     let expects_more = matches!(at.previous.kind, Comma | Equal | Colon | Arrow);
     match at.next.kind {
+        _ if outdented && stray_lines::follows(at, item, vocabulary) => true,
         // Results that lack their `=` still start an op.
         Value if outdented && !expects_more && lacks_equals(at, vocabulary) => true,
         // `%grid_z = %size` continues a launch.
@@ -317,6 +318,7 @@ pub(super) fn classify_braces(at: Scanner<'_>, of_unknown_op: bool, vocabulary: 
     match at.next.kind {
         RBrace | Whitespace | Comment => Braces::Either,
         Block => Braces::Region,
+        _ if stray_lines::starts(&at, !of_unknown_op, vocabulary) => Braces::Either,
         Value if of_unknown_op && starts_value_list(&at) => Braces::Dictionary,
         Value => match skip_results(&at, false) {
             Some(after) => region_if(matches!(after.next.kind, Ident | String) || own_line),
@@ -334,6 +336,7 @@ pub(super) fn classify_braces(at: Scanner<'_>, of_unknown_op: bool, vocabulary: 
         Ident => {
             let (word, follower) = (at.current(), at.after_next().next);
             match follower.kind {
+                Comma if own_line && starts_two_words(at.after_next().after_next()) => Braces::Either,
                 Equal | Comma => Braces::Dictionary,
                 RBrace if vocabulary.is_terminator(word) => Braces::Region,
                 RBrace if word.contains('.') && (own_line || vocabulary.stands_alone(word)) => Braces::Either,
@@ -346,7 +349,8 @@ pub(super) fn classify_braces(at: Scanner<'_>, of_unknown_op: bool, vocabulary: 
                     let closes = (0..24).any(|_| ahead.peek().is_some() && ahead.bump().kind == RBrace);
                     region_if(!is_entry || !closes || !ahead.at(RBrace))
                 }
-                Colon | Arrow | Less if of_unknown_op && own_line && !word.contains('.') => Braces::Either,
+                Colon if own_line && !word.contains('.') => Braces::Either,
+                Arrow | Less if of_unknown_op && own_line && !word.contains('.') => Braces::Either,
                 Colon | Arrow | Less => {
                     region_if(word.contains('.') || vocabulary.is_op(word) && follower.kind != Colon)
                 }
@@ -357,6 +361,11 @@ pub(super) fn classify_braces(at: Scanner<'_>, of_unknown_op: bool, vocabulary: 
         _ if own_line => Braces::Either,
         _ => Braces::Dictionary,
     }
+}
+
+/// No entry of a dictionary starts like this.
+fn starts_two_words(mut at: Scanner<'_>) -> bool {
+    at.eat(Ident) && at.at(Ident) && at.next.indent.is_none()
 }
 
 /// `@case -> @target`, `0: {` and the like, which no op starts with.

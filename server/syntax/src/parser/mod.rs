@@ -5,6 +5,7 @@ mod boundaries;
 mod brackets;
 mod helpers;
 mod scanner;
+mod stray_lines;
 mod window;
 
 use std::sync::Arc;
@@ -277,6 +278,9 @@ impl<'a> Parser<'a> {
             self.scanner.take_line();
             return draft;
         }
+        if stray_lines::starts(&self.scanner, !opener.allows_any_op, self.vocabulary) {
+            return self.stray_line(draft);
+        }
         match first.kind {
             RBrace => {
                 draft.head.kind = ItemKind::StrayBrace;
@@ -311,6 +315,17 @@ impl<'a> Parser<'a> {
             _ => self.results_and_name(&mut draft, first),
         }
         self.rest_of_item(&mut draft, opener);
+        draft
+    }
+
+    /// Its braces count in the balance, which must not depend on how the text is read.
+    fn stray_line(&mut self, mut draft: Draft) -> Draft {
+        let mut line = self.bump(&mut draft);
+        while self.scanner.peek().is_some_and(|next| next.indent.is_none()) {
+            line.end = self.bump(&mut draft).end;
+        }
+        (draft.head.kind, draft.head.mentions) = (ItemKind::Log, [0; 2]);
+        draft.fail(SyntaxError::StrayLine, draft.span(line));
         draft
     }
 
