@@ -4,6 +4,7 @@ use ir::{Op, Value};
 use itertools::Itertools;
 use rules::Dialects;
 use rules::editing::OwnName;
+use rustc_hash::FxHashSet;
 use syntax::{Item, ItemKind, Name, Namespace, TextRange, TextSize, Token, TokenKind, Tree};
 
 use crate::point;
@@ -30,6 +31,8 @@ pub(crate) struct Occurrence {
     /// Without the `#1` of `%x#1`.
     pub range: TextRange,
     pub result_number: Option<usize>,
+    /// Whether it is in an alias that stands for another symbol at some of its uses.
+    pub is_shared: bool,
 }
 
 impl Mention {
@@ -37,7 +40,7 @@ impl Mention {
         let op = point::op_at(tree, offset)?;
         let token = point::word_at(&op, offset)?;
         let tokens: Vec<_> = op.tokens().take_while(|before| before.range.start() < token.range.end()).collect();
-        let (range, definition) = (token.range, Definition::of_last(&op, &tokens)?);
+        let (range, definition) = (token.range, Definition::all_of_last(&op, &tokens).into_iter().next()?);
         Some(Self { op, range, definition })
     }
 }
@@ -56,6 +59,16 @@ impl Definition {
             TokenKind::Symbol => resolve_path(op, &last_path(tokens)).map(Self::Symbol),
             _ => None,
         }
+    }
+
+    /// Like [`Self::of_last`], but a symbol in an alias is looked up wherever the alias is used, so it may be several.
+    fn all_of_last(op: &Op, tokens: &[Token<'_>]) -> Vec<Self> {
+        let path = last_path(tokens);
+        if op.kind() != ItemKind::Alias || path.is_empty() {
+            return Self::of_last(op, tokens).into_iter().collect();
+        }
+        let symbols = places_of(op).into_iter().filter_map(|place| resolve_path(&place, &path));
+        symbols.unique_by(|symbol| symbol.range()).map(Self::Symbol).collect()
     }
 
     /// The item whose text holds the definition.
@@ -86,13 +99,14 @@ impl Definition {
     /// Every place where the name stands for this definition, that one included, in text order.
     pub fn occurrences(&self) -> Vec<Occurrence> {
         let mut found = Vec::new();
-        let mut add = |op: &Op, token: Token<'_>| {
-            found.push(Occurrence { op: op.clone(), range: token.name_range(), result_number: token.result_number() });
+        let mut add = |op: &Op, token: Token<'_>, is_shared| {
+            let (range, result_number) = (token.name_range(), token.result_number());
+            found.push(Occurrence { op: op.clone(), range, result_number, is_shared });
         };
         let (owner, name, defined) = (self.owner(), self.name(), self.range());
         let scope = match self {
             Self::Value(value) => {
-                value.walk_references(&mut add);
+                value.walk_references(&mut |op, token| add(op, token, false));
                 None
             }
             Self::Block(label) => label.parent_region().cloned(),
@@ -103,8 +117,9 @@ impl Definition {
                 let op = Op::of(item);
                 let tokens: Vec<_> = op.tokens().filter(|_| point::is_code(item)).collect();
                 for index in tokens.iter().positions(|token| token.name() == Some(name) || token.range == defined) {
-                    if Self::of_last(&op, &tokens[..=index]).is_some_and(|it| it.range() == defined) {
-                        add(&op, tokens[index]);
+                    let meant = Self::all_of_last(&op, &tokens[..=index]);
+                    if meant.iter().any(|it| it.range() == defined) {
+                        add(&op, tokens[index], meant.len() > 1);
                     }
                 }
             });
@@ -113,6 +128,31 @@ impl Definition {
         found.sort_by_key(|occurrence| occurrence.range.start());
         found
     }
+}
+
+/// Where the symbols in an item's text are looked up: at the item, or for an alias at the ops that use it, also through
+/// other aliases. An alias that nothing uses goes with its piece, or the one module in that.
+pub(crate) fn places_of(item: &Op) -> Vec<Op> {
+    let Some(region) = item.parent_region().filter(|_| item.kind() == ItemKind::Alias) else {
+        return vec![item.clone()];
+    };
+    let (mut places, mut seen, mut aliases) = (Vec::new(), FxHashSet::default(), vec![item.clone()]);
+    while !aliases.is_empty() {
+        let newest = std::mem::take(&mut aliases);
+        let names = newest.iter().filter_map(|alias| alias.name_token()?.name()).collect_vec();
+        region.walk_mentioning(&names, &mut |user| {
+            let is_use = |token| alias_name(user, token).is_some_and(|name| names.contains(&name));
+            if point::is_code(user) && user.tokens_outside_bulk().any(is_use) && seen.insert(user.clone()) {
+                if user.kind() == ItemKind::Alias { &mut aliases } else { &mut places }.push(Op::of(user));
+            }
+        });
+    }
+    if places.is_empty() {
+        places.push(item.clone());
+        let modules = region.ops().map(Op::from).filter(|op| op.holds_symbols());
+        places.extend(modules.exactly_one().ok());
+    }
+    places
 }
 
 /// A name that only its dialect knows.

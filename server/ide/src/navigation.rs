@@ -93,6 +93,13 @@ mod tests {
     }
 
     #[test]
+    fn a_symbol_in_an_alias_is_looked_up_where_the_alias_is_used() {
+        check_definition(
+            "#a = @$0f\nfunc.func private @f()\nmodule {\n  func.func private «@f»()\n  %r = acme.a #a\n}",
+        );
+    }
+
+    #[test]
     fn references_stay_in_scope() {
         check_references(
             "func.func @f(«%$0a»: i32) {\n  scf.if %c {\n    acme.use «%a», «%a»\n  }\n}\nfunc.func @g(%a: i32) {}",
@@ -115,6 +122,7 @@ mod tests {
             r#""func.func"() <{sym_name = «"$0f"»}> ({}) : () -> ()
 "func.call"() <{callee = «@f»}> : () -> ()
 func.call «@"f"»() : () -> ()
+func.call «@"\66"»() : () -> ()
 module {
   func.func private @f()
   func.call @f() : () -> ()

@@ -5,7 +5,7 @@ use ir::{Op, Origin, Value};
 use ods::Trait;
 use syntax::{Item, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, Tree, tokenize};
 
-use crate::definition::{Definition, Mention, Occurrence, own_name_at};
+use crate::definition::{Definition, Mention, Occurrence, own_name_at, places_of};
 use crate::{check_variables, point};
 
 /// Why nothing is renamed, in words for the user.
@@ -44,6 +44,9 @@ pub fn rename(tree: &Tree, offset: TextSize, typed: &str) -> Result<Vec<(TextRan
     let text = valid_name(old.namespace, typed.trim())?;
     let new = Name::new(old.namespace, &text);
     let occurrences = definition.occurrences();
+    if let Some(shared) = occurrences.iter().find(|it| it.is_shared) {
+        return Err(format!("the alias `{}` also stands for another `{old}`", shared.op.item().name()));
+    }
     if new != old && clashes(&definition, &occurrences, new) {
         return Err(format!("`{new}` is already used in this scope"));
     }
@@ -93,9 +96,15 @@ fn clashes(definition: &Definition, occurrences: &[Occurrence], new: Name<'_>) -
                 op.slice(TextRange::new(name.start().checked_sub(2.into()).unwrap_or_default(), name.start())) != "::"
             };
             let has_nearer = |op: &Op| op.regions_around().take_while(|it| *it != region).any(has_symbol);
-            let is_hidden_from = |user: &Occurrence| starts_path(&user.op, user.range) && has_nearer(&user.op);
-            let would_capture = |op: &Op, token: Token<'_>| starts_path(op, token.range) && !has_nearer(op);
-            has_symbol(region) || occurrences.iter().any(is_hidden_from) || any_mention(region, new, would_capture)
+            let is_hidden_from =
+                |user: &Occurrence| starts_path(&user.op, user.range) && places_of(&user.op).iter().any(has_nearer);
+            let looks_here = |op: &Op| op.regions_around().any(|it| it == region) && !has_nearer(op);
+            let would_capture =
+                |op: &Op, token: Token<'_>| starts_path(op, token.range) && places_of(op).iter().any(looks_here);
+            has_symbol(region)
+                || Op::of(region.owner()).holds_aliased_symbol(new)
+                || occurrences.iter().any(is_hidden_from)
+                || owner.piece().region(0).is_some_and(|piece| any_mention(&piece, new, would_capture))
         }
     }
 }
@@ -180,6 +189,30 @@ mod tests {
     fn a_symbol_gets_quotes_where_it_needs_them() {
         assert_eq!(rename("func.func private @$0f()", "grö \"e\"").unwrap(), r#"func.func private @"grö \"e\""()"#);
         assert_eq!(rename("func.func private @\"$0a b\"()", "@\"c\"").unwrap(), "func.func private @c()");
+    }
+
+    #[test]
+    fn a_symbol_changes_in_every_spelling() {
+        let text =
+            |names: [&str; 3]| format!("func.func private @{}()\n%r = acme.a @{}, @{}", names[0], names[1], names[2]);
+        assert_eq!(rename(&text(["$0foo", r#""\66oo""#, r#""foo""#]), "bar"), Ok(text(["bar"; 3])));
+        assert_eq!(rename(&text([r#""\C3\A9""#, r#""$0é""#, r#""\c3\a9""#]), "bar"), Ok(text(["bar"; 3])));
+        assert_eq!(rename(&text([r#""$0\FF""#, r#""\ff""#, r#""\FE""#]), "bar"), Ok(text(["bar", "bar", r#""\FE""#])));
+        check_clash("func.func private @$0a()\nfunc.func private @\"\\6Eew\"()");
+    }
+
+    #[test]
+    fn a_symbol_changes_in_the_aliases_that_stand_for_it() {
+        let module =
+            |name: &str, user: &str| format!("module {{\n  func.func private @{name}()\n  %r = acme.a {user}\n}}\n");
+        check(&format!("#a = @OLD\n#b = [#a]\n!t = !acme.t<@OLD>\n{}", module("$0OLD", "#b : !t")), "new");
+        check(&format!("#a = @$0OLD\n#b = @old\n{}{}", module("OLD", "#a"), module("old", "#b")), "new");
+        check(&format!("#unused = @OLD\n{}", module("$0OLD", "")), "new");
+        check(&format!("#a = @old\nfunc.func private @$0OLD()\n{}", module("old", "#a")), "new");
+        check_clash(&format!("#a = @new\nfunc.func private @new()\n{}", module("$0old", "#a")));
+        check_clash(&format!("#a = @old\nfunc.func private @$0old()\n{}", module("new", "#a")));
+        let shared = format!("#a = @old\n{}{}", module("$0old", "#a"), module("old", "#a"));
+        assert_eq!(rename(&shared, "new").unwrap_err(), "the alias `#a` also stands for another `@old`");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! `@symbols`: which op defines one, and which op a reference leads to.
 
 use ods::{AttributeKind, OpDef, Trait};
-use syntax::{Item, ItemKind, Name, Region, TextRange, Token, TokenKind};
+use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, Token, TokenKind};
 
 use crate::cursor::Cursor;
 use crate::header::has_custom_part;
@@ -59,10 +59,10 @@ impl Op {
     }
 
     /// Whether an op directly inside this one has `name` as its [`Self::aliased_symbol`].
-    pub fn holds_aliased_symbol(&self, name: &str) -> bool {
+    pub fn holds_aliased_symbol(&self, name: Name<'_>) -> bool {
         struct Aliased(Vec<String>);
         let all = self.item().memo(|| Aliased(self.ops_in(0).filter_map(|op| op.aliased_symbol()).collect()));
-        all.0.iter().any(|aliased| aliased == name)
+        all.0.iter().any(|aliased| Name::new(Namespace::Symbol, aliased) == name)
     }
 
     /// False if the op's definition rules that out. A project's C++ parser may define a symbol that its record lacks.

@@ -70,6 +70,10 @@ impl<'a> Token<'a> {
 
 /// What the contents of a string stand for. MLIR prints every byte outside ASCII as `\C3`.
 pub fn unescape(text: &str) -> String {
+    String::from_utf8_lossy(&unescaped_bytes(text)).into()
+}
+
+pub(crate) fn unescaped_bytes(text: &str) -> Vec<u8> {
     let (mut bytes, mut rest) = (Vec::new(), text);
     while let Some((before, after)) = rest.split_once('\\') {
         bytes.extend(before.bytes());
@@ -85,12 +89,7 @@ pub fn unescape(text: &str) -> String {
         rest = &after[length..];
     }
     bytes.extend(rest.bytes());
-    String::from_utf8_lossy(&bytes).into()
-}
-
-/// Whether a string has escapes, or characters that MLIR prints as escapes.
-pub fn has_other_spellings(text: &str) -> bool {
-    !text.is_ascii() || text.contains('\\')
+    bytes
 }
 
 pub(crate) fn unquote(text: &str) -> &str {

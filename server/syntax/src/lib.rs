@@ -21,7 +21,7 @@ mod tree;
 
 pub use diff::Diff;
 pub use item::{Item, ResultName};
-pub use lexer::{Token, TokenKind, code_tokens, has_other_spellings, tokenize, unescape};
+pub use lexer::{Token, TokenKind, code_tokens, tokenize, unescape};
 pub use name::{Name, Namespace};
 pub use node::{ItemKind, SyntaxError};
 pub use parser::{MAX_DEPTH, Vocabulary};

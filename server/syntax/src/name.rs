@@ -1,12 +1,13 @@
 //! Names that a sigil marks, and the hashes by which the tree finds them without reading text.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::hash::Hasher;
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 use text_size::TextRange;
 
-use crate::lexer::{Token, TokenKind, unquote};
+use crate::lexer::{Token, TokenKind, unescaped_bytes, unquote};
 use crate::size;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,11 +36,25 @@ impl Namespace {
     }
 }
 
-/// A name without its sigil, quotes or result number, so that `@f` equals `@"f"` and `%x#1` equals `%x`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A name without its sigil, quotes or result number, so that `@f` equals `@"f"` and `@"\66"`, and `%x#1` equals `%x`.
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Name<'a> {
     pub namespace: Namespace,
+    /// With its escapes as they are written.
     pub text: &'a str,
+}
+
+impl PartialEq for Name<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.namespace == other.namespace && self.bytes() == other.bytes()
+    }
+}
+
+impl Hash for Name<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.namespace, self.bytes()).hash(hasher);
+    }
 }
 
 impl<'a> Name<'a> {
@@ -64,10 +79,19 @@ impl<'a> Name<'a> {
         (!text.is_empty()).then_some(Self { namespace, text })
     }
 
+    /// What the name is to MLIR.
+    #[inline]
+    fn bytes(&self) -> Cow<'a, [u8]> {
+        match self.namespace {
+            Namespace::Symbol if self.text.contains('\\') => unescaped_bytes(self.text).into(),
+            _ => self.text.as_bytes().into(),
+        }
+    }
+
     #[inline]
     pub(crate) fn key(&self) -> u32 {
         let mut hasher = FxHasher::with_seed(self.namespace as usize);
-        hasher.write(self.text.as_bytes());
+        hasher.write(&self.bytes());
         (hasher.finish().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
     }
 

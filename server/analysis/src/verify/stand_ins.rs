@@ -121,12 +121,10 @@ impl<'a> StandIns<'a> {
             });
         let is_hidden = |symbol: &Op| symbol.is_external() || self.is_unreadable(symbol) || self.contains(symbol);
         let is_aliased = |name: Name<'_>| {
-            op.ancestors().map(Op::of).any(|outer| outer.holds_symbols() && outer.holds_aliased_symbol(name.text))
+            op.ancestors().map(Op::of).any(|outer| outer.holds_symbols() && outer.holds_aliased_symbol(name))
         };
         let lacks_symbol = |path: &[Token<'_>]| match op.resolve_symbol_prefix(path) {
             Some(symbol) => is_hidden(&symbol) || symbol.enclosing().any(|outer| is_hidden(&outer)),
-            // A batch has the headers of the symbols that we resolve, and we go by their spelling.
-            None if path.iter().any(|name| syntax::has_other_spellings(name.text)) => true,
             None if path[0].name().is_some_and(is_aliased) => true,
             None => is_dump && !op.enclosing().any(|outer| outer.name() == "builtin.module"),
         };

@@ -1,6 +1,6 @@
 use ir::Op;
 use ods::{Element, OpDef, Trait, Variable};
-use syntax::{has_other_spellings, unescape};
+use syntax::Name;
 
 use crate::check::Context;
 
@@ -60,25 +60,20 @@ pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
         let may_define = |item| Some(()).filter(|()| Op::of(&item).is_external() || Op::of(&item).symbol().is_some());
         if let Some(table) = table.filter(is_whole)
             && op.regions_around().all(|region| region.find_declaring(name, may_define).is_none())
-            && !is_defined_in_other_spelling(cx, &table, name.text)
+            && !is_defined_through_alias(cx, &table, name)
         {
             cx.report(&UNDEFINED_SYMBOL, range, format!("`{name}` is not defined in this module"));
         }
     }
 }
 
-/// MLIR prints `@"é"` as `@"\C3\A9"`, and reads both. It also reads `sym_name = #alias`.
-fn is_defined_in_other_spelling(cx: &Context<'_>, table: &Op, name: &str) -> bool {
-    if table.holds_aliased_symbol(name) {
+/// MLIR also reads `sym_name = #alias`.
+fn is_defined_through_alias(cx: &Context<'_>, table: &Op, name: Name<'_>) -> bool {
+    let is_defined = table.holds_aliased_symbol(name);
+    if is_defined {
         cx.widen_reach(table);
-        return true;
     }
-    if !has_other_spellings(name) {
-        return false;
-    }
-    cx.widen_reach(table);
-    let meant = unescape(name);
-    table.ops_in(0).any(|op| op.symbol().is_some_and(|(other, _)| unescape(other.text) == meant))
+    is_defined
 }
 
 /// A project's C++ parser may make anything of the first `@name` in an op.
@@ -100,6 +95,7 @@ mod tests {
         check(
             r#"func.func @f() {
   call @"f"() : () -> ()
+  call @"\66"() : () -> ()
   call @theirs() : () -> ()
   call @nobody() : () -> ()
   //   ^^^^^^^ error[undefined-symbol]: `@nobody` is not defined in this module
