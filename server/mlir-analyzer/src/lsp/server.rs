@@ -169,6 +169,7 @@ impl Drop for Server {
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         self.workspace.start(&params);
+        self.editor.tools.set_workspace(self.workspace.folders());
         self.editor.initialize(params);
         // The children take longer to start than the definitions take to load.
         Project::default().parse(child::COMMON_OPS);
@@ -225,6 +226,7 @@ impl LanguageServer for Server {
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         self.workspace.change_folders(&params.event);
+        self.editor.tools.set_workspace(self.workspace.folders());
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

@@ -84,6 +84,29 @@ fn a_yes_is_remembered_for_the_project_until_it_is_withdrawn() {
 }
 
 #[test]
+fn a_folder_that_joins_the_workspace_is_a_project_with_its_own_answers() {
+    let project = Project::new();
+    let tool = project.tool("build/bin/acme-opt", VERIFIER);
+    let mut client = project.edit(json!({}), TEST);
+    client.choice = Some("Allow");
+    client.expect(REJECTED);
+
+    let (folder, log) = (project.path("test").display().to_string(), project.log(&tool));
+    let folders = json!([{"uri": format!("file://{folder}"), "name": "test"}]);
+    client.choice = Some("Not now");
+    client.forget_received();
+    client.notify("workspace/didChangeWorkspaceFolders", json!({"event": {"added": folders, "removed": []}}));
+    let question = client.wait_from(0, is_question);
+    assert!(question["params"]["message"].as_str().unwrap().contains(&format!("files of {folder}?")));
+    client.edit(span(1, 8, 8), " ");
+    client.expect(UNVERIFIED);
+    assert_eq!(project.log(&tool), log);
+
+    client.notify("workspace/didChangeWorkspaceFolders", json!({"event": {"added": [], "removed": folders}}));
+    client.expect(REJECTED);
+}
+
+#[test]
 fn never_is_remembered_and_a_link_to_another_program_is_asked_about_again() {
     let project = Project::new();
     let (first, second) = (project.tool("first", VERIFIER), project.tool("second", VERIFIER));

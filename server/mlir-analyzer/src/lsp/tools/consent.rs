@@ -36,6 +36,7 @@ pub struct Consent {
 pub(super) struct State {
     from_settings: Vec<String>,
     is_untrusted: bool,
+    workspace: Vec<PathBuf>,
     /// Answers that could not be written down.
     unsaved: Vec<Answer>,
     tools: HashMap<PathBuf, Tool>,
@@ -58,10 +59,8 @@ impl Place {
     pub fn of(document: &Snapshot) -> Option<Self> {
         let file = path_of(&document.uri)?;
         let folder = file.parent()?;
-        let started_with = document.editor.initialize_params();
-        #[expect(deprecated, reason = "clients without workspace folders still send `rootUri`")]
-        let workspace = started_with.workspace_folders.iter().flatten().map(|it| &it.uri).chain(&started_with.root_uri);
-        let project = root_of(&file, &workspace.filter_map(path_of).collect_vec()).unwrap_or_else(|| folder.into());
+        let workspace = document.editor.tools.state().workspace.clone();
+        let project = root_of(&file, &workspace).unwrap_or_else(|| folder.into());
         let mut listed = Vec::new();
         if let Some(settings) = SettingsFile::nearest(folder, Language::of(&document.tree)) {
             listed
@@ -117,6 +116,12 @@ impl Consent {
             drop(state);
             self.look_again();
         }
+    }
+
+    /// A file may now be in another project, for which the answers about its old one don't hold.
+    pub fn set_workspace(&self, folders: Vec<PathBuf>) {
+        self.state().workspace = folders;
+        self.look_again();
     }
 
     pub(super) fn is_workspace_trusted(&self) -> bool {
