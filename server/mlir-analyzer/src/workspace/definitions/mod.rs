@@ -15,7 +15,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use ir::Language;
 use itertools::Itertools;
@@ -24,8 +24,12 @@ use parking_lot::Mutex;
 use self::evaluation::Problem;
 use self::roots::{Extent, Loader, Root};
 pub use self::scope::Scope;
+use self::search::Found;
 pub use self::search::is_td_file;
 use self::sources::Sources;
+
+/// The times of files come from a clock that may be this far behind.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(10);
 
 /// The definitions of one scope at one time.
 #[derive(Default)]
@@ -55,7 +59,11 @@ pub struct Trouble {
 impl Loaded {
     /// A root that is broken keeps the definitions that it had `before`.
     pub fn load(scope: &Scope, before: &Self) -> Self {
-        let found = search::search(scope);
+        let searched_from = SystemTime::now() - FILE_CLOCK_LAG;
+        Self::read(scope, &search::search(scope), searched_from, before)
+    }
+
+    fn read(scope: &Scope, found: &Found, searched_from: SystemTime, before: &Self) -> Self {
         // Before the files are read, so that no change falls in between.
         let stamped =
             |paths: Vec<&Path>| paths.into_iter().unique().map(|path| (path.into(), stamp(path))).collect_vec();
@@ -65,6 +73,11 @@ impl Loaded {
         });
         let folders = folders.chain([scope.root.as_path()]).chain(scope.more_folders.iter().map(PathBuf::as_path));
         let mut stamps = stamped(found.files.iter().map(PathBuf::as_path).chain(folders).collect());
+        // A folder that changed during the search may have a file that the search has missed, so it counts as stale.
+        let search = searched_from..=SystemTime::now();
+        for (path, stamp) in &mut stamps {
+            stamp.take_if(|(modified, _)| search.contains(modified) && path.is_dir());
+        }
         let sources = Sources::read(&found.files, scope);
         stamps.extend(stamped(
             sources.paths().filter(|it| found.files.binary_search(it).is_err()).map(AsRef::as_ref).collect(),
@@ -167,4 +180,23 @@ pub(super) fn load_once(scope: Scope) -> Arc<Loaded> {
 /// Those of the projects that the command has read.
 pub fn troubles_so_far() -> BTreeSet<Trouble> {
     LOADED_ONCE.lock().values().flat_map(|loaded| loaded.troubles()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_the_search_has_missed_makes_the_definitions_stale() {
+        let folder = tempfile::tempdir().unwrap();
+        let scope = Scope::of_file(&folder.path().join("a.mlir"), &[folder.path().into()], &Default::default()).unwrap();
+        let found = search::search(&scope);
+        fs::write(folder.path().join("Ops.td"), "").unwrap();
+        let created = stamp(folder.path()).unwrap().0;
+        let is_stale = |searched_from| Loaded::read(&scope, &found, searched_from, &Loaded::default()).is_stale();
+        assert!(is_stale(created));
+        assert!(!is_stale(created + Duration::from_secs(1)));
+    }
 }
