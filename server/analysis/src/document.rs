@@ -101,15 +101,29 @@ impl Analysis {
         analysis.diagnostics()
     }
 
-    /// The errors of a text, whatever its comments allow or expect.
-    pub fn errors(tree: Tree, settings: Settings, mlir: &dyn Mlir) -> Vec<Diagnostic> {
+    /// Does only what [`Self::errors`] needs.
+    pub fn of_errors(tree: Tree, settings: Settings, mlir: &dyn Mlir) -> Self {
         let mut analysis = Self::new(tree, Config { settings, ..Config::default() });
         analysis.jobs.skip_whole_program_analyses();
         analysis.finish(mlir);
-        let mut all = [analysis.noise.as_slice(), analysis.own.all(), analysis.jobs.verified()].concat();
-        cascades::remove(&analysis.tree, &mut all);
+        analysis
+    }
+
+    /// Does what [`Self::of_errors`] has left out, and gives all diagnostics.
+    pub fn complete_rest(mut self, config: Config, mlir: &dyn Mlir) -> Vec<Diagnostic> {
+        self.jobs.invalidate_lints();
+        self.jobs.programs.invalidate_all(&self.tree);
+        self.configure(config);
+        self.finish(mlir);
+        self.diagnostics()
+    }
+
+    /// The errors of the text, whatever its comments allow or expect.
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        let mut all = [self.noise.as_slice(), self.own.all(), self.jobs.verified()].concat();
+        cascades::remove(&self.tree, &mut all);
         all.retain(|diagnostic| diagnostic.severity == Severity::Error);
-        other_version::summarize(&analysis.tree, &mut all);
+        other_version::summarize(&self.tree, &mut all);
         all.iter_mut().for_each(|error| error.finding.severity = Severity::Error);
         all.into_iter().sorted_by_key(|error| error.range.start()).dedup().collect()
     }

@@ -8,8 +8,8 @@ mod worker;
 
 use std::time::{Duration, Instant};
 
+use analysis::Analysis;
 use analysis::verify::{Failure, Mlir, Question, Reply};
-use analysis::{Analysis, Diagnostic};
 use ir::Language;
 use lit::{CheckResult, FileCheckOptions};
 use lowering::{Lowering, Refusal, Request};
@@ -84,16 +84,11 @@ impl Children {
         Err(Death { failure: Failure::Unavailable, last_words: String::new() })
     }
 
-    /// The errors for which a text is not lowered. What the user has silenced still counts: the output would be wrong.
-    pub fn errors_before_lowering(
-        &self,
-        language: &'static Language,
-        text: &str,
-        request: &Request,
-    ) -> Vec<Diagnostic> {
+    /// Its errors keep the text from being lowered. What the user has silenced still counts: the output would be wrong.
+    pub fn analyze_before_lowering(&self, language: &'static Language, text: &str, request: &Request) -> Analysis {
         let from_settings = request.settings.mpi.map_or(Given::Unset, Given::Setting);
         let mpi = request.explicit.mpi.map_or(from_settings, Given::Flag);
-        Analysis::errors(analysis::parse(language, text), Settings { mpi, ..Settings::default() }, self)
+        Analysis::of_errors(analysis::parse(language, text), Settings { mpi, ..Settings::default() }, self)
     }
 
     pub fn lower(&self, text: &str, request: &Request) -> Result<Lowering, Refusal> {

@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use analysis::rules::UNREADABLE_FILE;
-use analysis::{Diagnostic, MAX_DOCUMENT_BYTES};
+use analysis::{Analysis, Diagnostic, MAX_DOCUMENT_BYTES};
 use anyhow::{Context, Result, anyhow};
 use dump::noise;
 use itertools::Itertools;
@@ -112,11 +112,18 @@ impl Input {
         Ok(Self { name: display_name(path), text, unreadable })
     }
 
-    /// Why the text is not to be lowered.
-    pub fn errors(&self, project: &Project, request: &lowering::Request, children: &Children) -> Vec<Diagnostic> {
-        match &self.unreadable {
-            Some(cause) => vec![cause.clone()],
-            None => children.errors_before_lowering(project.language, &self.text, request),
+    /// Fails with the errors for which the text is not to be lowered.
+    pub fn analyze(
+        &self,
+        project: &Project,
+        request: &lowering::Request,
+        children: &Children,
+    ) -> Result<Analysis, Vec<Diagnostic>> {
+        if let Some(cause) = &self.unreadable {
+            return Err(vec![cause.clone()]);
         }
+        let analysis = children.analyze_before_lowering(project.language, &self.text, request);
+        let errors = analysis.errors();
+        if errors.is_empty() { Ok(analysis) } else { Err(errors) }
     }
 }

@@ -177,14 +177,15 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         let tree = project.parse(&input.text);
         Some(tools.pipeline(passes, &tree, &cancel)?.and_then(|pipeline| pipeline.result(&tree)))
     });
-    let is_by_tool = by_tool.is_some();
 
-    let errors = if is_by_tool { Vec::new() } else { input.errors(&project, &request, &children) };
-    if !errors.is_empty() {
-        let lines = lines();
-        errors.iter().for_each(|error| say!("{}\n", text::diagnostic(&input, &lines, error)));
-        return Ok(Outcome::Errors);
-    }
+    let analysis = match by_tool.is_none().then(|| input.analyze(&project, &request, &children)).transpose() {
+        Ok(analysis) => analysis,
+        Err(errors) => {
+            let lines = lines();
+            errors.iter().for_each(|error| say!("{}\n", text::diagnostic(&input, &lines, error)));
+            return Ok(Outcome::Errors);
+        }
+    };
     let mut lowering = match by_tool.unwrap_or_else(|| children.lower(&input.text, &request)) {
         Ok(lowering) => lowering,
         Err(refusal) => {
@@ -192,8 +193,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             return Ok(Outcome::Errors);
         }
     };
-    if !is_by_tool {
-        super::warnings::print(&input, &project, request.explicit.mpi, &children);
+    if let Some(analysis) = analysis {
+        super::warnings::print(analysis, &input, &project, request.explicit.mpi, &children);
     }
     let takes_binary = matches!(request.target, lowering::Target::SpirvBinary | lowering::Target::Pipeline(_));
     let binary = lowering.binary.take().filter(|_| takes_binary);

@@ -10,11 +10,11 @@ use crate::child::Children;
 use crate::lines::{Encoding, Lines};
 use crate::workspace::Project;
 
-pub fn print(input: &Input, project: &Project, library: Option<MpiLibrary>, children: &Children) {
+pub fn print(analysis: Analysis, input: &Input, project: &Project, library: Option<MpiLibrary>, children: &Children) {
     let mut config = project.settings.config();
     config.settings.mpi = library.map_or(config.settings.mpi, Given::Flag);
     let lines = Lines::new(&input.text, Encoding::Characters);
-    let diagnostics = Analysis::complete(project.parse(&input.text), config, children);
+    let diagnostics = analysis.complete_rest(config, children);
     for mut warning in diagnostics.into_iter().filter(|it| it.severity <= Severity::Warning) {
         // A rule that the settings raise to an error does not stop a lowering.
         warning.finding.severity = Severity::Warning;

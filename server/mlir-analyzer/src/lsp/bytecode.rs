@@ -44,7 +44,7 @@ pub fn write(document: &Snapshot, children: &Children) -> Result<Converted, Stri
 /// Why MLIR could not read the text. Its own `complaint` names no line, and puzzles where only we know the syntax.
 fn cause(document: &Snapshot, children: &Children, complaint: &str) -> String {
     let line = |range: TextRange| document.lines.position(range.start()).line + 1;
-    let errors = Analysis::errors(document.tree.clone(), document.settings.config().settings, children);
+    let errors = Analysis::of_errors(document.tree.clone(), document.settings.config().settings, children).errors();
     if let Some(error) = errors.first() {
         return format!(
             "bytecode needs a text without errors, but line {} has one: {}",

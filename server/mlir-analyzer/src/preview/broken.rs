@@ -32,7 +32,7 @@ pub(super) fn errors_in(
             found.push((format!("there is no op `{}`", item.name()), item.name_range()));
         }
     });
-    let errors = children.errors_before_lowering(language, &excerpt.text, request);
+    let errors = children.analyze_before_lowering(language, &excerpt.text, request).errors();
     found.extend(errors.iter().map(|error| (error.message.clone(), error.range)));
     let refusal = |(message, range)| Refusal { message, range: excerpt.source_range(range), is_broken: true };
     found.into_iter().map(refusal).collect()

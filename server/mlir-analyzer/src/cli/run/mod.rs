@@ -123,8 +123,7 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
     let launched = installation::launched().filter(|it| it.is_certain || asked.is_none() || asked == it.ranks);
     let reporter = Reporter::new(input, &arguments, launched.as_ref().is_none_or(|it| it.rank == 0));
 
-    let errors = reporter.input.errors(&project, &request, &children);
-    if !errors.is_empty() {
+    if let Err(errors) = reporter.input.analyze(&project, &request, &children) {
         return reporter.errors(&errors);
     }
     let lowering = match compile(&reporter.input.text, request.clone(), launched.as_ref(), &children) {

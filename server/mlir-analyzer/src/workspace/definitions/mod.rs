@@ -191,7 +191,8 @@ mod tests {
     #[test]
     fn a_file_that_the_search_has_missed_makes_the_definitions_stale() {
         let folder = tempfile::tempdir().unwrap();
-        let scope = Scope::of_file(&folder.path().join("a.mlir"), &[folder.path().into()], &Default::default()).unwrap();
+        let scope =
+            Scope::of_file(&folder.path().join("a.mlir"), &[folder.path().into()], &Default::default()).unwrap();
         let found = search::search(&scope);
         fs::write(folder.path().join("Ops.td"), "").unwrap();
         let created = stamp(folder.path()).unwrap().0;
