@@ -66,7 +66,7 @@ impl Loaded {
     fn read(scope: &Scope, found: &Found, searched_from: SystemTime, before: &Self) -> Self {
         // Before the files are read, so that no change falls in between.
         let stamped =
-            |paths: Vec<&Path>| paths.into_iter().unique().map(|path| (path.into(), stamp(path))).collect_vec();
+            |paths: Vec<&Path>| paths.into_iter().unique().map(|path| (path.to_owned(), stamp(path))).collect_vec();
         let folders = found.files.iter().flat_map(|file| {
             let above = file.ancestors().skip(2).take_while(|folder| folder.starts_with(&scope.root));
             file.parent().into_iter().chain(above)
