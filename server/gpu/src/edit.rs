@@ -3,7 +3,7 @@
 use ir::Op;
 use rules::editing::OpHints;
 use rules::preview::{
-    Choice, ChoiceValue, Content, EngineTarget, FirstStage, LOWERING, LateRefusal, Preview, SCOPE, Scope, Subject,
+    Choice, ChoiceValue, Content, EngineTarget, FirstStage, LOWERING, LateRefusal, Preview, Previewed, SCOPE, Scope,
     View, function_of,
 };
 use syntax::Item;
@@ -77,7 +77,7 @@ fn kernel_of(op: &Op) -> Option<Op> {
     outwards(op).find(|outer| matches!(outer.name(), "gpu.func" | "gpu.launch" | "gpu.module")).or_else(launched)
 }
 
-fn subject(op: &Op, scope: Scope) -> Option<Subject> {
+fn subject(op: &Op, scope: Scope) -> Option<Previewed> {
     let kernel = kernel_of(op)?;
     let module = outwards(&kernel).find(|outer| outer.name() == "gpu.module");
     let items = module.as_ref().map_or_else(|| vec![function_of(&kernel).item().clone()], with_launchers);
@@ -86,7 +86,7 @@ fn subject(op: &Op, scope: Scope) -> Option<Subject> {
         Scope::Op => (*op != extracted && extracted.range().contains_range(op.range())).then(|| op.clone())?,
         Scope::Function | Scope::File => extracted.clone(),
     };
-    Some(Subject { shown, items, extracted: Some(extracted) })
+    Some(Previewed { shown, items, extracted: Some(extracted) })
 }
 
 /// A module of kernels, and the functions that launch them, which may give the block size.

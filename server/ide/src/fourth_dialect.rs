@@ -4,7 +4,7 @@ use analysis::{Analysis, Config};
 use ir::Op;
 use ods::{OpDef, Slot, Table};
 use rules::editing::{OpHints, Rewrite};
-use rules::preview::{Choice, ChoiceValue, Chosen, Content, Preview, Report, Scope, Subject, View, function_of};
+use rules::preview::{Choice, ChoiceValue, Chosen, Content, Preview, Previewed, Report, Scope, View, function_of};
 use rules::{Check, Context, Dialect, Dialects, Reach, Rule};
 use syntax::{TextSize, Tree};
 
@@ -35,7 +35,7 @@ static PREVIEWS: &[Preview] = &[Preview {
     is_exclusive: false,
     has_lens: |op| op.has(ods::Trait::Function),
     shows_op: |_| false,
-    subject: |op, _| first_swap(&function_of(op)).map(Subject::all_of),
+    subject: |op, _| first_swap(&function_of(op)).map(Previewed::all_of),
     content: Content::Own(|subject, _, chosen| {
         let end = if chosen.get("voice") == Some(&"loud") { "!" } else { "." };
         let text = format!("{} trade places{end}\n", operands(&subject.shown).join(" and "));

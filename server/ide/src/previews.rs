@@ -4,7 +4,7 @@ use ir::{Language, Op};
 use itertools::Itertools;
 use ods::Trait;
 use rules::Dialects;
-use rules::preview::{Choice, Content, EngineTarget, FirstStage, LateRefusal, Preview, Scope, Subject, View};
+use rules::preview::{Choice, Content, EngineTarget, FirstStage, LateRefusal, Preview, Previewed, Scope, View};
 use syntax::{Item, Marker, TextRange, TextSize, Tree};
 
 /// How far around the cursor a RUN line, with its continuations, is looked for.
@@ -24,7 +24,7 @@ pub static PIPELINE: Preview = Preview {
     is_exclusive: true,
     has_lens: |_| false,
     shows_op: |_| false,
-    subject: |op, scope| (scope != Scope::Op).then(|| Subject::all_of(Op::of(op.piece()))),
+    subject: |op, scope| (scope != Scope::Op).then(|| Previewed::all_of(Op::of(op.piece()))),
     content: Content::Lowered {
         target: EngineTarget::Pipeline,
         first_stage: FirstStage::EnginesDefault,
@@ -166,7 +166,7 @@ pub fn run_line_at(tree: &Tree, offset: TextSize) -> Option<String> {
 }
 
 /// `None` if the preview or the scope doesn't apply at the cursor.
-pub fn subject(tree: &Tree, offset: TextSize, preview: &Preview, scope: Scope) -> Option<Subject> {
+pub fn subject(tree: &Tree, offset: TextSize, preview: &Preview, scope: Scope) -> Option<Previewed> {
     let op = op_at(tree, offset);
     if preview.id != PIPELINE.id {
         return (preview.subject)(&op, scope);
@@ -177,7 +177,7 @@ pub fn subject(tree: &Tree, offset: TextSize, preview: &Preview, scope: Scope) -
         None => tree.pieces().skip(op.piece().position()).find(has_ops).into_iter().collect(),
     };
     let first = (preview.subject)(&Op::of(pieces.first()?), scope)?;
-    Some(Subject { items: pieces, ..first })
+    Some(Previewed { items: pieces, ..first })
 }
 
 /// Those of the `split-file` section that the line's opt tool reads, or else all.

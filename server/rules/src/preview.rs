@@ -26,7 +26,7 @@ pub struct Preview {
     /// Whether the op can be shown alone, in [`Scope::Op`]. Asked of every op in sight, so it must be quick.
     pub shows_op: fn(&Op) -> bool,
     /// `None` if the op at the cursor has no such preview in this scope.
-    pub subject: fn(&Op, Scope) -> Option<Subject>,
+    pub subject: fn(&Op, Scope) -> Option<Previewed>,
     pub content: Content,
 }
 
@@ -96,7 +96,7 @@ pub static LOWERING: Choice = Choice {
 
 /// What a preview is of.
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct Previewed {
     /// The op, or the piece, whose lines are shown.
     pub shown: Op,
     /// All that the preview depends on, along with whatever that refers to. An error there refuses it.
@@ -105,7 +105,7 @@ pub struct Subject {
     pub extracted: Option<Op>,
 }
 
-impl Subject {
+impl Previewed {
     pub fn all_of(op: Op) -> Self {
         Self { items: vec![op.item().clone()], shown: op, extracted: None }
     }
@@ -130,7 +130,7 @@ pub enum Content {
     /// The engine's stages on the way to a target.
     Lowered { target: EngineTarget, first_stage: FirstStage, late_refusal: LateRefusal },
     /// Text that the dialect writes itself.
-    Own(fn(&Subject, &Settings, &Chosen) -> Result<Report, Refusal>),
+    Own(fn(&Previewed, &Settings, &Chosen) -> Result<Report, Refusal>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use ir::Language;
 use itertools::Itertools;
 use lowering::{Lowering, Refusal, Request, Target};
 use rewrite::Excerpt;
-use rules::preview::Subject;
+use rules::preview::Previewed;
 use syntax::Tree;
 
 use super::{Query, Rendering};
@@ -29,7 +29,7 @@ impl Rendering {
         &mut self,
         tree: &Tree,
         query: &Query,
-        subject: &Subject,
+        subject: &Previewed,
         excerpt: &Excerpt,
         request: Request,
         children: &Children,

@@ -4,7 +4,7 @@ use ide::previews;
 use ir::Language;
 use lowering::{Choices, Request};
 use rewrite::Excerpt;
-use rules::preview::{Choice, EngineTarget, FirstStage, LateRefusal, Refusal, Scope, Subject};
+use rules::preview::{Choice, EngineTarget, FirstStage, LateRefusal, Previewed, Refusal, Scope};
 use serde_json::json;
 use syntax::{TextRange, TextSize, Tree};
 
@@ -44,7 +44,7 @@ impl Rendering {
     pub(super) fn lower(
         &mut self,
         tree: &Tree,
-        subject: &Subject,
+        subject: &Previewed,
         excerpt: &Excerpt,
         scope: Scope,
         mut request: Request,
@@ -67,7 +67,7 @@ impl Rendering {
     pub(super) fn show(
         &mut self,
         tree: &Tree,
-        subject: &Subject,
+        subject: &Previewed,
         excerpt: &Excerpt,
         scope: Scope,
         request: &Request,

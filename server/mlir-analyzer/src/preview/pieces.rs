@@ -3,7 +3,7 @@
 use ide::previews;
 use lowering::{Request, StageLanguage};
 use rewrite::Excerpt;
-use rules::preview::{Refusal, Subject};
+use rules::preview::{Previewed, Refusal};
 use syntax::{DEFAULT_MARKER, Tree};
 
 use super::{Query, Rendering, Stage};
@@ -15,7 +15,7 @@ impl Rendering {
         &mut self,
         tree: &Tree,
         query: &Query,
-        subject: &Subject,
+        subject: &Previewed,
         request: &Request,
         children: &Children,
     ) {
@@ -32,7 +32,7 @@ impl Rendering {
         let excerpts: Vec<_> = excerpts.collect();
         let mut by_tool = super::by_tool::lowerings(tree, query, request, &excerpts).unwrap_or_default().into_iter();
         let lower_alone = |(piece, excerpt)| {
-            let subject = Subject::all_of(ir::Op::of(piece));
+            let subject = Previewed::all_of(ir::Op::of(piece));
             let mut part = Self::empty(query, &subject.shown);
             match by_tool.next() {
                 Some(result) => part.show(tree, &subject, &excerpt, query.scope, request, result),

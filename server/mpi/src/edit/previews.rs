@@ -3,8 +3,8 @@
 use ir::Op;
 use ods::Trait;
 use rules::preview::{
-    Choice, ChoiceValue, Chosen, Content, EngineTarget, FirstStage, LOWERING, LateRefusal, Preview, Refusal, Report,
-    SCOPE, Scope, Subject, View, function_of,
+    Choice, ChoiceValue, Chosen, Content, EngineTarget, FirstStage, LOWERING, LateRefusal, Preview, Previewed, Refusal,
+    Report, SCOPE, Scope, View, function_of,
 };
 use rules::settings::{Given, Settings};
 
@@ -53,7 +53,9 @@ const TO_LLVM: Preview = Preview {
     is_exclusive: false,
     has_lens: |op| op.has(Trait::Function),
     shows_op: is_call,
-    subject: |op, scope| (scope != Scope::Op || is_call(op)).then(|| Subject::in_function(op, function_of(op), scope)),
+    subject: |op, scope| {
+        (scope != Scope::Op || is_call(op)).then(|| Previewed::in_function(op, function_of(op), scope))
+    },
     content: Content::Lowered {
         target: EngineTarget::LlvmIr,
         first_stage: FirstStage::EnginesDefault,
@@ -95,17 +97,17 @@ fn is_near_call(op: &Op) -> bool {
 }
 
 /// An error may be what keeps the function at the cursor out of a program, or keeps any program from being found.
-fn program_around(op: &Op) -> Subject {
+fn program_around(op: &Op) -> Previewed {
     let function = function_of(op);
     let Some(main) = protocol::main_around(op) else {
-        return Subject { shown: function, ..Subject::all_of(Op::of(op.piece())) };
+        return Previewed { shown: function, ..Previewed::all_of(Op::of(op.piece())) };
     };
-    let mut subject = Subject::all_of(main);
+    let mut subject = Previewed::all_of(main);
     subject.items.extend((function.is_op() && function != subject.shown).then(|| function.item().clone()));
     subject
 }
 
-fn report(subject: &Subject, settings: &Settings, chosen: &Chosen) -> Result<Report, Refusal> {
+fn report(subject: &Previewed, settings: &Settings, chosen: &Chosen) -> Result<Report, Refusal> {
     let ranks = chosen.get(RANKS.id).and_then(|ranks| ranks.parse().ok()).map_or(settings.ranks.clone(), Given::Flag);
     let timeline = timeline::of(&subject.shown, &Settings { ranks, ..settings.clone() }).map_err(|reason| Refusal {
         message: reason.into(),

@@ -2,7 +2,7 @@
 
 use ir::Op;
 use rules::preview::{
-    Chosen, Content, EngineTarget, FirstStage, LateRefusal, Preview, Refusal, Report, SCOPE, Scope, Subject, View,
+    Chosen, Content, EngineTarget, FirstStage, LateRefusal, Preview, Previewed, Refusal, Report, SCOPE, Scope, View,
 };
 use rules::settings::Settings;
 
@@ -50,12 +50,12 @@ pub static PREVIEWS: &[Preview] = &[
     },
 ];
 
-fn lowered_subject(op: &Op, scope: Scope) -> Option<Subject> {
+fn lowered_subject(op: &Op, scope: Scope) -> Option<Previewed> {
     let program = program_around(op).filter(|program| scope != Scope::Op || program != op)?;
-    Some(Subject::in_function(op, program, scope))
+    Some(Previewed::in_function(op, program, scope))
 }
 
-fn schedule(subject: &Subject, _: &Settings, _: &Chosen) -> Result<Report, Refusal> {
+fn schedule(subject: &Previewed, _: &Settings, _: &Chosen) -> Result<Report, Refusal> {
     let reading = read::program(&subject.shown);
     let plan = crate::plan(&reading).map_err(|fault| Refusal {
         range: fault.op.unwrap_or(fault.range),
