@@ -12,7 +12,7 @@ pub mod reduction;
 pub mod rules;
 mod spellings;
 
-use ::rules::editing::{KeywordMeaning, Rewrite};
+use ::rules::editing::{KeywordMeaning, OpHints, Rewrite};
 use ::rules::preview::Preview;
 use ::rules::settings::Settings;
 use ::rules::{Check, Dialect, Reach, Rule};
@@ -78,6 +78,10 @@ impl Dialect for Mpi {
 
     fn needs_ranks(&self, op: &ir::Op) -> bool {
         op.name().starts_with("mpi.")
+    }
+
+    fn op_hints(&self, name: &str) -> Option<OpHints> {
+        name.starts_with("mpi.").then_some(OpHints { has_own_spellings: true, ..OpHints::NONE })
     }
 
     fn describe_definition(&self, def: &ods::OpDef) -> Option<String> {

@@ -15,6 +15,8 @@ pub struct OpHints {
     pub is_unordered: bool,
     /// Whether C++ prints it with the usual spacing, but for a second space before some of its optional parts.
     pub is_padded: bool,
+    /// Whether it may be in a spelling that MLIR cannot read, so that MLIR's word on an unpaired bracket would mislead.
+    pub has_own_spellings: bool,
     /// The name of the op that holds the functions which this one refers to as `@module::@function`.
     pub callee_module: Option<&'static str>,
 }
@@ -26,6 +28,7 @@ impl OpHints {
         is_tuned: false,
         is_unordered: false,
         is_padded: false,
+        has_own_spellings: false,
         callee_module: None,
     };
 }

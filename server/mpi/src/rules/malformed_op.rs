@@ -97,4 +97,13 @@ mod tests {
   mpi.recv(%buf, %n, %n, %comm) : memref<8xf32>, i32"#,
         );
     }
+
+    #[test]
+    fn an_open_bracket_is_not_left_to_mlir() {
+        check(
+            r#"
+  mpi.send(%buf, %n, %n : memref<8xf32>, i32, i32
+  //      ^ error[syntax-error]: this `(` is never closed"#,
+        );
+    }
 }

@@ -2,6 +2,7 @@ use ir::Op;
 use syntax::{ItemKind, MAX_DEPTH, SyntaxError, TokenKind};
 
 use crate::check::Context;
+use crate::dialect::Dialects;
 use crate::rule::Finding;
 
 crate::rule! {
@@ -64,7 +65,7 @@ pub fn leaves_error_to_mlir(op: &Op) -> bool {
     let mlir_reads_it = op.is_generic()
         || op.def().is_some_and(|def| def.is_linked())
         || matches!(op.kind(), ItemKind::Alias | ItemKind::Label);
-    is_bracket && mlir_reads_it && op.dialect() != Some("mpi")
+    is_bracket && mlir_reads_it && !Dialects::of(op.language()).op_hints(op.name()).has_own_spellings
 }
 
 #[cfg(test)]
