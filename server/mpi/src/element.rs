@@ -35,6 +35,24 @@ impl Element {
     }
 }
 
+/// An element type with what MPI sees of it.
+pub struct Datatype {
+    pub ty: Type,
+    pub element: Element,
+}
+
+impl Datatype {
+    pub fn of(ty: Type) -> Option<Self> {
+        Some(Self { element: Element::of(&ty)?, ty })
+    }
+
+    /// Whether one cannot be received as the other. `i64` and `index` can; `f16` and `bf16` are the same bytes to MPI,
+    /// but not to the program.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        self.element != other.element || self.element.class == Class::Opaque && self.ty != other.ty
+    }
+}
+
 fn predefined(ty: &Type) -> Option<(&'static str, Class)> {
     if let Some(part) = ty.complex_element() {
         return match part.as_str() {
@@ -88,5 +106,12 @@ mod tests {
         let types = ["i1", "i24", "bf16", "f80", "complex<f16>", "vector<3xf32>", "vector<2x3xf32>", "vector<16xi1>"];
         assert_eq!(types.map(bytes), [1, 4, 2, 16, 4, 16, 32, 2].map(Some));
         assert_eq!(["memref<4xf32>", "!llvm.ptr", "vector<[4]xf32>"].map(bytes), [None; 3]);
+    }
+
+    #[test]
+    fn types_that_travel_as_bytes_differ_at_any_size() {
+        let of = |ty| Datatype::of(Type::new(ty)).unwrap();
+        let pairs = [("f16", "bf16"), ("f8E5M2", "f8E4M3FN"), ("i64", "index"), ("f16", "f16")];
+        assert_eq!(pairs.map(|(left, right)| of(left).differs_from(&of(right))), [true, true, false, false]);
     }
 }

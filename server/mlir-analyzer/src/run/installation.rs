@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use lowering::MpiLibrary;
+use mpi::abi::Abi;
 
 pub struct Installation {
     pub kind: MpiLibrary,
@@ -38,17 +39,9 @@ impl Launched {
             bail!("--ranks is {asked}, but the launcher has started {ranks}");
         }
         if let Some(other) = self.kind.filter(|it| self.is_certain && *it != kind && kind != MpiLibrary::Standard) {
-            bail!("the program is for {}, but the launcher is that of {}", title(kind), title(other));
+            bail!("the program is for {}, but the launcher is that of {}", Abi::of(kind).name, Abi::of(other).name);
         }
         Ok(())
-    }
-}
-
-pub fn title(kind: MpiLibrary) -> &'static str {
-    match kind {
-        MpiLibrary::Mpich => "MPICH",
-        MpiLibrary::OpenMpi => "Open MPI",
-        MpiLibrary::Standard => "the MPI-5 standard ABI",
     }
 }
 

@@ -138,5 +138,5 @@ fn entry_around<'a>(program: &'a Program, op: &Op) -> Option<&'a Entry> {
 }
 
 fn with_ranks(size: usize) -> String {
-    format!("with {size} rank{}", if size == 1 { "" } else { "s" })
+    format!("with {}", ir::count(size, "rank"))
 }

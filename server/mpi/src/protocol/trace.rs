@@ -5,9 +5,9 @@ use std::rc::Rc;
 use ir::Op;
 use itertools::Itertools;
 
-use super::compile::call::Datatype;
 use crate::CallKind;
 use crate::abi::UNDEFINED;
+use crate::element::Datatype;
 
 /// An index into [`Communicators::members`]. The world is 0.
 pub type CommId = usize;

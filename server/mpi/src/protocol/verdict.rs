@@ -7,6 +7,7 @@ use super::run::{self, Run, Subject};
 use super::scenarios::callee_name;
 use super::sizes::{Survey, with_sizes};
 use super::trace::{Cause, Cut, End};
+use crate::rules::misspelt_mark::NO_MPI;
 
 pub fn of_program(Subject { program, entry, .. }: Subject<'_>, survey: &Survey) -> Verdict {
     let subject = program.functions[entry.function].op.name_range();
@@ -88,7 +89,7 @@ fn stop_at(Cut { op, cause }: &Cut) -> Stop {
     let cause = match cause {
         Cause::External => format!(
             "{} has no body, so it may make any MPI call. If it makes none, give it the attribute \
-             `mlir_analyzer.no_mpi`.",
+             `{NO_MPI}`.",
             callee_name(op)
         ),
         Cause::Unreadable if name.ends_with(".call") => {

@@ -1,7 +1,7 @@
 use ir::Type;
 use rules::{Context, Severity};
 
-use crate::element::{Class, Element};
+use crate::element::Datatype;
 use crate::{Buffer, Call, CallKind, dlti};
 
 rules::rule! {
@@ -59,10 +59,9 @@ pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
     Some(())
 }
 
-/// Whether MPI can tell the two types apart, as it cannot `i64` and `index`.
 fn differ(left: &Type, right: &Type) -> bool {
-    let both = Element::of(left).zip(Element::of(right));
-    both.is_some_and(|(first, second)| first != second || first.class == Class::Opaque && left != right)
+    let both = Datatype::of(left.clone()).zip(Datatype::of(right.clone()));
+    both.is_some_and(|(first, second)| first.differs_from(&second))
 }
 
 /// `whole` must hold one `block` for each rank. Each is a name with its number of elements.

@@ -39,7 +39,7 @@ pub(crate) const OPERANDS: [&str; 3] = ["dest", "source", "tag"];
 
 pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
     let finding = first_finding(call, cx.settings, |operand| constant(call, operand))?;
-    *cx.report(&UNNAMED_LIBRARY, finding.range, "") = finding.clone();
+    cx.add(finding);
     Some(())
 }
 

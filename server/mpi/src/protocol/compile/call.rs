@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use ::rules::settings::Settings;
 use ir::views::Layout;
-use ir::{Op, Operand, Type};
+use ir::{Op, Operand};
 
-use crate::element::Element;
+use crate::element::Datatype;
 use crate::{Buffer, Call, CallKind, rules};
 
 pub struct MpiCall {
@@ -32,21 +32,6 @@ pub struct Side {
     pub element: Option<Rc<Datatype>>,
 }
 
-pub struct Datatype {
-    pub ty: Type,
-    pub element: Element,
-}
-
-impl Datatype {
-    fn of(ty: Type) -> Option<Rc<Self>> {
-        Some(Rc::new(Self { element: Element::of(&ty)?, ty }))
-    }
-
-    pub fn differs_from(&self, other: &Self) -> bool {
-        self.element != other.element || self.element.items() > 1 && self.ty != other.ty
-    }
-}
-
 impl MpiCall {
     pub fn operand(&self, name: &str) -> Option<usize> {
         self.operands.iter().position(|operand| *operand == name)
@@ -64,7 +49,7 @@ pub(super) fn read(op: &Op, settings: &Settings) -> Option<MpiCall> {
     let position = |operand: &Operand<'_>| operands.iter().position(|name| *name == operand.name);
     let side = |buffer: Buffer<'_>| {
         let layout = buffer.data.ty.as_ref().and_then(Layout::of);
-        let element = layout.as_ref().and_then(|layout| Datatype::of(layout.element.clone()));
+        let element = layout.as_ref().and_then(|layout| Datatype::of(layout.element.clone())).map(Rc::new);
         let (count, datatype) = (buffer.count.and_then(position), buffer.datatype.and_then(position));
         Some(Side { data: position(buffer.data)?, count, datatype, layout, element })
     };
@@ -75,7 +60,7 @@ pub(super) fn read(op: &Op, settings: &Settings) -> Option<MpiCall> {
         received: call.received().and_then(side),
         keyword: (call.reduction_name().or_else(|| call.keyword("errclass")).or_else(|| call.keyword("field")))
             .map(|keyword| keyword.text),
-        dtype: call.dtype().and_then(Datatype::of),
+        dtype: call.dtype().and_then(Datatype::of).map(Rc::new),
         has_constant_peer: call.peer().and_then(|peer| call.value(peer)?.constant()).is_some(),
         operands,
     })

@@ -16,8 +16,8 @@ use rustc_hash::FxHasher;
 
 use self::term::{Origin, Term};
 use self::view::View;
-use super::compile::call::Datatype;
 use super::trace::CommId;
+use crate::element::Datatype;
 
 #[derive(Clone, Default)]
 pub enum Value {
