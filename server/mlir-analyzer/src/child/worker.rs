@@ -22,7 +22,7 @@ static DEADLINE: AtomicU64 = AtomicU64::new(u64::MAX);
 
 pub fn serve() -> io::Result<()> {
     panic::set_hook(Box::new(|panic| {
-        eprintln!("panic: {}", panic.to_string().replace('\n', " "));
+        say!("panic: {}", panic.to_string().replace('\n', " "));
         process::abort();
     }));
     // A crash is ordinary here, and must not leave a core file in the user's project.
