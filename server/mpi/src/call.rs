@@ -226,10 +226,15 @@ impl<'a> Call<'a> {
     pub fn reduction_name(&self) -> Option<Keyword> {
         let slot = self.def.attributes.iter().find(|slot| matches!(&*slot.name, "op" | "operationtype"))?;
         let keyword = self.keyword(&slot.name)?;
-        let number = ir::parse_integer(&keyword.text);
-        Some(match slot.cases.iter().find(|case| Some(case.1) == number) {
-            Some(case) => Keyword { text: case.0.clone(), is_written: false, ..keyword },
-            None => keyword,
+        let attribute = self.reading.attribute(&slot.name)?;
+        let number = ir::parse_integer(&keyword.text).and_then(|_| self.op.attr_of(attribute)?.integer());
+        Some(match (number, slot.cases.iter().find(|case| Some(case.1) == number)) {
+            (_, Some(case)) => Keyword { text: case.0.clone(), is_written: false, ..keyword },
+            (Some(number), None) => {
+                let range = TextRange::new(attribute.range.start(), keyword.range.end());
+                Keyword { text: number.to_string(), range, is_written: false }
+            }
+            (None, None) => keyword,
         })
     }
 

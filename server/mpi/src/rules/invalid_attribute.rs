@@ -2,7 +2,7 @@ use ir::Type;
 use rules::Context;
 use rules::common::definition::attributes;
 
-use super::{Shape, report_misspelt};
+use super::{Shape, misspelt_name};
 use crate::element::Element;
 use crate::spellings::STATUS_FIELDS;
 use crate::{Call, CallKind, type_name};
@@ -38,7 +38,8 @@ pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Shape {
         CallKind::StatusGet if value.as_ref().is_some_and(|value| value.string().is_some()) => {
             let field = call.keyword("field").filter(|field| !STATUS_FIELDS.contains(&field.text.as_str()));
             let Some(field) = field else { return Shape::Right };
-            report_misspelt(cx, &INVALID_ATTRIBUTE, &field, "`MPI_SOURCE`, `MPI_TAG` or `MPI_ERROR`", &STATUS_FIELDS);
+            let what = "`MPI_SOURCE`, `MPI_TAG` or `MPI_ERROR`";
+            misspelt_name::report(cx, &INVALID_ATTRIBUTE, &field, what, &STATUS_FIELDS);
             return Shape::Wrong;
         }
         CallKind::StatusGet => false,

@@ -11,6 +11,7 @@ pub mod invalid_reduction;
 pub mod invalid_tag;
 pub mod malformed_op;
 pub mod misspelt_mark;
+mod misspelt_name;
 pub mod operand_type;
 pub mod result_type;
 pub mod unknown_error_class;
@@ -19,10 +20,10 @@ pub mod unnamed_library;
 
 use ir::{Constant, Op, Operand};
 use rules::settings::Settings;
-use rules::{Context, Finding, Rule};
+use rules::{Context, Finding};
 
+use super::Call;
 use super::abi::Abi;
-use super::{Call, Keyword};
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     match Call::read(op) {
@@ -78,17 +79,6 @@ fn constant(call: &Call<'_>, operand: &Operand<'_>) -> Option<Constant> {
 /// `in MPICH`, or `in any MPI library`.
 fn in_library(candidates: &[Abi]) -> String {
     format!("in {}", if let [only] = candidates { only.name } else { "any MPI library" })
-}
-
-/// Reports a name that is not among `known`, and offers the nearest one.
-fn report_misspelt(cx: &mut Context<'_>, rule: &'static Rule, name: &Keyword, what: &str, known: &[&'static str]) {
-    let typed = name.text.to_ascii_uppercase();
-    let completions = [typed.clone(), format!("MPI_{typed}"), format!("MPI_ERR_{typed}")];
-    let known = || known.iter().copied();
-    let nearest = (known().find(|known| completions.iter().any(|it| it == known)))
-        .or_else(|| known().filter(|known| typed.starts_with(known)).max_by_key(|known| known.len()))
-        .or_else(|| ir::nearest(&name.text, known()));
-    cx.report(rule, name.range, format!("`{}` is not {what}", name.text)).suggest(nearest.filter(|_| name.is_written));
 }
 
 #[cfg(test)]

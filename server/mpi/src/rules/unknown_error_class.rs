@@ -1,6 +1,6 @@
 use rules::Context;
 
-use super::report_misspelt;
+use super::misspelt_name;
 use crate::Call;
 use crate::error_class::{self, ErrorClass};
 
@@ -26,7 +26,7 @@ rules::rule! {
 pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) {
     if let Some(name) = call.keyword("errclass").filter(|name| ErrorClass::named(&name.text).is_none()) {
         let known = error_class::ALL.each_ref().map(|class| class.name);
-        report_misspelt(cx, &UNKNOWN_ERROR_CLASS, &name, "an MPI error class", &known);
+        misspelt_name::report(cx, &UNKNOWN_ERROR_CLASS, &name, "an MPI error class", &known);
     }
 }
 

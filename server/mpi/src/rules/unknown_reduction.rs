@@ -1,6 +1,6 @@
 use rules::Context;
 
-use super::report_misspelt;
+use super::misspelt_name;
 use crate::Call;
 use crate::reduction::{self, Domain, Reduction};
 
@@ -25,9 +25,9 @@ rules::rule! {
 
 pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) {
     if let Some(name) = call.reduction_name().filter(|name| Reduction::named(&name.text).is_none()) {
-        let usable = reduction::ALL.iter().filter(|reduction| matches!(reduction.domain, Domain::Elements(_)));
+        let usable = reduction::ALL.iter().filter(|reduction| reduction.domain != Domain::Nothing);
         let known: Vec<_> = usable.map(|reduction| reduction.name).collect();
-        report_misspelt(cx, &UNKNOWN_REDUCTION, &name, "an MPI reduction", &known);
+        misspelt_name::report(cx, &UNKNOWN_REDUCTION, &name, "an MPI reduction", &known);
     }
 }
 
@@ -44,7 +44,11 @@ mod tests {
   "mpi.allreduce"(%p, %n, %t) {operationtype = !mpi.operation<"MPI_MAXIMUM">} : (!llvm.ptr, i32, !mpi.datatype) -> ()
   //                                                           ^^^^^^^^^^^ error[mpi-unknown-reduction]: `MPI_MAXIMUM` is not an MPI reduction; did you mean `MPI_MAX`?
   "mpi.allreduce"(%buf, %buf) <{op = 14 : i32}> : (memref<8xf32>, memref<8xf32>) -> ()
-  //                                 ^^ error[mpi-unknown-reduction]"#,
+  //                                 ^^ error[mpi-unknown-reduction]
+  "mpi.allreduce"(%buf, %buf) <{op = -3 : i32}> : (memref<8xf32>, memref<8xf32>) -> ()
+  //                                 ^^ error[mpi-unknown-reduction]: `-3` is not
+  mpi.allreduce(%buf, %buf, "3") : memref<8xf32>, memref<8xf32>
+  //                         ^ error[mpi-unknown-reduction]"#,
         );
     }
 }
