@@ -16,7 +16,7 @@ mod run;
 pub mod scenarios;
 pub mod sizes;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub mod timeline;
 mod trace;
 mod verdict;

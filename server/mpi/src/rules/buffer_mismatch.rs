@@ -1,6 +1,7 @@
 use ir::Type;
-use rules::{Context, Severity};
+use rules::{Context, Finding, Severity};
 
+use super::IfAllRun;
 use crate::element::Datatype;
 use crate::{Buffer, Call, CallKind, dlti};
 
@@ -27,35 +28,35 @@ rules::rule! {
     pub static BUFFER_MISMATCH = Error "mpi-buffer-mismatch";
 }
 
-pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
-    if call.is_xdsl() && call.buffers().any(|buffer| check_datatype(cx, buffer).is_some()) {
+pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>, if_all_run: &mut IfAllRun) -> Option<()> {
+    if call.is_xdsl() {
+        let (operand, finding) = (call.buffers().find_map(|it| Some((it.data.name, other_datatype(it)?))))
+            .or_else(|| Some(("recvbuf", in_gather(call)?)))?;
+        if_all_run.add_if_for_root(cx, call, operand, finding);
         return Some(());
     }
     let (sent, received) = (call.sent()?, call.received()?);
-    if call.kind == CallKind::Gather {
-        return check_gather(cx, sent, received);
-    }
     let (sent_type, received_type) = (sent.data.ty.as_ref()?, received.data.ty.as_ref()?);
-    if call.is_xdsl() || call.kind == CallKind::Allreduce && sent_type == received_type {
+    if call.kind == CallKind::Allreduce && sent_type == received_type {
         return None;
     }
     let (from, to) = (sent_type.shaped()?, received_type.shaped()?);
-    let (source, target) = (sent.data.token.text, received.data.token.text);
+    let (source, target, range) = (sent.data.token.text, received.data.token.text, received.data.token.range);
     let is_scalar = |sizes: &Option<Vec<_>>| sizes.as_ref().is_some_and(Vec::is_empty);
-    let (severity, message) = if differ(&from.element, &to.element) {
-        (Severity::Error, format!("`{source}` holds `{}`, but `{target}` holds `{}`", from.element, to.element))
+    let message = if differ(&from.element, &to.element) {
+        format!("`{source}` holds `{}`, but `{target}` holds `{}`", from.element, to.element)
     } else if call.kind == CallKind::ReduceScatterBlock && (is_scalar(&from.sizes) || is_scalar(&to.sizes)) {
-        (Severity::Error, "`mpi.reduce_scatter_block` takes no buffer of rank 0".into())
+        "`mpi.reduce_scatter_block` takes no buffer of rank 0".into()
     } else {
         let (out, room) = ((source, from.element_count()?), (target, to.element_count()?));
         match call.kind {
-            CallKind::Allgather => blocks(cx, call, room, out)?,
-            CallKind::ReduceScatterBlock => blocks(cx, call, out, room)?,
+            CallKind::Allgather => return check_blocks(cx, call, room, out, if_all_run),
+            CallKind::ReduceScatterBlock => return check_blocks(cx, call, out, room, if_all_run),
             _ if sent.count.is_some() || room.1 >= out.1 => return None,
-            _ => (Severity::Error, format!("`{source}` has {} elements, but `{target}` holds only {}", out.1, room.1)),
+            _ => format!("`{source}` has {} elements, but `{target}` holds only {}", out.1, room.1),
         }
     };
-    cx.report(&BUFFER_MISMATCH, received.data.token.range, message).severity(severity);
+    cx.report(&BUFFER_MISMATCH, range, message);
     Some(())
 }
 
@@ -65,40 +66,46 @@ fn differ(left: &Type, right: &Type) -> bool {
 }
 
 /// `whole` must hold one `block` for each rank. Each is a name with its number of elements.
-fn blocks(cx: &Context<'_>, call: &Call<'_>, whole: (&str, u64), block: (&str, u64)) -> Option<(Severity, String)> {
-    let has = || format!("`{}` has {} elements", whole.0, whole.1);
+fn check_blocks(
+    cx: &mut Context<'_>,
+    call: &Call<'_>,
+    whole: (&str, u64),
+    block: (&str, u64),
+    if_all_run: &mut IfAllRun,
+) -> Option<()> {
+    let (range, has) = (call.received()?.data.token.range, || format!("`{}` has {} elements", whole.0, whole.1));
     if whole.1.checked_rem(block.1)? != 0 {
-        return Some((Severity::Error, format!("{}, which is no multiple of the {} in `{}`", has(), block.1, block.0)));
+        let message = format!("{}, which is no multiple of the {} in `{}`", has(), block.1, block.0);
+        cx.report(&BUFFER_MISMATCH, range, message);
+        return Some(());
     }
     let size = dlti::world_size(call.op, cx.settings).filter(|_| call.is_on_world())?;
     let needed = block.1.checked_mul(size.into()).filter(|needed| *needed != whole.1)?;
     let message = format!("{}, but {size} ranks with {} each make {needed}", has(), block.1);
-    (!super::invalid_rank::may_be_skipped(cx, call.op)).then_some((Severity::Warning, message))
-}
-
-fn check_datatype(cx: &mut Context<'_>, buffer: Buffer<'_>) -> Option<()> {
-    let ((name, ty), datatype) = (buffer.memref()?, buffer.element()?);
-    let held = Some(ty.shaped()?.element).filter(|held| differ(held, &datatype))?;
-    let message = format!("this datatype is for `{datatype}`, but `{name}` holds `{held}`");
-    // Viewing memory as another type can be meant.
-    cx.report(&BUFFER_MISMATCH, buffer.datatype?.token.range, message).severity(Severity::Warning);
+    if_all_run.add(Finding { severity: Severity::Warning, ..Finding::new(&BUFFER_MISMATCH, range, message) });
     Some(())
 }
 
-fn check_gather(cx: &mut Context<'_>, sent: Buffer<'_>, received: Buffer<'_>) -> Option<()> {
+fn other_datatype(buffer: Buffer<'_>) -> Option<Finding> {
+    let ((name, ty), datatype) = (buffer.memref()?, buffer.element()?);
+    let held = Some(ty.shaped()?.element).filter(|held| differ(held, &datatype))?;
+    let message = format!("this datatype is for `{datatype}`, but `{name}` holds `{held}`");
+    let finding = Finding::new(&BUFFER_MISMATCH, buffer.datatype?.token.range, message);
+    // Viewing memory as another type can be meant.
+    Some(Finding { severity: Severity::Warning, ..finding })
+}
+
+fn in_gather(call: &Call<'_>) -> Option<Finding> {
+    let (sent, received) = (call.sent().filter(|_| call.kind == CallKind::Gather)?, call.received()?);
     let (from, to) = (sent.element()?, received.element()?);
     if differ(&from, &to) {
         let message = format!("each rank sends `{from}`, but the root receives `{to}`");
-        cx.report(&BUFFER_MISMATCH, received.datatype?.token.range, message);
-        return Some(());
+        return Some(Finding::new(&BUFFER_MISMATCH, received.datatype?.token.range, message));
     }
     // Ranks other than the root may pass 0.
     let (out, (each, _)) = (sent.constant_count()?.0, received.constant_count().filter(|count| count.0 > 0)?);
     let message = format!("each rank sends {out} elements, but the root expects {each} from each");
-    if out != each && out >= 0 {
-        cx.report(&BUFFER_MISMATCH, received.count?.token.range, message);
-    }
-    Some(())
+    (out != each && out >= 0).then_some(Finding::new(&BUFFER_MISMATCH, received.count?.token.range, message))
 }
 
 #[cfg(test)]

@@ -1,10 +1,9 @@
 use ir::views::Layout;
+use rules::{Context, Finding};
 
-use rules::Context;
-
-use super::constant;
+use super::{IfAllRun, constant};
 use crate::element::Element;
-use crate::{Buffer, Call, CallKind};
+use crate::{Buffer, Call};
 
 rules::rule! {
     /// A count that is negative, or larger than the buffer. In xDSL's spelling the buffer is the memref behind
@@ -28,34 +27,36 @@ rules::rule! {
     pub static INVALID_COUNT = Error "mpi-invalid-count";
 }
 
-pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
+pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>, if_all_run: &mut IfAllRun) -> Option<()> {
     let mut counts = call.reading.operands.iter().filter(|operand| operand.name.ends_with("count")).peekable();
     counts.peek()?;
-    match counts.find_map(|count| Some((count, constant(call, count).filter(|it| it.value < 0)?))) {
-        Some((count, negative)) => {
-            let message = format!("a count cannot be negative, but this is {}", negative.value);
-            cx.report(&INVALID_COUNT, count.token.range, message).related(negative.origin, "the count is defined here");
-            Some(())
-        }
-        None => call.buffers().find_map(|buffer| check_fit(cx, call, buffer)),
-    }
+    let (operand, finding) = (counts.find_map(|count| Some((count.name, negative(call, count)?))))
+        .or_else(|| call.buffers().find_map(|buffer| Some((buffer.data.name, too_large(buffer)?))))?;
+    if_all_run.add_if_for_root(cx, call, operand, finding);
+    Some(())
 }
 
-fn check_fit(cx: &mut Context<'_>, call: &Call<'_>, buffer: Buffer<'_>) -> Option<()> {
+fn negative(call: &Call<'_>, count: &ir::Operand<'_>) -> Option<Finding> {
+    let constant = constant(call, count).filter(|it| it.value < 0)?;
+    let message = format!("a count cannot be negative, but this is {}", constant.value);
+    Some(
+        Finding::new(&INVALID_COUNT, count.token.range, message)
+            .with_related(constant.origin, "the count is defined here"),
+    )
+}
+
+fn too_large(buffer: Buffer<'_>) -> Option<Finding> {
     let ((count, origin), (name, ty)) = (buffer.constant_count()?, buffer.memref()?);
     let layout = Layout::of(&ty)?;
     let capacity = layout.element_count().filter(|capacity| count > *capacity)?;
     // The count is in items of the datatype, which a wrong one makes meaningless.
     let bytes = |ty: &ir::Type| Element::of(ty).map(|element| element.bytes);
     buffer.element().filter(|counted| bytes(counted) == bytes(&layout.element))?;
-    // Only the root receives, so the other ranks may pass any buffer. The per-rank analysis knows which is which.
-    let is_root_only = matches!(call.kind, CallKind::Reduce | CallKind::Gather) && buffer.data.name == "recvbuf";
-    if is_root_only && super::invalid_rank::may_be_skipped(cx, call.op) {
-        return None;
-    }
     let message = format!("the count is {count}, but `{name}` holds only {capacity} elements");
-    cx.report(&INVALID_COUNT, buffer.count?.token.range, message).related(origin, "the count is defined here");
-    Some(())
+    Some(
+        Finding::new(&INVALID_COUNT, buffer.count?.token.range, message)
+            .with_related(origin, "the count is defined here"),
+    )
 }
 
 #[cfg(test)]

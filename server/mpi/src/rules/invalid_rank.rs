@@ -1,9 +1,6 @@
-use ir::Op;
-use ir::views::{FunctionLike, Visibility};
-use rules::Context;
-use syntax::ItemKind;
+use rules::{Context, Finding};
 
-use super::{constant, in_library};
+use super::{IfAllRun, constant, in_library};
 use crate::abi::Abi;
 use crate::{Call, CallKind, dlti};
 
@@ -32,18 +29,21 @@ rules::rule! {
     pub static INVALID_RANK = Error "mpi-invalid-rank";
 }
 
-pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
+pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>, if_all_run: &mut IfAllRun) -> Option<()> {
     let operand = call.peer()?;
     let constant = constant(call, operand).filter(|rank| rank.value != 0)?;
     let rank = constant.value;
-    let message = if rank < 0 {
-        negative(call.kind, rank, Abi::candidates(dlti::library(call.op, cx.settings)))?
+    let finding = |message: String| {
+        Finding::new(&INVALID_RANK, operand.token.range, message)
+            .with_related(constant.origin, "the rank is defined here")
+    };
+    if rank < 0 {
+        let message = negative(call.kind, rank, Abi::candidates(dlti::library(call.op, cx.settings)))?;
+        cx.add(finding(message));
     } else {
         let size = dlti::world_size(call.op, cx.settings).filter(|size| rank >= i64::from(*size))?;
-        let message = format!("there is no rank {rank} in a world of {size}; the last is {}", size - 1);
-        (!may_be_skipped(cx, call.op)).then_some(message)?
-    };
-    cx.report(&INVALID_RANK, operand.token.range, message).related(constant.origin, "the rank is defined here");
+        if_all_run.add(finding(format!("there is no rank {rank} in a world of {size}; the last is {}", size - 1)));
+    }
     Some(())
 }
 
@@ -58,18 +58,6 @@ pub(crate) fn negative(kind: CallKind, rank: i64, abis: &[Abi]) -> Option<String
     };
     Some(format!("{rank} is neither a rank nor {special} {}", in_library(abis)))
 }
-
-/// Whether a test of the rank or the size could keep the op from running. The per-rank analysis judges such ops.
-pub(super) fn may_be_skipped(cx: &Context<'_>, op: &Op) -> bool {
-    let parent = op.parent_op();
-    let Some(function) = parent.as_ref().and_then(FunctionLike::read) else { return true };
-    cx.widen_reach(function.op);
-    let is_late_label = |item: syntax::Item| item.kind() == ItemKind::Label && item.position() > 0;
-    function.visibility() == Visibility::Private || op.preceding().take(SEARCHED_OPS).any(is_late_label)
-}
-
-/// How far above an op to look for the start of its block.
-const SEARCHED_OPS: usize = 1000;
 
 #[cfg(test)]
 mod tests {

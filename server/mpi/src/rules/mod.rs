@@ -14,6 +14,7 @@ pub mod misspelt_mark;
 mod misspelt_name;
 pub mod operand_type;
 pub mod result_type;
+mod skipping;
 pub mod unknown_error_class;
 pub mod unknown_reduction;
 pub mod unnamed_library;
@@ -22,35 +23,49 @@ use ir::{Constant, Op, Operand};
 use rules::settings::Settings;
 use rules::{Context, Finding};
 
+pub(crate) use self::skipping::Callers;
+use self::skipping::IfAllRun;
 use super::Call;
 use super::abi::Abi;
 
 pub(super) fn check(cx: &mut Context<'_>, op: &Op) {
     match Call::read(op) {
-        Some(call) => check_call(cx, &call),
+        Some(call) => check_call(cx, &call, Callers::Unknown),
         None => malformed_op::check(cx, op),
     }
 }
 
-fn check_call(cx: &mut Context<'_>, call: &Call<'_>) {
+fn check_call(cx: &mut Context<'_>, call: &Call<'_>, callers: Callers) {
     if malformed_op::check_datatype_position(cx, call).is_some() {
         return;
     }
-    let shape = [operand_type::check(cx, call), result_type::check(cx, call), invalid_attribute::check(cx, call)];
+    let shape = check_shape(cx, call);
     unknown_error_class::check(cx, call);
     unknown_reduction::check(cx, call);
     // With a wrong type, the operands may not be what we take them for.
-    if shape.contains(&Shape::Wrong) {
+    if shape == Shape::Wrong {
         return;
     }
+    let mut if_all_run = IfAllRun::default();
     absent_error_class::check(cx, call);
     invalid_reduction::check(cx, call);
-    invalid_count::check(cx, call);
+    invalid_count::check(cx, call, &mut if_all_run);
     invalid_tag::check(cx, call);
-    invalid_rank::check(cx, call);
+    invalid_rank::check(cx, call, &mut if_all_run);
     unnamed_library::check(cx, call);
     invalid_color::check(cx, call);
-    buffer_mismatch::check(cx, call);
+    buffer_mismatch::check(cx, call, &mut if_all_run);
+    if_all_run.report(cx, call.op, callers);
+}
+
+fn check_shape(cx: &mut Context<'_>, call: &Call<'_>) -> Shape {
+    let parts = [operand_type::check(cx, call), result_type::check(cx, call), invalid_attribute::check(cx, call)];
+    if parts.contains(&Shape::Wrong) { Shape::Wrong } else { Shape::Right }
+}
+
+/// Whether the operands, results and attributes are of the kinds that the spelling takes.
+pub(crate) fn has_right_shape(call: &Call<'_>) -> bool {
+    check_shape(&mut Context::new(&Settings::default(), &|| false), call) == Shape::Right
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,10 +76,14 @@ enum Shape {
 
 /// All that is wrong with an op, including what an editor leaves to MLIR.
 pub fn findings(op: &Op, settings: &Settings) -> Vec<Finding> {
+    findings_with(op, settings, Callers::Unknown)
+}
+
+pub(crate) fn findings_with(op: &Op, settings: &Settings, callers: Callers) -> Vec<Finding> {
     let mut cx = Context::new(settings, &|| false);
     match Call::read(op) {
         Some(call) => {
-            check_call(&mut cx, &call);
+            check_call(&mut cx, &call, callers);
             call.reading.operands.iter().find_map(|operand| operand_type::check_value(&mut cx, &call, operand));
         }
         None => malformed_op::report(&mut cx, op),

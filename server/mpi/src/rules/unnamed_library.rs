@@ -1,5 +1,5 @@
 use ir::views::Loop;
-use ir::{Constant, Op, Operand, Origin, Value};
+use ir::{Constant, Extension, Op, Operand, Origin, Value};
 use itertools::Itertools;
 use rules::settings::Settings;
 use rules::{Context, Finding};
@@ -104,8 +104,11 @@ pub(crate) fn problem(kind: CallKind, operand: &str, number: i64) -> Option<Stri
 
 /// The negative constant that an `arith.select` or an `scf.if` may give, unless a test could keep it from `user`.
 fn negative_side(mut value: Value, user: &Op) -> Option<Constant> {
-    if value.defining_op()?.integer_cast().is_some() {
+    if let Some(extension) = value.defining_op()?.integer_cast() {
         value = value.owner.value(*value.owner.used_values().first()?)?;
+        if extension == Extension::Zero && value.ty()?.arithmetic_width()? < 32 {
+            return None;
+        }
     }
     let (choice, Origin::Result(result)) = (&value.owner, value.origin) else { return None };
     let operand = |op: &Op, index: usize| op.value(*op.used_values().get(index)?)?.constant();
@@ -154,6 +157,19 @@ mod tests {
   }
   mpi.recv(%buf, %n, %peer, %comm) : memref<8xf32>, i32, i32
   //                 ^^^^^ error[mpi-unnamed-library]"#,
+        );
+    }
+
+    #[test]
+    fn a_number_that_is_extended_with_zeros_is_not_negative() {
+        check(
+            r#"
+  %last = arith.constant -1 : i8
+  %zero = arith.constant 0 : i8
+  %is_far = arith.cmpi sgt, %n, %len : i32
+  %byte = arith.select %is_far, %last, %zero : i8
+  %peer = arith.extui %byte : i8 to i32
+  mpi.send(%buf, %n, %peer, %comm) : memref<8xf32>, i32, i32"#,
         );
     }
 

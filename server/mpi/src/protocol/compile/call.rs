@@ -43,8 +43,8 @@ impl MpiCall {
 }
 
 /// `None` for an op that a local rule reports, so that one mistake is not reported twice.
-pub(super) fn read(op: &Op, settings: &Settings) -> Option<MpiCall> {
-    let call = Call::read(op).filter(|_| rules::findings(op, settings).is_empty())?;
+pub(super) fn read(op: &Op, settings: &Settings, callers: rules::Callers) -> Option<MpiCall> {
+    let call = Call::read(op).filter(|_| rules::findings_with(op, settings, callers).is_empty())?;
     let operands: Vec<_> = call.reading.operands.iter().map(|operand| operand.name).collect();
     let position = |operand: &Operand<'_>| operands.iter().position(|name| *name == operand.name);
     let side = |buffer: Buffer<'_>| {

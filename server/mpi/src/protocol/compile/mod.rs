@@ -16,6 +16,7 @@ use syntax::TokenKind;
 
 use self::call::MpiCall;
 use self::float::FloatStep;
+use crate::rules::Callers;
 use crate::{CallKind, type_name};
 
 /// How much text of functions one check reads.
@@ -49,17 +50,22 @@ pub fn compile(roots: &[Op], settings: &Settings) -> Compiled {
     let mut read_own = |op: &Op| {
         let is_i32 = || op.read().result_types == [Some(Type::new("i32"))];
         constants.extend(op.constant().filter(|_| is_i32()).map(|constant| constant.value));
-        own_action(op, settings)
+        own_action(op, settings, roots.first())
     };
     let mut compiler = Compiler::new(MAX_BYTES, &mut read_own);
     let roots = roots.iter().filter_map(|root| compiler.function(root)).collect();
     Compiled { functions: compiler.finish(), roots, constants }
 }
 
-fn own_action(op: &Op, settings: &Settings) -> Option<Action<Step>> {
+/// `start` is the function in which the program starts.
+fn own_action(op: &Op, settings: &Settings, start: Option<&Op>) -> Option<Action<Step>> {
     match (op.dialect()?, op.name()) {
         ("mpi", _) => {
-            Some(call::read(op, settings).map_or(Action::Opaque, |call| Action::Dialect(Step::Mpi(Box::new(call)))))
+            let callers = if op.parent_op().as_ref() == start { Callers::None } else { Callers::Some };
+            Some(
+                call::read(op, settings, callers)
+                    .map_or(Action::Opaque, |call| Action::Dialect(Step::Mpi(Box::new(call)))),
+            )
         }
         // Sharding communicates.
         ("shard", _) => Some(Action::Opaque),

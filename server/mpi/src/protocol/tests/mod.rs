@@ -12,7 +12,7 @@ use rules::settings::{Given, Ranks, Settings};
 use crate::testing;
 
 /// A `@main` with the usual values around `body`, and any other functions after it. Each rank has its own `%unknown`.
-pub(super) fn program(body: &str) -> String {
+pub(crate) fn program(body: &str) -> String {
     let (body, others) = body.split_once("\n---").unwrap_or((body, ""));
     format!(
         "!b = memref<4xf32>
@@ -39,7 +39,7 @@ func.func @main() {{
     )
 }
 
-pub(super) fn ranks(size: u32) -> Settings {
+pub(crate) fn ranks(size: u32) -> Settings {
     Settings { ranks: Given::Flag(Ranks::one(size)), ..Settings::default() }
 }
 
