@@ -1,6 +1,6 @@
 //! What a module's DLTI attributes say about MPI, as in `#dlti.map<"MPI:Implementation" = "OpenMPI">`.
 
-use ir::{Attr, Op};
+use ir::{Attr, Cursor, Op};
 use rules::settings::{MpiLibrary, Ranks, Settings};
 use syntax::TextRange;
 
@@ -50,8 +50,11 @@ pub(super) fn entries(module: &Op) -> Vec<Entry> {
     }
     let entry = |(key, value): (Attr, Attr)| {
         let key = key.string().filter(|key| key.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("MPI:")))?;
-        let mut written = module.tokens().skip_while(|token| token.unquoted() != key);
-        let ranges = written.next().zip(written.nth(1)).map(|(key, value)| (key.range, value.range));
+        let written: Vec<_> = module.tokens().skip_while(|token| token.unquoted() != key).collect();
+        let ranges = match &written[..] {
+            [key, _, rest @ ..] => Cursor::new(rest).take_attribute().map(|value| (key.range, value)),
+            _ => None,
+        };
         Some(Entry { key: key.into(), value, ranges, module: module.clone() })
     };
     pairs.into_iter().filter_map(entry).collect()

@@ -58,8 +58,9 @@ fn without_function(call: &Call<'_>) -> Option<String> {
     })
 }
 
+/// `%0` keeps its sigil, since it would read as a number.
 fn c_name(value: &str) -> &str {
-    value.trim_start_matches('%')
+    value.strip_prefix('%').filter(|name| !name.starts_with(|first: char| first.is_ascii_digit())).unwrap_or(value)
 }
 
 fn argument(call: &Call<'_>, parameter: &str) -> String {
@@ -129,6 +130,12 @@ mod tests {
             call_of("mpi.allreduce(%x, %x, MPI_SUM, %comm) : memref<?xi64>, memref<?xi64>"),
             "MPI_Allreduce(MPI_IN_PLACE, x, elements(x), MPI_INT64_T, MPI_SUM, comm);"
         );
+    }
+
+    #[test]
+    fn a_numbered_value_does_not_pass_for_a_number() {
+        let call = call_of("mpi.send(%buf, %0, %1) : memref<4xf32>, i32, i32");
+        assert_eq!(call, "MPI_Send(buf, 4, MPI_FLOAT, %1, %0, MPI_COMM_WORLD);");
     }
 
     #[test]

@@ -75,4 +75,16 @@ module attributes {mpi.dlti = #dlti.map<"MPI:implementation" = "MPICH", "MPI:com
 }"#,
         );
     }
+
+    #[test]
+    fn all_of_a_value_is_marked() {
+        check(
+            r#"module attributes {dlti.map = #dlti.map<
+  "MPI:Implementation" = ["OpenMPI"],
+  //                     ^^^^^^^^^^^ warning[mpi-invalid-dlti]: `["OpenMPI"]` is neither
+  "MPI:comm_world_size" = -4 : i32>} {
+  //                      ^^ warning[mpi-invalid-dlti]
+}"#,
+        );
+    }
 }
