@@ -61,6 +61,8 @@ const MAX_SIZES: usize = 32;
 /// Up to this size, a run that is too long to follow counts as one that may pass.
 const MAX_SMALL_SIZE: usize = 4;
 const MAX_LONG_RUNS: usize = 2;
+/// A headline counts the sizes of a longer list.
+const MAX_BRIEF_PARTS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -177,18 +179,39 @@ fn passes(run: &Run) -> bool {
 }
 
 /// Such as `with 2, 4 and 6 to 8 ranks`.
-pub fn with_sizes<'r>(runs: impl Iterator<Item = &'r Run>) -> String {
-    let sizes = runs.map(Run::size).sorted().dedup().collect_vec();
-    if let [only] = sizes[..] {
+pub fn with_sizes<'r>(runs: impl IntoIterator<Item = &'r Run>) -> String {
+    listed(&sizes_of(runs))
+}
+
+/// The same for a headline, where a long list becomes `with 7 sizes between 2 and 16 ranks`.
+pub fn with_sizes_briefly<'r>(runs: impl IntoIterator<Item = &'r Run>) -> String {
+    let sizes = sizes_of(runs);
+    match sizes[..] {
+        [first, .., last] if parts(&sizes).len() > MAX_BRIEF_PARTS => {
+            format!("with {} sizes between {first} and {last} ranks", sizes.len())
+        }
+        _ => listed(&sizes),
+    }
+}
+
+fn sizes_of<'r>(runs: impl IntoIterator<Item = &'r Run>) -> Vec<usize> {
+    runs.into_iter().map(Run::size).sorted().dedup().collect()
+}
+
+fn listed(sizes: &[usize]) -> String {
+    if let [only] = *sizes {
         return super::with_ranks(only);
     }
-    let mut parts = Vec::new();
-    for row in sizes.chunk_by(|size, next| size + 1 == *next) {
-        match row {
-            [first, _, .., last] => parts.push(format!("{first} to {last}")),
-            _ => parts.extend(row.iter().map(usize::to_string)),
-        }
-    }
+    let mut parts = parts(sizes);
     let last = parts.pop().unwrap_or_default();
     if parts.is_empty() { format!("with {last} ranks") } else { format!("with {} and {last} ranks", parts.join(", ")) }
+}
+
+/// Three or more sizes in a row are one part.
+fn parts(sizes: &[usize]) -> Vec<String> {
+    let part = |row: &[usize]| match row {
+        [first, _, .., last] => vec![format!("{first} to {last}")],
+        _ => row.iter().map(usize::to_string).collect(),
+    };
+    sizes.chunk_by(|size, next| size + 1 == *next).flat_map(part).collect()
 }

@@ -5,7 +5,7 @@ use rules::{Finding, Stop, Verdict};
 
 use super::run::{self, Run, Subject};
 use super::scenarios::callee_name;
-use super::sizes::{Survey, with_sizes};
+use super::sizes::{Survey, with_sizes, with_sizes_briefly};
 use super::trace::{Cause, Cut, End};
 use crate::rules::misspelt_mark::NO_MPI;
 
@@ -23,24 +23,30 @@ pub fn of_program(Subject { program, entry, .. }: Subject<'_>, survey: &Survey) 
     let stands_alone = entry.sizes.is_empty() && is_whole(&chosen) && !complete.is_empty();
     let (vouched, left_out) =
         if stands_alone { (complete, partial) } else { ([complete, partial].concat(), Vec::new()) };
-    let result = if has_fault {
+    let (outcome, named) = if has_fault {
         let alike = survey.failing().filter(|run| run.faults() == chosen.faults());
-        format!("{} {}", chosen.faults(), with_sizes(alike.chain([chosen])))
+        (chosen.faults(), alike.chain([chosen]).collect())
     } else if vouched.is_empty() {
-        format!("aborts {}", with_sizes(survey.runs.iter()))
+        ("aborts".into(), survey.runs.iter().collect())
     } else {
-        let exception = survey.failing().next().map(|_| format!(", but fails {}", with_sizes(survey.failing())));
-        format!("no deadlock {}{}", with_sizes(vouched.iter().copied()), exception.unwrap_or_default())
+        ("no deadlock".into(), vouched.clone())
     };
+    let mut result = format!("{outcome} {}", with_sizes_briefly(named));
+    if !has_fault && !vouched.is_empty() && survey.failing().next().is_some() {
+        result += &format!(", but fails {}", with_sizes_briefly(survey.failing()));
+    }
 
     let mut details = Vec::new();
     if entry.sizes.is_empty() {
         details.push(format!("No number of ranks is given, so it was tried {}.", with_sizes(survey.runs.iter())));
     }
     let mut tell = |what: &str, runs: Vec<&Run>| {
-        details.extend((!runs.is_empty()).then(|| format!("{what} {}.", with_sizes(runs.into_iter()))));
+        details.extend((!runs.is_empty()).then(|| format!("{what} {}.", with_sizes(runs))));
     };
-    tell("It fails", survey.failing().filter(|_| has_fault).collect());
+    // The sizes that the result only counts are named here.
+    let is_unnamed = |runs: &Vec<&Run>| !result.contains(&with_sizes(runs.iter().copied()));
+    tell("No deadlock shows", Some(vouched.clone()).filter(|runs| !has_fault && is_unnamed(runs)).unwrap_or_default());
+    tell("It fails", Some(survey.failing().collect()).filter(|runs| has_fault || is_unnamed(runs)).unwrap_or_default());
     tell("It aborts", survey.runs.iter().filter(|run| run.aborts()).collect());
     tell("It was not followed to its end", left_out);
     details.push("Every send is taken to wait for its receive, and every collective for all its members.".into());

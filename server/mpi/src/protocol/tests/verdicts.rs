@@ -78,3 +78,15 @@ func.func private @f()",
     let shown = crate::protocol::run_around(&op_at(&text, "mpi.init"), &Settings::default()).unwrap();
     assert_eq!((shown.size(), shown.findings.len()), (4, 0));
 }
+
+#[test]
+fn a_long_list_of_sizes_is_counted_and_then_named() {
+    let even = Settings { ranks: Given::Flag("2,4,6,8,10,12,16".parse().unwrap()), ..Settings::default() };
+    for (body, outcome, detail) in
+        [("\nmpi.barrier", "no deadlock", "No deadlock shows"), (PING, "deadlock", "It fails")]
+    {
+        let verdict = verdict(&program(body), &even);
+        assert_eq!(verdict.result, format!("{outcome} with 7 sizes between 2 and 16 ranks"));
+        assert_eq!(verdict.details[0], format!("{detail} with 2, 4, 6, 8, 10, 12 and 16 ranks."));
+    }
+}
