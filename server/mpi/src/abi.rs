@@ -4,7 +4,6 @@ use rules::settings::MpiLibrary;
 
 pub struct Abi {
     pub library: MpiLibrary,
-    pub name: &'static str,
     /// Whether handles are pointers rather than C `int`s.
     pub has_pointer_handles: bool,
     pub status: StatusLayout,
@@ -44,7 +43,6 @@ pub const UNDEFINED: i64 = -32766;
 pub static ALL: [Abi; 3] = [
     Abi {
         library: MpiLibrary::Mpich,
-        name: "MPICH",
         has_pointer_handles: false,
         status: StatusLayout { size: 20, alignment: 4, source: 8, tag: 12, error: 16 },
         status_ignore: 1,
@@ -58,7 +56,6 @@ pub static ALL: [Abi; 3] = [
     },
     Abi {
         library: MpiLibrary::OpenMpi,
-        name: "Open MPI",
         has_pointer_handles: true,
         status: StatusLayout { size: 24, alignment: 8, source: 0, tag: 4, error: 8 },
         status_ignore: 0,
@@ -71,7 +68,6 @@ pub static ALL: [Abi; 3] = [
     },
     Abi {
         library: MpiLibrary::Standard,
-        name: "the MPI-5 standard ABI",
         has_pointer_handles: true,
         status: StatusLayout { size: 32, alignment: 4, source: 0, tag: 4, error: 8 },
         status_ignore: 0,

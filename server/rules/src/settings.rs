@@ -14,6 +14,17 @@ pub enum MpiLibrary {
     Standard,
 }
 
+impl MpiLibrary {
+    /// As it stands in a sentence.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mpich => "MPICH",
+            Self::OpenMpi => "Open MPI",
+            Self::Standard => "the MPI-5 standard ABI",
+        }
+    }
+}
+
 /// A value from outside the file. A flag beats the file's own attributes, which beat a setting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Given<T> {

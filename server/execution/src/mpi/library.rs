@@ -36,9 +36,13 @@ impl Library {
     pub(super) fn load(kind: MpiLibrary, files: &[PathBuf]) -> Result<Self> {
         let (abi, mut failures) = (Abi::of(kind), Vec::new());
         if !files.iter().any(|file| link::open(file).map_err(|error| failures.push(error)).is_ok()) {
-            bail!("cannot load the library of {}: {}", abi.name, failures.iter().join("; "));
+            bail!("cannot load the library of {}: {}", abi.library.name(), failures.iter().join("; "));
         }
-        ensure!(link::find(abi.marker).is_some(), "the MPI library that was found is not that of {}", abi.name);
+        ensure!(
+            link::find(abi.marker).is_some(),
+            "the MPI library that was found is not that of {}",
+            abi.library.name()
+        );
         let handle = |(name, ..): &(&str, i64, &str, i64)| match abi.handle(name) {
             Some(Handle::Address(symbol)) => link::find(symbol).map_or(0, |address| address.expose_provenance()),
             Some(Handle::Number(number)) => number as Word,

@@ -111,7 +111,7 @@ pub(crate) fn assume_library(named: Option<MpiLibrary>, lowering: &mut Lowering)
     let abi = Abi::of(named.unwrap_or(MpiLibrary::Mpich));
     let remark = if named.is_some() { "" } else { " (the default)" };
     lowering.mpi = Some(abi.library);
-    lowering.assumptions.push(format!("MPI library: {}{remark}", abi.name));
+    lowering.assumptions.push(format!("MPI library: {}{remark}", abi.library.name()));
     abi
 }
 

@@ -90,7 +90,7 @@ fn retval_check(code: &mut Code<'_>) -> Outcome {
     let class = class.expect("the rules know the class");
     let verdict = match class.value(code.conventions.abi.library) {
         None => {
-            let remark = format!("{} has no {}", code.conventions.abi.name, class.name);
+            let remark = format!("{} has no {}", code.conventions.abi.library.name(), class.name);
             code.define("absent", format!("llvm.mlir.constant(false) : i1 // {remark}"))
         }
         Some(value) => {

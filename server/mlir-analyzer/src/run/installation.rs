@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use lowering::MpiLibrary;
-use mpi::abi::Abi;
 
 pub struct Installation {
     pub kind: MpiLibrary,
@@ -39,7 +38,7 @@ impl Launched {
             bail!("--ranks is {asked}, but the launcher has started {ranks}");
         }
         if let Some(other) = self.kind.filter(|it| self.is_certain && *it != kind && kind != MpiLibrary::Standard) {
-            bail!("the program is for {}, but the launcher is that of {}", Abi::of(kind).name, Abi::of(other).name);
+            bail!("the program is for {}, but the launcher is that of {}", kind.name(), other.name());
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub fn keyword(name: &str) -> Option<KeywordMeaning> {
     }
     let class = ErrorClass::named(name)?;
     let value = |abi: &Abi| class.value(abi.library).map_or("absent".into(), |value| value.to_string());
-    let values = abi::ALL.iter().map(|abi| format!("- {} in {}", value(abi), abi.name)).join("\n");
+    let values = abi::ALL.iter().map(|abi| format!("- {} in {}", value(abi), abi.library.name())).join("\n");
     Some(KeywordMeaning { summary: class.meaning, markdown: format!("`{name}`: {}.\n\n{values}", class.meaning) })
 }
 

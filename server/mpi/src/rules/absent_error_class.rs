@@ -1,6 +1,5 @@
 use rules::Context;
 
-use crate::abi::Abi;
 use crate::error_class::ErrorClass;
 use crate::{Call, dlti};
 
@@ -31,7 +30,7 @@ pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
     let name = call.keyword("errclass")?;
     let library = dlti::library(call.op, cx.settings)?;
     if ErrorClass::named(&name.text)?.value(library).is_none() {
-        let message = format!("{} has no `{}`, so this check is always false", Abi::of(library).name, name.text);
+        let message = format!("{} has no `{}`, so this check is always false", library.name(), name.text);
         cx.report(&ABSENT_ERROR_CLASS, name.range, message);
     }
     Some(())

@@ -36,9 +36,10 @@ pub(super) fn check(cx: &mut Context<'_>, call: &Call<'_>) -> Option<()> {
     let constant = constant(call, operand).filter(|tag| !(0..=PORTABLE).contains(&tag.value))?;
     let (tag, abis) = (constant.value, Abi::candidates(dlti::library(call.op, cx.settings)));
     let (severity, message) = match abis {
-        [abi] if tag > abi.largest_tag => {
-            (Severity::Warning, format!("tag {tag} is above {}, the usual limit in {}", abi.largest_tag, abi.name))
-        }
+        [abi] if tag > abi.largest_tag => (
+            Severity::Warning,
+            format!("tag {tag} is above {}, the usual limit in {}", abi.largest_tag, abi.library.name()),
+        ),
         _ if tag > 0 => return None,
         _ if call.kind.is_send() => (Severity::Error, format!("a send needs a tag of 0 or more, but this is {tag}")),
         _ if abis.iter().any(|abi| abi.any_tag == tag) => return None,

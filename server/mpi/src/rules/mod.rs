@@ -97,7 +97,7 @@ fn constant(call: &Call<'_>, operand: &Operand<'_>) -> Option<Constant> {
 
 /// `in MPICH`, or `in any MPI library`.
 fn in_library(candidates: &[Abi]) -> String {
-    format!("in {}", if let [only] = candidates { only.name } else { "any MPI library" })
+    format!("in {}", if let [only] = candidates { only.library.name() } else { "any MPI library" })
 }
 
 #[cfg(test)]

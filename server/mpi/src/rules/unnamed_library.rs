@@ -92,7 +92,7 @@ pub(crate) fn problem(kind: CallKind, operand: &str, number: i64) -> Option<Stri
     };
     abi::ALL.iter().find_map(meaning)?;
     let in_libraries = |meant: Option<&str>| {
-        let names = abi::ALL.iter().filter(|abi| meaning(abi) == meant).map(|abi| abi.name);
+        let names = abi::ALL.iter().filter(|abi| meaning(abi) == meant).map(|abi| abi.library.name());
         format!("{} in {}", meant.unwrap_or("an error"), names.format(" and "))
     };
     let meanings = abi::ALL.iter().map(meaning).unique().map(in_libraries).join(", but ");

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use execution::Program;
 use lowering::{Api, Choices, Executable, Lowering, MpiLibrary, Refusal, Request, Target};
-use mpi::abi::Abi;
 
 use self::outcome::Reporter;
 use super::files::{self, Input};
@@ -148,7 +147,7 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
     let ranks =
         asked.or(stated).or(project.settings.ranks.as_ref().map(|sizes| sizes.first())).unwrap_or(DEFAULT_RANKS);
     if asked.is_none() || request.explicit.mpi.or(request.settings.mpi).is_none() {
-        let (ranks, library) = (ir::count(ranks as usize, "rank"), Abi::of(kind).name);
+        let (ranks, library) = (ir::count(ranks as usize, "rank"), kind.name());
         reporter.note(&format!("{ranks} on {library}, through {}", installation.launcher.display()));
     }
     reporter.endings(launcher::run(&program, &installation, ranks, |name| reporter.announce(name))?)
