@@ -2,7 +2,7 @@
 //! reader, and [`assert_within`] follows them from the reader to what it read.
 
 use ir::Op;
-use syntax::{Item, ItemKind, Name, Namespace, TextRange};
+use syntax::{Item, ItemKind, Name, TextRange};
 
 use crate::dialect::Dialects;
 
@@ -60,16 +60,14 @@ pub(crate) fn assert_within(reach: Reach, widened: Option<TextRange>, op: &Op, m
     if read.is_empty() {
         return;
     }
-    let mut names = std::collections::HashSet::<(Namespace, String)>::new();
     let mut readers = Vec::new();
     op.walk(&mut |item| {
         readers.push(item.clone());
         reach == Reach::Contents
     });
     for _ in 0..=MAX_HOPS {
-        let owned = |name: Name<'_>| (name.namespace, name.text.to_owned());
-        names.extend(readers.iter().flat_map(mentioned_names).map(owned));
-        let definitions = read.extract_if(.., |item| item.declared_names().any(|name| names.contains(&owned(name))));
+        let names: std::collections::HashSet<_> = readers.iter().flat_map(mentioned_names).collect();
+        let definitions = read.extract_if(.., |item| item.declared_names().any(|name| names.contains(&name)));
         readers = definitions.filter(|item| pass_changes_on(&Op::of(item))).collect();
     }
     assert!(read.is_empty(), "a check of {op:?} with the reach {reach:?} read {read:?}, so its findings can go stale");
