@@ -101,7 +101,7 @@ mod tests {
         for dummy in ["%d, %k, %v", "%q, %1, %t", "%q, %minus, %t", "%d, %n, %t"].map(gather) {
             check_with(&program(&format!("{values}\nscf.if %first {{\n{root}\n}} else {{\n{dummy}\n}}")), &ranks(2));
             let unguarded = crate::testing::findings(&program(&format!("{values}\n{dummy}")), &ranks(2));
-            assert_eq!(unguarded.len(), 1, "{dummy}");
+            assert!(unguarded.iter().any(|it| it.severity == rules::Severity::Error), "{dummy}");
         }
     }
 }
