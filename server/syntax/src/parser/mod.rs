@@ -224,6 +224,7 @@ impl<'a> Parser<'a> {
             RBrace if indent > outer && previous.is_some_and(|previous| previous >= indent) => -1,
             RBrace | Block => 0,
             _ if indent > outer => 0,
+            _ if stray_lines::starts(&self.scanner, !opener.allows_any_op, self.vocabulary) => 0,
             // The body of a module at the left margin is often not indented.
             _ => i32::from(
                 outer > 0
