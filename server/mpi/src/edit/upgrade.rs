@@ -6,7 +6,7 @@ use itertools::Itertools;
 use ods::Trait;
 use rewrite::{line_above, unused_name};
 use rules::editing::Rewrite;
-use syntax::{Region, TextRange, TokenKind, code_tokens};
+use syntax::{Name, Namespace, Region, TextRange, TokenKind, code_tokens};
 
 use crate::reduction::Domain;
 use crate::rules::has_right_shape;
@@ -73,7 +73,10 @@ fn edits(scope: &Region, depth: usize, mut edits: Vec<(TextRange, String)>) -> O
     let earlier = entry_block.take(SEARCHED_OPS).take_while(|item| item.is_op() && item.range().end() <= first_use);
     let mut worlds = earlier.filter(|item| item.name() == "mpi.comm_world");
     let existing = worlds.find_map(|item| Some(item.results().next()?.token.text.to_string()));
-    let world = existing.clone().unwrap_or_else(|| unused_name(&first, &format!("{}world", "inner_".repeat(depth))));
+    let mut names = (depth..).map(|depth| unused_name(&first, &format!("{}world", "inner_".repeat(depth))));
+    // Not even a function may define a name of its module again.
+    let is_free = |name: &String| !first.sees_earlier(Name::new(Namespace::Value, &name[1..]));
+    let world = existing.clone().or_else(|| names.find(is_free))?;
     edits.iter_mut().for_each(|edit| edit.1 = edit.1.replace(WORLD, &world));
     if existing.is_none() {
         let (range, line) = line_above(&first, &format!("{world} = mpi.comm_world : !mpi.comm"));
@@ -210,5 +213,14 @@ mpi.barrier(%world)
   mpi.barrier(%inner_world)
 }) : () -> ()"#;
         assert_eq!(upgraded(before).unwrap(), after);
+    }
+
+    #[test]
+    fn a_name_of_the_module_is_not_taken() {
+        let text = upgraded("%world = mpi.comm_world : !mpi.comm\nfunc.func @f() {\n  mpi.barrier\n}").unwrap();
+        assert!(
+            text.ends_with("  %inner_world = mpi.comm_world : !mpi.comm\n  mpi.barrier(%inner_world)\n}"),
+            "{text}"
+        );
     }
 }
