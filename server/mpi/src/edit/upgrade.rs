@@ -75,7 +75,8 @@ fn edits(scope: &Region, depth: usize, mut edits: Vec<(TextRange, String)>) -> O
     let existing = worlds.find_map(|item| Some(item.results().next()?.token.text.to_string()));
     let mut names = (depth..).map(|depth| unused_name(&first, &format!("{}world", "inner_".repeat(depth))));
     // Not even a function may define a name of its module again.
-    let is_free = |name: &String| !first.sees_earlier(Name::new(Namespace::Value, &name[1..]));
+    let is_free =
+        |name: &String| !first.enclosing().any(|outer| outer.sees_earlier(Name::new(Namespace::Value, &name[1..])));
     let world = existing.clone().or_else(|| names.find(is_free))?;
     edits.iter_mut().for_each(|edit| edit.1 = edit.1.replace(WORLD, &world));
     if existing.is_none() {
