@@ -9,6 +9,7 @@ mod foreign;
 pub(crate) mod other_version;
 mod protocol;
 mod reply_cache;
+mod spellings;
 mod stand_ins;
 mod tool;
 mod types;

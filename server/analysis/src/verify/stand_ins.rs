@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use syntax::{Item, ItemKind, Name, SyntaxError, TextSize, Token, TokenKind};
 
 use super::foreign::{has_unknown_parameter, may_name_other_types, unread_parameters};
+use super::spellings::Spellings;
 
 pub(super) struct StandIns<'a> {
     broken: &'a FxHashSet<TextSize>,
@@ -21,12 +22,13 @@ pub(super) struct StandIns<'a> {
     pub ambiguous: FxHashSet<String>,
     /// False while no alias can be among them, which spares looking up the many that debug information uses.
     may_lack_alias: bool,
+    spellings: Spellings,
 }
 
 impl<'a> StandIns<'a> {
     pub fn new(broken: &'a FxHashSet<TextSize>, is_slice: bool) -> Self {
-        let (written, rejected, hollow, ambiguous) = Default::default();
-        Self { broken, is_slice, written, rejected, hollow, ambiguous, may_lack_alias: !broken.is_empty() }
+        let (written, rejected, hollow, ambiguous, spellings) = Default::default();
+        Self { broken, is_slice, written, rejected, hollow, ambiguous, may_lack_alias: !broken.is_empty(), spellings }
     }
 
     pub fn contains(&self, item: &Item) -> bool {
@@ -95,12 +97,16 @@ impl<'a> StandIns<'a> {
         stands_in
     }
 
+    pub fn is_upstream(&self, op: &Op) -> bool {
+        self.spellings.is_upstream(op)
+    }
+
     /// What can be told from the item alone.
     fn is_unreadable(&self, op: &Op) -> bool {
         self.is_wrong(op)
             || is_too_deep(op)
             || op.error().is_some_and(|(error, _)| error == SyntaxError::UnclosedRegion)
-            || op.is_op() && !op.is_generic() && !is_upstream(op)
+            || op.is_op() && !op.is_generic() && !self.is_upstream(op)
             || may_name_other_types(op) && has_unknown_parameter(op)
             || op.later_case().is_some()
     }
@@ -134,14 +140,6 @@ impl<'a> StandIns<'a> {
         lacks_alias
             || !op.is_external() && op.symbol_references().iter().any(|it| lacks_symbol(&it.path) && is_read(&it.path))
     }
-}
-
-/// Whether the op is one of MLIR 22's, in its spelling or in one that [`Op::respelling`] turns into that.
-pub(super) fn is_upstream(op: &Op) -> bool {
-    op.def().is_some_and(|def| {
-        let may_be_ours = || op.language().ops.spellings(&def.name).iter().any(OpDef::is_ours);
-        def.is_linked() && (!may_be_ours() || op.fits_first_format() || op.read().def.is_some_and(OpDef::is_linked))
-    })
 }
 
 /// MLIR's time grows with the square of the depth, so it is not shown what lies below this.

@@ -8,12 +8,11 @@ use itertools::Itertools;
 use ods::Trait;
 use rewrite::{Excerpt, Extent, Selection};
 use rules::common::syntax_error::leaves_error_to_mlir;
-use rustc_hash::FxHashMap;
 use syntax::{Item, ItemKind, Name, Namespace, Region, TextRange, TextSize, Token, TokenKind, size};
 
 use super::data;
 use super::foreign::may_name_other_types;
-use super::stand_ins::{StandIns, is_upstream};
+use super::stand_ins::StandIns;
 
 const STAND_IN: &str = "\"stand.in\"";
 
@@ -27,7 +26,6 @@ pub(super) const DISGUISE: &str = "not_in_22_";
 const MAX_RESULTS: usize = 1 << 16;
 
 const MAX_RESERVED_BYTES: usize = 32 << 20;
-const MAX_SPELLINGS: usize = 1024;
 
 pub(super) struct Written {
     pub excerpt: Excerpt,
@@ -38,8 +36,8 @@ pub(super) struct Written {
 
 /// Without `keeps_data`, the [`data::surplus`] of constants is left out.
 pub(super) fn write(piece: &Item, selection: &Selection, stand_ins: &mut StandIns<'_>, keeps_data: bool) -> Written {
-    let (out, unpaired, lacks_data, spellings) = Default::default();
-    let mut writer = Writer { selection, stand_ins, keeps_data, out, unpaired, lacks_data, spellings };
+    let (out, unpaired, lacks_data) = Default::default();
+    let mut writer = Writer { selection, stand_ins, keeps_data, out, unpaired, lacks_data };
     writer.out.text.reserve(selection.whole_bytes().min(MAX_RESERVED_BYTES));
     let place =
         Place { whole: selection.own_extent(piece) == Some(Extent::Whole), in_stand_in: false, under_stand_in: false };
@@ -54,8 +52,6 @@ struct Writer<'w, 's> {
     out: Excerpt,
     unpaired: Vec<Item>,
     lacks_data: bool,
-    /// Whether ops in generic form are MLIR's, by their name, their number of operands and the rest of their text.
-    spellings: FxHashMap<(&'static str, usize, String), bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -149,27 +145,13 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// For an op in generic form. Telling spellings apart takes a reading, and a long file has the same few over and over.
-    fn is_upstream(&mut self, op: &Op) -> bool {
-        let is_plain = op.error().is_none() && op.bulk().is_none();
-        let def = op.def().filter(|def| is_plain && op.language().ops.spellings(&def.name).len() > 1);
-        let Some((def, (operands, rest))) = def.and_then(|def| Some((def, op.own_text().split_once(')')?))) else {
-            return is_upstream(op);
-        };
-        let key = (&*def.name, operands.rsplit('(').next().unwrap_or_default().matches('%').count(), rest.to_owned());
-        if self.spellings.len() == MAX_SPELLINGS {
-            self.spellings.clear();
-        }
-        *self.spellings.entry(key).or_insert_with(|| is_upstream(op))
-    }
-
     fn as_written(&mut self, op: &Op, place: Place) {
         if leaves_error_to_mlir(op) {
             self.unpaired.push(op.item().clone());
         }
         let surplus = if self.keeps_data { Vec::new() } else { data::surplus(op) };
         self.lacks_data |= !surplus.is_empty();
-        let is_unregistered = op.is_generic() && !self.is_upstream(op);
+        let is_unregistered = op.is_generic() && !self.stand_ins.is_upstream(op);
         let changes = changes(op, place, is_unregistered, surplus);
         let (mut changes, mut regions) = (changes.iter().peekable(), op.regions());
         for (index, (mut start, mut text)) in op.segments().enumerate() {
