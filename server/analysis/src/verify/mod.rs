@@ -114,7 +114,7 @@ impl Inquiry<'_> {
             // Running into the same limit a second time would tell nothing new.
             let known = of_batch.take().filter(|_| units.len() == 1);
             let Outcome { found, gap, .. } = known.unwrap_or_else(|| self.session(std::slice::from_ref(unit)));
-            if matches!(gap, Some(Gap::Failed(_))) {
+            if matches!(gap, Some(Gap::Failed(Failure::Crashed | Failure::Exhausted))) {
                 replies.remember_failure(unit);
             }
             let notice = gap.map(|gap| gap.notice(unit, found.len()));
@@ -202,7 +202,7 @@ impl<'a> Session<'a> {
                 self.unpaired.clone_from(&written.unpaired);
             }
             let excerpt = written.excerpt;
-            let reply = match self.subject.replies.ask(mlir, question, &excerpt.text) {
+            let reply = match self.subject.replies.ask(mlir, question, &excerpt.text, is_cancelled) {
                 Ok(reply) => reply,
                 Err(failure) if failure == Failure::Unavailable || !self.stand_in_for_suspects(&written.unpaired) => {
                     return Err(failure);

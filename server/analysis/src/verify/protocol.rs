@@ -6,6 +6,11 @@ use serde::{Deserialize, Serialize};
 
 pub trait Mlir: Sync {
     fn ask(&self, question: Question, text: &str) -> Result<Reply, Failure>;
+
+    /// May give up, as [`Failure::Unavailable`], once `is_cancelled`.
+    fn ask_until(&self, question: Question, text: &str, _is_cancelled: &dyn Fn() -> bool) -> Result<Reply, Failure> {
+        self.ask(question, text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -80,7 +85,7 @@ pub enum Failure {
     Crashed,
     /// It passed the limit on time or on memory. Which comes first depends on the machine.
     Exhausted,
-    /// The process could not be started, or was killed again and again. This says nothing about the text.
+    /// The process could not be started, was killed again and again, or was not waited for. This says nothing about the text.
     Unavailable,
 }
 

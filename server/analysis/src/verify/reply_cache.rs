@@ -32,12 +32,18 @@ impl ReplyCache {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn ask(&self, mlir: &dyn Mlir, question: Question, text: &str) -> Result<Reply, Failure> {
+    pub fn ask(
+        &self,
+        mlir: &dyn Mlir,
+        question: Question,
+        text: &str,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Reply, Failure> {
         let key = key((question, text));
         if let Some(reply) = self.known().replies.get(&key) {
             return reply.clone();
         }
-        let reply = mlir.ask(question, text);
+        let reply = mlir.ask_until(question, text, is_cancelled);
         let replies = &mut self.known().replies;
         if replies.len() >= MAX_REPLIES {
             replies.retain(|_, reply| reply.is_err());

@@ -1,12 +1,12 @@
 //! One server with one document. Times run from the moment that the last open or edit was sent.
 
 use std::process::{Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, position};
+use crate::client::{Client, cpu_ticks, position};
 use crate::program::lines_with;
 
 const ROUNDS: usize = 9;
@@ -41,12 +41,8 @@ impl Session {
 
     /// Waits until the server and its children have used no CPU for a second.
     pub fn settle(&mut self) {
-        let ticks = |id: i32| {
-            let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
-            stat.split(' ').skip(13).take(2).filter_map(|field| field.parse::<u64>().ok()).sum::<u64>()
-        };
         let total =
-            || self.client.children().into_iter().chain([self.client.process.id() as i32]).map(ticks).sum::<u64>();
+            || self.client.children().into_iter().chain([self.client.process.id() as i32]).map(cpu_ticks).sum::<u64>();
         let mut before = u64::MAX;
         while std::mem::replace(&mut before, total()) != before {
             thread::sleep(Duration::from_secs(1));

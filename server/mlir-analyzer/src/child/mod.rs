@@ -6,8 +6,6 @@ mod process;
 pub mod protocol;
 mod worker;
 
-use std::time::{Duration, Instant};
-
 use analysis::Analysis;
 use analysis::verify::{Failure, Mlir, Question, Reply};
 use ir::Language;
@@ -44,17 +42,17 @@ impl Children {
         Self { idle: Mutex::default(), max_idle }
     }
 
-    /// Starts children ahead of the first question.
-    pub fn start(&self, count: usize) {
-        let mut started: Vec<_> = (0..count).filter_map(|_| Process::start().ok()).collect();
-        started.retain_mut(|process| process.warm_up().is_ok());
-        self.idle.lock().extend(started);
+    /// For a command that will ask MLIR, perhaps from each core. The first child gets ready while the input is read.
+    pub fn for_command() -> Self {
+        let children = Self::new(std::thread::available_parallelism().map_or(1, usize::from));
+        children.start(1);
+        children
     }
 
-    /// Waits until those children can answer at once, but no longer than `patience`.
-    pub fn wait_until_ready(&self, patience: Duration) {
-        let deadline = Instant::now() + patience;
-        self.idle.lock().iter().for_each(|process| process.wait_until_warm(deadline));
+    /// Starts children ahead of the first question. That is quickest before the process has a second thread.
+    pub fn start(&self, count: usize) {
+        let started = Process::start_ahead(count);
+        self.idle.lock().extend(started);
     }
 
     /// Ends the idle children. One that has been stopped would not notice that its parent is gone.
@@ -63,17 +61,30 @@ impl Children {
     }
 
     fn call<R: DeserializeOwned>(&self, message: &ChildRequest<'_>) -> Result<R, Death> {
+        self.call_until(message, &|| false)
+    }
+
+    fn call_until<R: DeserializeOwned>(
+        &self,
+        message: &ChildRequest<'_>,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<R, Death> {
         let mut idle = self.idle.lock().pop();
         for _ in 0..MAX_RESTARTS {
             let was_used = idle.as_ref().is_some_and(Process::was_used);
             let mut process = idle.take().map_or_else(Process::start, Ok)?;
-            match process.call(message) {
+            match process.call(message, is_cancelled) {
                 Ok(reply) => {
                     let mut idle = self.idle.lock();
                     if idle.len() < self.max_idle {
                         idle.push(process);
                     }
                     return Ok(reply);
+                }
+                Err(_) if is_cancelled() => {
+                    // The next keystroke should find its successor ready.
+                    self.start(1);
+                    break;
                 }
                 // Someone else killed it, or an earlier text may have damaged it.
                 Err(death)
@@ -135,6 +146,10 @@ impl Children {
 
 impl Mlir for Children {
     fn ask(&self, question: Question, text: &str) -> Result<Reply, Failure> {
-        self.call(&ChildRequest::Ask(question, text)).map_err(|death| death.failure)
+        self.ask_until(question, text, &|| false)
+    }
+
+    fn ask_until(&self, question: Question, text: &str, is_cancelled: &dyn Fn() -> bool) -> Result<Reply, Failure> {
+        self.call_until(&ChildRequest::Ask(question, text), is_cancelled).map_err(|death| death.failure)
     }
 }

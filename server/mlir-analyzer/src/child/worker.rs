@@ -1,5 +1,6 @@
 //! The child's side: answers requests on the socket that is its standard input, within limits on time and memory.
 
+use std::convert::Infallible;
 use std::io::{self, BufReader, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -20,7 +21,14 @@ pub(super) const STACK_BYTES: usize = 128 << 20;
 /// The CPU time in milliseconds at which the current request has taken too long.
 static DEADLINE: AtomicU64 = AtomicU64::new(u64::MAX);
 
-pub fn serve() -> io::Result<()> {
+pub fn serve() -> ! {
+    let Err(error) = work();
+    say!("{error}");
+    mlir::exit_at_once(1)
+}
+
+fn work() -> io::Result<Infallible> {
+    os::avoid_huge_pages();
     panic::set_hook(Box::new(|panic| {
         say!("panic: {}", panic.to_string().replace('\n', " "));
         process::abort();
@@ -35,7 +43,7 @@ pub fn serve() -> io::Result<()> {
 }
 
 /// Ends the process when the parent is gone or the time is up, whatever MLIR is doing.
-fn watch() -> io::Result<()> {
+fn watch() -> ! {
     loop {
         if os::is_parent_gone(Duration::from_millis(250)) {
             mlir::exit_at_once(0);
@@ -58,6 +66,7 @@ fn answer(mut socket: &os::Socket) -> io::Result<()> {
         let allowance = BASE_TIME + per_byte * body.len() as u32;
         allow(allowance);
         memory_limit.tighten_to(BASE_MEMORY + MEMORY_PER_BYTE * body.len() as u64)?;
+        let _huge_pages = os::HugePages::for_text(body.len());
         let frame = match message {
             ChildRequest::Ask(Question::Verify, text) => protocol::encode(&reply(verifier.verify(text))),
             ChildRequest::Ask(Question::Types, text) => protocol::encode(&reply(verifier.infer_types(text))),

@@ -16,9 +16,6 @@ use crate::child::Children;
 use crate::tools::{self, Cancel, Tools, Verifier};
 use crate::workspace::{Project, definitions};
 
-/// While a file of this size is parsed, a child has time to get ready.
-const SLOW_TO_PARSE_BYTES: u64 = 1 << 20;
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files, folders, or `-` for standard input
@@ -44,12 +41,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     ensure!(!arguments.verdicts || arguments.format != Format::Sarif, "`--verdicts` needs the format `text` or `json`");
+    let children = Children::for_command();
     let tools = arguments.tool.tools()?;
     let Found { files: paths, troubles } = files::expand(&arguments.paths);
-    let children = Children::new(rayon::current_num_threads());
-    if paths.first().and_then(|path| path.metadata().ok()).is_some_and(|file| file.len() > SLOW_TO_PARSE_BYTES) {
-        children.start(1);
-    }
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?);
     let check = |path: &PathBuf| check_file(path, arguments, &children, &tools).inspect(|_| progress.inc(1));

@@ -167,9 +167,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     if arguments.pipeline.is_none() && !tools.is_empty() {
         bail!("--tool runs passes; use it with --pipeline");
     }
+    let children = Children::for_command();
     let project = Project::of_file(&arguments.file)?;
     let request = Request { settings: project.settings.choices(), ..arguments.request() };
-    let children = Children::new(rayon::current_num_threads());
     let input = Input::read(&arguments.file, &children)?;
     let lines = || Lines::new(&input.text, Encoding::Characters);
     let by_tool = arguments.pipeline.as_ref().filter(|_| !tools.is_empty() && input.unreadable.is_none());

@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::values::Mpi;
-use crate::{child, diff, lsp};
+use crate::{child, diff, lsp, os};
 
 /// A language server and command line for MLIR. With no command, it speaks LSP on standard input and output.
 #[derive(Parser)]
@@ -79,6 +79,9 @@ enum Outcome {
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse_from(std::env::args_os().map(with_two_dashes));
+    if arguments.command.is_some() {
+        os::restore_huge_pages();
+    }
     let outcome = match arguments.command {
         None => {
             lsp::run(&arguments.server).map(|was_shut_down| if was_shut_down { Outcome::Fine } else { Outcome::Errors })
@@ -104,7 +107,7 @@ pub fn run() -> ExitCode {
             write::print(script).map(|()| Outcome::Fine)
         }
         Some(Command::OptChild(arguments)) => Err(child::opt::serve(arguments).into()),
-        Some(Command::Child) => child::serve().map(|()| Outcome::Fine).map_err(Into::into),
+        Some(Command::Child) => child::serve(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| complain(&error)) as u8)
 }

@@ -49,10 +49,10 @@ fn assignment(text: &str) -> Result<(String, String)> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    let children = Children::for_command();
     let mut project = Project::of_file(&arguments.file)?;
     project.settings.ranks = arguments.ranks.map(|size| Ranks::one(size.get())).or(project.settings.ranks);
     let query = arguments.name.as_ref().map(|name| arguments.query(name, &project)).transpose()?;
-    let children = Children::new(rayon::current_num_threads());
     let input = Input::read(&arguments.file, &children)?;
     let lines = Lines::new(&input.text, Encoding::Characters);
     if let Some(cause) = &input.unreadable {

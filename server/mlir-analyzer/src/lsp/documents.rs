@@ -65,6 +65,7 @@ impl Documents {
     /// Of a text that need not be open. It counts as closed until it is.
     pub fn snapshot(&self, item: TextDocumentItem, project: Project) -> Snapshot {
         let text = if item.text.len() > MAX_DOCUMENT_BYTES { "" } else { &item.text };
+        let _huge_pages = crate::os::HugePages::for_text(text.len());
         let (parse, index) = (|| project.parse(text), || Lines::new(text, self.editor.encoding()));
         // Not on the pool, where it would wait for the checks of other documents.
         let (tree, lines) = thread::scope(|threads| {

@@ -35,6 +35,7 @@ use tower_lsp_server::LspService;
 
 use self::server::Server;
 use self::wire::{Framing, Output};
+use crate::child::Children;
 use crate::os;
 
 /// These are `mlir-lsp-server`'s flags, so that an editor set up for it only needs the path changed.
@@ -74,12 +75,15 @@ enum LogLevel {
 
 /// Serves until the client leaves, and tells whether it asked for a shutdown first.
 pub fn run(options: &Options) -> Result<bool> {
+    // One child for each worker, and one for previews and hovers.
+    let children = Children::new(workers::COUNT + 1);
+    children.start(workers::COUNT);
     share_the_machine()?;
     let output = Output { pretty: options.pretty || options.lit_test };
     let framing = if options.lit_test { Framing::Delimited } else { options.input_style };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let was_shut_down = runtime.block_on(async {
-        let (service, socket) = LspService::build(|client| Server::new(client, output))
+        let (service, socket) = LspService::build(|client| Server::new(client, output, children))
             .custom_method("mlir-analyzer/preview", Server::preview)
             .custom_method("mlir-analyzer/tests", Server::tests)
             .custom_method("mlir-analyzer/runTest", Server::run_test)
@@ -104,7 +108,6 @@ pub fn run(options: &Options) -> Result<bool> {
 }
 
 fn share_the_machine() -> Result<()> {
-    os::avoid_huge_pages();
     thread::spawn(|| {
         loop {
             thread::sleep(Duration::from_secs(1));

@@ -3,7 +3,6 @@
 mod dumps;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use ir::Language;
 use parking_lot::Mutex;
@@ -22,13 +21,10 @@ use super::live_tests::{self, LiveTests};
 use super::preview::file::PreviewFolder;
 use super::snapshot::Snapshot;
 use super::wire::Output;
-use super::workers::{self, Workers};
+use super::workers::Workers;
 use super::{actions, bytecode, capabilities, features, preview, runs};
 use crate::child::{self, Children};
 use crate::workspace::Project;
-
-/// They need about 10 ms. On a busy machine the editor should not wait for them.
-const MAX_WAIT_FOR_CHILDREN: Duration = Duration::from_millis(50);
 
 pub struct Server {
     editor: Arc<Editor>,
@@ -45,10 +41,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(client: Client, output: Output) -> Self {
-        // One child for each worker, and one for previews and hovers.
-        let (editor, children) = (Arc::new(Editor::new(client, output)), Arc::new(Children::new(workers::COUNT + 1)));
-        children.start(workers::COUNT);
+    pub fn new(client: Client, output: Output, children: Children) -> Self {
+        let (editor, children) = (Arc::new(Editor::new(client, output)), Arc::new(children));
         let documents = Arc::new(Documents::new(editor.clone(), Workers::start(&children)));
         let configuration = Arc::new(Configuration::new(editor.clone()));
         let workspace = Arc::<features::workspace::Workspace>::default();
@@ -171,9 +165,8 @@ impl LanguageServer for Server {
         self.workspace.start(&params);
         self.editor.tools.set_workspace(self.workspace.folders());
         self.editor.initialize(params);
-        // The children take longer to start than the definitions take to load.
+        // The definitions load while the children do.
         Project::default().parse(child::COMMON_OPS);
-        self.children.wait_until_ready(MAX_WAIT_FOR_CHILDREN);
         Ok(InitializeResult {
             capabilities: capabilities::of_server(&self.editor),
             server_info: Some(ServerInfo {

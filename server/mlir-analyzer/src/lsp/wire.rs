@@ -47,6 +47,7 @@ fn read_counted(input: &mut impl BufRead) -> Option<Vec<u8>> {
         if let Some((_, value)) = header.rsplit_once("content-length:") {
             length = value.trim().parse::<u64>().ok();
         } else if let Some(length) = length.filter(|_| header.trim().is_empty()) {
+            let _huge_pages = crate::os::HugePages::for_text(length as usize);
             let mut body = Vec::with_capacity(length.min(1 << 28) as usize);
             return (input.take(length).read_to_end(&mut body).ok()? as u64 == length).then_some(body);
         }

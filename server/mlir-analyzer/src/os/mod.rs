@@ -1,5 +1,7 @@
 //! Every call that is particular to an operating system. Another platform needs files with the same items.
 
+#[cfg(target_os = "linux")]
+mod children;
 #[cfg(unix)]
 pub mod confinement;
 #[cfg(unix)]
@@ -15,6 +17,8 @@ mod ranks;
 #[cfg(target_os = "linux")]
 mod resources;
 
+#[cfg(target_os = "linux")]
+pub use children::*;
 #[cfg(unix)]
 pub use files::*;
 #[cfg(unix)]

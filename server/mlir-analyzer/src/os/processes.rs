@@ -9,7 +9,7 @@ use std::{env, io};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
+use rustix::process::{Pid, Signal};
 use tokio::signal::unix::{SignalKind, signal};
 
 // The server.
@@ -61,16 +61,6 @@ pub fn own_program() -> io::Result<(Command, Socket)> {
     let mut command = Command::new(program);
     command.arg0("mlir-analyzer").stdin(OwnedFd::from(theirs));
     Ok((command, ours))
-}
-
-/// Returns once there is something to read, or the other end is closed, or `patience` has run out.
-pub fn wait_until_readable(socket: &Socket, patience: Duration) {
-    _ = poll(&mut [PollFd::new(socket, PollFlags::IN)], Timespec::try_from(patience).ok().as_ref());
-}
-
-pub fn is_stopped(child: &Child) -> bool {
-    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    waitid(WaitId::Pid(Pid::from_child(child)), options).is_ok_and(|status| status.is_some())
 }
 
 pub fn was_ended_from_outside(status: ExitStatus) -> bool {

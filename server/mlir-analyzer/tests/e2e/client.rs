@@ -35,6 +35,12 @@ pub fn position(line: u32, character: u32) -> Value {
     json!({"line": line, "character": character})
 }
 
+/// The CPU time that a running process has used, in hundredths of a second.
+pub fn cpu_ticks(id: i32) -> u64 {
+    let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
+    stat.split(' ').skip(13).take(2).filter_map(|field| field.parse::<u64>().ok()).sum()
+}
+
 pub fn span(line: u32, start: u32, end: u32) -> Value {
     json!({"start": position(line, start), "end": position(line, end)})
 }

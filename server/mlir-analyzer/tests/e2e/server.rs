@@ -1,12 +1,13 @@
 //! The server's life, its transport and its child.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::client::{Client, position, span};
+use crate::client::{Client, cpu_ticks, position, span};
 use crate::command::run;
 
 const WIDEN: &str = "func.func @f(%a: i32) {\n  %b = arith.trunci %a : i32 to i64\n  return\n}\n";
@@ -118,6 +119,30 @@ fn the_memory_of_a_closed_document_is_given_back_by_all_processes() {
     assert!(client.memory("RssAnon") > idle + 16.0);
     client.notify("textDocument/didClose", json!({"textDocument": {"uri": client.uri}}));
     assert!(eventually(|| client.memory("RssAnon") < idle + 8.0), "{idle} became {}", client.memory("RssAnon"));
+}
+
+#[test]
+fn a_child_does_not_work_on_for_a_text_that_is_gone() {
+    let digits = "9".repeat(300_000);
+    let slow = format!("func.func @f() {{\n  %a = arith.constant {digits} : i16000000\n  return\n}}\n");
+    for closes in [true, false] {
+        let mut client = Client::start();
+        client.open(&slow);
+        let busy = || client.children().into_iter().find(|id| cpu_ticks(*id) > 20);
+        assert!(eventually(|| busy().is_some()));
+        let (child, used) = (busy().unwrap(), Cell::new(0));
+        match closes {
+            true => client.notify("textDocument/didClose", json!({"textDocument": {"uri": client.uri}})),
+            false => client.edit(span(1, 22, 300_022), "x"),
+        }
+        assert!(eventually(|| {
+            used.set(used.get().max(cpu_ticks(child)));
+            !is_running(child)
+        }));
+        assert!(used.get() < 450, "it went on until its limit of five seconds");
+        client.open(WIDEN);
+        client.expect(&[(1, "invalid-op")]);
+    }
 }
 
 #[test]
