@@ -16,7 +16,7 @@ use crate::edit::Edit;
 use crate::ranges::Ranges;
 
 /// How much text one thread checks at a time.
-const STRIDE: u32 = if cfg!(test) { 250 } else { 16 << 10 };
+const STRIDE: u32 = if cfg!(test) { 250 } else { 4 << 10 };
 
 /// Less is checked sooner without the pool.
 const WORTH_THREADS_BYTES: u32 = 64 << 10;

@@ -30,7 +30,10 @@ impl Analysts {
         if queue.threads < *MAX_THREADS {
             queue.threads += 1;
             let shared = self.0.clone();
-            thread::spawn(move || std::iter::from_fn(|| shared.lock().next_or_leave()).for_each(|task| task()));
+            thread::spawn(move || {
+                crate::os::lower_thread_priority();
+                std::iter::from_fn(|| shared.lock().next_or_leave()).for_each(|task| task());
+            });
         }
     }
 }

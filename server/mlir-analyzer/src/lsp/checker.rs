@@ -15,6 +15,7 @@ use super::snapshot::Snapshot;
 use super::tools;
 use super::verdicts::Poster;
 use super::workers::{Urgency, Workers};
+use crate::os;
 
 /// How long typing must rest before large units and whole programs are looked at.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -75,6 +76,8 @@ struct State {
     pause_ends: Option<Instant>,
     is_mid_version: bool,
     is_unpublished: bool,
+    /// Whether a job's findings are among what is unpublished. They don't wait for a step of the backlog.
+    has_findings: bool,
     progress: Option<Progress>,
 }
 
@@ -94,6 +97,7 @@ impl State {
             pause_ends: None,
             is_mid_version: false,
             is_unpublished: true,
+            has_findings: false,
             progress,
         }
     }
@@ -148,7 +152,8 @@ impl State {
                 self.pause_ends = Some(Instant::now() + PAUSE);
             }
             Event::Done(done) => {
-                self.is_unpublished |= self.analysis.accept(done);
+                self.has_findings |= self.analysis.accept(done);
+                self.is_unpublished |= self.has_findings;
                 self.verdicts.note_news();
             }
             Event::Tool(news) => {
@@ -162,9 +167,9 @@ impl State {
         self.pause_ends.take_if(|end| *end <= Instant::now());
         self.analysis.refresh();
         self.hand_out_jobs();
-        if self.is_catching_up() {
+        if !std::mem::take(&mut self.has_findings) && self.is_catching_up() {
             // An edit or a word from MLIR does not wait for the rest of a step.
-            self.analysis.work_off_backlog(&|| !self.sender.is_empty());
+            os::at_lower_priority(|| self.analysis.work_off_backlog(&|| !self.sender.is_empty()));
             self.hand_out_jobs();
             self.is_unpublished |= !self.analysis.has_backlog();
         }

@@ -74,3 +74,13 @@ impl Drop for HugePages {
 pub fn lower_thread_priority() {
     _ = rustix::process::nice(5);
 }
+
+/// Waits for the work on another thread, since one that has lowered its priority cannot raise it again.
+pub fn at_lower_priority(work: impl FnOnce() + Send) {
+    std::thread::scope(|threads| {
+        threads.spawn(|| {
+            lower_thread_priority();
+            work();
+        });
+    });
+}
