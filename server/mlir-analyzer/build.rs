@@ -6,6 +6,8 @@ fn main() {
     for symbol in ["__jit_debug_register_code", "__jit_debug_descriptor"] {
         link_with(&format!("-Wl,--export-dynamic-symbol={symbol}"));
     }
+    // See `places.cpp` in the crate `mlir`.
+    link_with("-Wl,--wrap=_ZN4mlir5Lexer24getEncodedSourceLocationEN4llvm5SMLocE");
     link_with("-T");
     link_with(&format!("{}/startup.ld", env::var("CARGO_MANIFEST_DIR").expect("cargo names the folder")));
     // Each start would read 8 MB of relocations. Packed, they take 60 kB.

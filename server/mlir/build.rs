@@ -3,7 +3,7 @@ use std::{env, fs, io};
 
 fn main() {
     println!("cargo::rerun-if-changed=src/tablegen/shim.cpp");
-    println!("cargo::rerun-if-changed=src/verifier/shim.cpp");
+    println!("cargo::rerun-if-changed=src/verifier");
     println!("cargo::rerun-if-changed=src/module.cpp");
     println!("cargo::rerun-if-changed=src/file_check/shim.cpp");
     println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
@@ -22,6 +22,7 @@ fn main() {
         .flag(Path::new(&prefix).join("include"))
         .file("src/tablegen/shim.cpp")
         .file("src/verifier/shim.cpp")
+        .file("src/verifier/places.cpp")
         .file("src/module.cpp")
         .file("src/file_check/shim.cpp")
         .compile("shims");

@@ -40,7 +40,7 @@ pub struct Report {
     pub text: String,
 }
 
-type Callback = unsafe extern "C" fn(*mut c_void, Event, u32, u32, u32, MlirStringRef);
+type Callback = unsafe extern "C" fn(*mut c_void, Event, u32, u32, MlirStringRef);
 type Entry = unsafe extern "C" fn(MlirContext, MlirStringRef, Callback, *mut c_void) -> MlirModule;
 
 unsafe extern "C" {
@@ -73,12 +73,6 @@ impl Drop for Verifier {
     fn drop(&mut self) {
         self.tidy();
     }
-}
-
-struct Collector<'a> {
-    text: &'a str,
-    line_starts: Vec<u32>,
-    reports: Vec<Report>,
 }
 
 impl Default for Verifier {
@@ -134,15 +128,15 @@ impl Verifier {
         let names_struct =
             text.contains("struct<") && text.split("struct<").skip(1).any(|rest| !rest.trim_start().starts_with('('));
         let context = self.context.take().unwrap_or_else(|| self.new_context());
-        let mut collector = Collector { text, line_starts: Vec::new(), reports: Vec::new() };
+        let mut reports = Vec::<Report>::new();
         let module = strings::with_terminator(text.as_bytes(), |source| {
             // SAFETY: The context is alive, the text ends with a NUL, and `collect` gets the state that it expects.
-            unsafe { entry(context.to_raw(), source, collect, (&raw mut collector).cast()) }
+            unsafe { entry(context.to_raw(), source, collect, (&raw mut reports).cast()) }
         });
         self.bytes_seen += text.len();
         self.is_spent = names_struct || self.bytes_seen > BYTES_PER_CONTEXT;
         (self.module, self.context) = (Some(module), Some(context));
-        collector.reports
+        reports
     }
 
     fn new_context(&self) -> Context {
@@ -154,23 +148,11 @@ impl Verifier {
     }
 }
 
-unsafe extern "C" fn collect(
-    state: *mut c_void,
-    event: Event,
-    line: u32,
-    column: u32,
-    index: u32,
-    text: MlirStringRef,
-) {
-    // SAFETY: `state` is the collector of `Verifier::run`, and the shim keeps `text` alive during the call.
-    let (collector, text) = unsafe { (&mut *state.cast::<Collector<'_>>(), strings::bytes(text)) };
-    if collector.line_starts.is_empty() {
-        collector.line_starts.push(0);
-        collector.line_starts.extend(collector.text.match_indices('\n').map(|(at, _)| at as u32 + 1));
-    }
-    let line_start = line.checked_sub(1).and_then(|line| collector.line_starts.get(line as usize));
-    let offset = line_start.map(|start| start + column.saturating_sub(1));
-    collector.reports.push(Report { event, offset, index, text: String::from_utf8_lossy(text).into_owned() });
+unsafe extern "C" fn collect(state: *mut c_void, event: Event, offset: u32, index: u32, text: MlirStringRef) {
+    // SAFETY: `state` is the list of `Verifier::run`, and the shim keeps `text` alive during the call.
+    let (reports, text) = unsafe { (&mut *state.cast::<Vec<Report>>(), strings::bytes(text)) };
+    let offset = (offset != u32::MAX).then_some(offset);
+    reports.push(Report { event, offset, index, text: String::from_utf8_lossy(text).into_owned() });
 }
 
 #[cfg(test)]
@@ -186,6 +168,19 @@ mod tests {
     fn an_error_is_placed_in_the_text_whatever_the_location_says() {
         let text = "func.func @f(%a: i32) {\n %b = arith.trunci %a : i32 to i64 loc(\"x.py\":1:1)\n return\n}";
         assert_eq!(first_error(text), Some((Event::Error, "arith.trunci")));
+    }
+
+    #[test]
+    fn each_stage_places_its_error() {
+        for (op, event, word) in [
+            ("%b = arith.addi %a, ~ : i32", Event::SyntaxError, "~"),
+            ("%b = arith.addi %a, %a : oops i32", Event::SyntaxError, "oops"),
+            ("%b = arith.trunci %a : i32 to i64", Event::Error, "arith.trunci"),
+        ] {
+            let text = format!("// é\r\nfunc.func @f(%a: i32) {{\n {op}\n return\n}}");
+            let (found, offset) = Verifier::default().verify(&text).first().map(|it| (it.event, it.offset)).unwrap();
+            assert!(found == event && text[offset.unwrap() as usize..].trim_start().starts_with(word), "{op}");
+        }
     }
 
     #[test]

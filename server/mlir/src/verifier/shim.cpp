@@ -1,6 +1,8 @@
 // What MLIR's C API cannot do: parse without verifying, tell where in the text an op is whatever its `loc(...)` says,
 // and define a value whose type only its uses know.
 
+#include "places.h"
+
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/CAPI/IR.h"
@@ -17,8 +19,9 @@ namespace {
 // Mirrors `Event` in mod.rs.
 enum class Event : uint32_t { SyntaxError, Error, Warning, Remark, Note, Literal, ValueType, Restart };
 
-using Callback = void (*)(void *state, Event event, uint32_t line, uint32_t column, uint32_t index,
-                          MlirStringRef text);
+using Callback = void (*)(void *state, Event event, uint32_t offset, uint32_t index, MlirStringRef text);
+
+constexpr uint32_t nowhere = UINT32_MAX;
 
 constexpr StringLiteral sourceName = "<document>";
 constexpr StringLiteral untypedName = "mlir_analyzer.untyped";
@@ -73,7 +76,7 @@ bool hasLocation(StringRef text) {
 class Run {
 public:
   Run(MLIRContext *context, StringRef text, Callback callback, void *state)
-      : context(context), text(text), callback(callback), state(state) {
+      : context(context), text(text), placing(context, text), callback(callback), state(state) {
     sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, sourceName), SMLoc());
   }
 
@@ -119,16 +122,19 @@ public:
   MlirModule release() { return wrap(module.release()); }
 
 private:
-  Location locationOf(SMLoc place) {
-    auto [line, column] = sources.getLineAndColumn(place);
-    return FileLineColLoc::get(context, sourceName, line, column);
+  Location locationOf(SMLoc at) { return placing.place(at).value_or(UnknownLoc::get(context)); }
+
+  uint32_t offsetOf(Location location) {
+    if (auto offset = analyzer::offsetOfPlaceIn(location))
+      return *offset;
+    // The lexer's own errors may have no place.
+    auto at = location->findInstanceOf<FileLineColLoc>();
+    SMLoc line = at && at.getFilename() == sourceName ? sources.FindLocForLineAndColumn(1, at.getLine(), 1) : SMLoc();
+    return line.isValid() ? line.getPointer() - text.begin() + std::max(at.getColumn(), 1u) - 1 : nowhere;
   }
 
   void emit(Event event, Location location, uint32_t index, StringRef message) {
-    auto place = location->findInstanceOf<FileLineColLoc>();
-    bool inText = place && place.getFilename() == sourceName;
-    callback(state, event, inText ? place.getLine() : 0, inText ? place.getColumn() : 0, index,
-             {message.data(), message.size()});
+    callback(state, event, offsetOf(location), index, {message.data(), message.size()});
   }
 
   LogicalResult report(Diagnostic &found, Event error) {
@@ -152,6 +158,7 @@ private:
 
   MLIRContext *context;
   StringRef text;
+  analyzer::Placing placing;
   Callback callback;
   void *state;
   llvm::SourceMgr sources;
@@ -177,7 +184,7 @@ extern "C" MlirModule mlirAnalyzerVerify(MlirContext context, MlirStringRef text
   Run run(unwrap(context), source, callback, state);
   // Finding the places costs 70% more, so it waits until there is an error to place.
   if (run.parse(/*locate=*/false) && !run.verify() && hasLocation(source)) {
-    callback(state, Event::Restart, 0, 0, 0, {nullptr, 0});
+    callback(state, Event::Restart, nowhere, 0, {nullptr, 0});
     if (run.parse(/*locate=*/true))
       run.verify();
   }
