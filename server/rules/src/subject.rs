@@ -103,8 +103,9 @@ fn linked_from(root: &Item, extent: Extent) -> Vec<Item> {
             let symbols = op.symbol_references().into_iter().filter_map(|it| op.resolve_symbol(&it.path));
             linked.extend(symbols.map(|symbol| symbol.item().clone()));
         }
-        if takes_values || item == root {
-            let values = op.used_values().into_iter().filter_map(|token| op.value(token));
+        if item.is_op() && (takes_values || item == root) {
+            // In a broken header, a name in the place of a definition may lead outside too.
+            let values = op.body_tokens_outside_bulk().filter_map(|token| op.value(token));
             linked.extend(values.filter_map(|value| source_of(&value)));
         }
         extent == Extent::Whole && (takes_values || item.contains_global_names())
