@@ -90,8 +90,9 @@ impl OwnFindings {
         // A file that one step finishes leaves the other cores to MLIR, which would otherwise come last.
         let is_much = self.has_backlog() || len_of(&strides) > 4 * WORTH_THREADS_BYTES;
         // The first is always done, or the work might never end.
-        let check =
-            |range: &TextRange| (*range == strides[0] || !should_yield()).then(|| check_range(tree, *range, settings));
+        let check = |near: &mut _, range: &TextRange| {
+            (*range == strides[0] || !should_yield()).then(|| check_range(tree, *range, near, settings))
+        };
         let (mut done, mut results) = (Ranges::default(), Vec::new());
         for (range, result) in strides.iter().zip(map_strides(&strides, is_much, check)) {
             match result {
@@ -164,8 +165,9 @@ impl OwnFindings {
     pub fn refresh(&mut self, tree: &Tree, settings: &Settings) -> usize {
         let stale = std::mem::take(&mut self.stale);
         let strides: Vec<_> = stale.iter().flat_map(strides).collect();
-        let results =
-            map_strides(&strides, len_of(&strides) > WORTH_THREADS_BYTES, |range| check_range(tree, *range, settings));
+        let results = map_strides(&strides, len_of(&strides) > WORTH_THREADS_BYTES, |near, range| {
+            check_range(tree, *range, near, settings)
+        });
         let checked = results.iter().map(|result| result.count).sum();
         self.replace(&stale, results, tree, settings);
         checked
@@ -209,28 +211,35 @@ fn len_of(strides: &[TextRange]) -> u32 {
     strides.iter().map(|range| u32::from(range.len())).sum()
 }
 
-fn map_strides<T: Send>(strides: &[TextRange], is_much: bool, check: impl Fn(&TextRange) -> T + Send + Sync) -> Vec<T> {
-    if is_much { strides.par_iter().map(check).collect() } else { strides.iter().map(check).collect() }
+/// The strides of one thread share the items around them, so a long header is not read again for each.
+fn map_strides<T: Send>(
+    strides: &[TextRange],
+    is_much: bool,
+    check: impl Fn(&mut Option<Item>, &TextRange) -> T + Send + Sync,
+) -> Vec<T> {
+    if is_much {
+        return strides.par_iter().map_init(|| None, check).collect();
+    }
+    let mut near = None;
+    strides.iter().map(|range| check(&mut near, range)).collect()
 }
 
-fn check_range(tree: &Tree, range: TextRange, settings: &Settings) -> Checked {
+fn check_range(tree: &Tree, range: TextRange, near: &mut Option<Item>, settings: &Settings) -> Checked {
     let mut context = Context::new(settings, &|| false);
     let (mut checked, mut said) = (Checked::default(), FxHashSet::default());
     let [expectation, run_line] = [lit::ANNOTATION_PREFIX, "RUN:"].map(memchr::memmem::Finder::new);
-    tree.walk_range(range, &mut |item| {
-        if range.contains_inclusive(item.range().start()) {
-            checked.count += 1;
-            // The bulk of an op holds no comment.
-            let own = if item.is_op() { item.own_text_outside_bulk() } else { item.own_text().into() };
-            let texts = [item.leading_trivia(), &own].map(str::as_bytes);
-            checked.has_expectations |= texts.iter().any(|text| expectation.find(text).is_some());
-            checked.has_run_lines |= texts.iter().any(|text| run_line.find(text).is_some());
-            let new = check_item(item, &mut context);
-            checked.wide_readers.extend(context.widened_reach().map(|scope| (item.range().start(), scope)));
-            checked
-                .found
-                .extend(new.filter(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone())));
-        }
+    tree.walk_starts(range, near, &mut |item| {
+        checked.count += 1;
+        // The bulk of an op holds no comment.
+        let own = if item.is_op() { item.own_text_outside_bulk() } else { item.own_text().into() };
+        let texts = [item.leading_trivia(), &own].map(str::as_bytes);
+        checked.has_expectations |= texts.iter().any(|text| expectation.find(text).is_some());
+        checked.has_run_lines |= texts.iter().any(|text| run_line.find(text).is_some());
+        let new = check_item(item, &mut context);
+        checked.wide_readers.extend(context.widened_reach().map(|scope| (item.range().start(), scope)));
+        checked
+            .found
+            .extend(new.filter(|diagnostic| !is_notice(diagnostic) || said.insert(diagnostic.message.clone())));
     });
     checked
 }

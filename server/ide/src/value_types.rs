@@ -3,7 +3,7 @@
 use analysis::Mlir;
 use analysis::verify::inferred_types;
 use ir::{Cursor, Op, Origin, Type, Value};
-use syntax::{Name, Namespace, TokenKind};
+use syntax::{Name, Namespace, TextRange, TokenKind};
 
 /// How many items below a definition are searched for a use that gives its type.
 const NEARBY_ITEMS: usize = 200;
@@ -38,15 +38,19 @@ pub(crate) fn as_used_nearby(value: &Value) -> Option<Type> {
     below.find_map(|item| as_used_by(value, &Op::of(&item)))
 }
 
-/// In an op of any dialect, a final `: (inputs) -> results` gives the results.
 fn after_arrow(value: &Value) -> Option<Type> {
+    struct AfterArrow(Option<Vec<TextRange>>);
     let (Origin::Result(index), op) = (value.origin, &value.owner) else { return None };
+    op.type_at(*op.memo(|| AfterArrow(types_after_arrow(op))).0.as_ref()?.get(index)?)
+}
+
+/// In an op of any dialect, a final `: (inputs) -> results` gives the results.
+fn types_after_arrow(op: &Op) -> Option<Vec<TextRange>> {
     let tokens: Vec<_> = op.body_tokens().collect();
     let mut at = Cursor::new(&tokens);
     while at.eat(TokenKind::Colon).is_none() {
         at.skip()?;
     }
     let (_, results) = at.take_function_type().filter(|types| types.1.len() == op.result_values().len())?;
-    let is_final = at.peek().is_none_or(|next| next.text == "loc" || next.kind == TokenKind::RegionOpen);
-    op.type_at(*results.get(index).filter(|_| is_final)?)
+    at.peek().is_none_or(|next| next.text == "loc" || next.kind == TokenKind::RegionOpen).then_some(results)
 }

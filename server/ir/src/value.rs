@@ -6,6 +6,8 @@ use crate::cursor::Cursor;
 use crate::op::Op;
 use crate::types::Type;
 
+const LONG_OP_BYTES: usize = 1024;
+
 /// An SSA value, known by its definition.
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -45,6 +47,11 @@ impl Value {
     /// The type, if the text of the definition settles it.
     pub fn ty(&self) -> Option<Type> {
         match self.origin {
+            // The results of an op share its handle, and a long op is read once for them all.
+            Origin::Result(index) if self.owner.own_text().len() > LONG_OP_BYTES => {
+                struct ResultTypes(Vec<Option<Type>>);
+                self.owner.memo(|| ResultTypes(self.owner.read().result_types)).0.get(index)?.clone()
+            }
             Origin::Result(index) => self.owner.read().result_types.into_iter().nth(index)?,
             // The users of an argument are checked again when its type changes.
             Origin::Header(index) => {

@@ -468,3 +468,20 @@ proptest! {
         prop_assert!(alone == helped, "{}", text);
     }
 }
+
+#[test]
+fn a_walk_in_strides_meets_each_item_once() {
+    let function = "func.func @f() {\n  scf.if %c {\n    gpu.barrier\n  } else {\n    gpu.barrier\n  }\n  return\n}\n";
+    let text = format!("module {{\n{function}{function}}}\n// -----\n{function}");
+    let (tree, mut all) = (parse(&text), Vec::new());
+    tree.walk(&mut |item| all.push(item.clone()));
+    all.sort_by_key(|item| item.range().start());
+    for stride in 1..40 {
+        let (mut near, mut met) = (None, Vec::new());
+        for start in (0..=text.len()).step_by(stride) {
+            let range = TextRange::new(size(start), size(text.len().min(start + stride - 1)));
+            tree.walk_starts(range, &mut near, &mut |item| met.push(item.clone()));
+        }
+        assert_eq!(met, all, "{stride}");
+    }
+}

@@ -86,6 +86,25 @@ impl Tree {
         }
     }
 
+    /// Visits, in text order, the items that start in `range` or at its end.
+    ///
+    /// `near` keeps the item around the range for the next call, which then shares its [`Item::memo`]s.
+    pub fn walk_starts(&self, range: TextRange, near: &mut Option<Item>, visit: &mut impl FnMut(&Item)) {
+        let holds = |item: &Item| item.range().start() < range.start() && range.end() < item.range().end();
+        let known = near.iter().flat_map(|item| std::iter::once(item).chain(item.ancestors())).find(|it| holds(it));
+        let outer = known.cloned().or_else(|| Some(self.piece_at(range.start())).filter(holds));
+        *near = std::iter::successors(outer, |item| item.child_at(range.start()).filter(holds)).last();
+        let mut visit = |item: &Item| {
+            if range.contains_inclusive(item.range().start()) {
+                visit(item);
+            }
+        };
+        match near {
+            Some(holder) => holder.walk_range(range, &mut visit),
+            None => self.walk_range(range, &mut visit),
+        }
+    }
+
     /// Visits every item in text order. Pieces are included.
     pub fn walk(&self, visit: &mut impl FnMut(&Item)) {
         self.walk_range(self.range(), visit);
