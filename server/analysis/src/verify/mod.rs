@@ -19,7 +19,7 @@ mod writer;
 
 use std::sync::Arc;
 
-use ir::Op;
+use ir::{Op, Value};
 pub use protocol::{Failure, Message, MessageKind, Mlir, Question, Reply};
 pub(crate) use reply_cache::ReplyCache;
 use rewrite::{Excerpt, Extent, Needs, Selection};
@@ -161,6 +161,8 @@ struct Session<'a> {
     unpaired: Vec<Item>,
     /// How often the parser has stopped at each word in each kind of op.
     unexpected: FxHashMap<(String, String), usize>,
+    /// How often a value has drawn each complaint about its type.
+    mismatches: FxHashMap<(Value, String), usize>,
     is_out_of_rounds: bool,
     /// Whether MLIR has had something to say about a constant, so that it gets all their data.
     keeps_data: bool,
@@ -173,7 +175,7 @@ impl<'a> Session<'a> {
         let selection =
             Selection::with_extents(targets.iter().map(|item| (item.clone(), extent(item))), Needs::Declarations);
         let stand_ins = StandIns::new(&subject.broken, subject.is_slice);
-        let (found, unpaired, unexpected) = Default::default();
+        let (found, unpaired, unexpected, mismatches) = Default::default();
         Self {
             subject,
             targets,
@@ -182,6 +184,7 @@ impl<'a> Session<'a> {
             found,
             unpaired,
             unexpected,
+            mismatches,
             is_out_of_rounds: false,
             keeps_data: false,
         }
@@ -234,8 +237,7 @@ impl<'a> Session<'a> {
             if self.found.len() > reported && is_slow {
                 progress(&self.found);
             }
-            let limit = (RETRY_BYTES / excerpt.text.len().max(1)).clamp(ATTEMPTS.0, ATTEMPTS.1);
-            self.is_out_of_rounds = advanced && attempt >= limit;
+            self.is_out_of_rounds = advanced && attempt >= max_rounds(&excerpt);
             if !advanced || self.is_out_of_rounds || is_cancelled() {
                 break;
             }
@@ -302,6 +304,7 @@ impl<'a> Session<'a> {
         }
         let advanced = self.stand_ins.add(&op);
         self.foresee_errors_like_that_of(&op);
+        self.spare_other_uses(error, &op, max_rounds(excerpt));
         advanced || op.ancestors().any(|outer| outer.is_op() && self.stand_ins.hollow(outer))
     }
 
@@ -319,6 +322,27 @@ impl<'a> Session<'a> {
                     self.found.push(error);
                 }
             }
+        }
+    }
+
+    /// A wrong type in a definition is reported once, but shows at each use. Before those take all rounds, they get stand-ins.
+    fn spare_other_uses(&mut self, error: &Message, op: &Op, rounds: usize) {
+        let Some((name, ..)) = wording::type_mismatch(&error.text).filter(|_| !self.subject.is_slice) else { return };
+        let named = |op: &Op| {
+            let uses = op.used_values().into_iter().filter(|token| op.slice(token.name_range()) == name);
+            uses.filter_map(|token| op.value(token)).collect::<Vec<_>>()
+        };
+        let Some(value) = named(op).pop() else { return };
+        let count = self.mismatches.entry((value.clone(), error.text.clone())).or_default();
+        *count += 1;
+        if *count == rounds / 4 {
+            let mut spare = |user: &Op| {
+                if user.own_text().contains(name) && named(user).contains(&value) {
+                    self.stand_ins.add(user);
+                }
+                true
+            };
+            self.targets.iter().for_each(|target| Op::of(target).walk_ops(&mut spare));
         }
     }
 
@@ -352,6 +376,10 @@ impl<'a> Session<'a> {
         }
         self.found
     }
+}
+
+fn max_rounds(excerpt: &Excerpt) -> usize {
+    (RETRY_BYTES / excerpt.text.len().max(1)).clamp(ATTEMPTS.0, ATTEMPTS.1)
 }
 
 /// The innermost item whose tokens hold `offset`, or end at it.

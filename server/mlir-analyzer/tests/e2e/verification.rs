@@ -51,6 +51,13 @@ fn hundreds_of_errors_are_all_listed() {
 }
 
 #[test]
+fn a_wrong_type_with_many_uses_is_one_error_and_hides_no_other() {
+    let uses: String = (0..3000).map(|n| format!("  %v{n} = arith.addi %arg0, %narrow : i32\n")).collect();
+    let body = format!("  %narrow = arith.constant 1 : i8\n{uses}  %wide = arith.trunci %arg0 : i32 to i64\n");
+    assert_eq!(codes(&check(&function(&body), &[])), ["type-mismatch", "invalid-op"]);
+}
+
+#[test]
 fn a_search_that_stops_says_so_and_costs_other_functions_nothing() {
     let padding = "x".repeat(4000);
     let wrong = |n| format!("  %v{n} = arith.addi %arg0 %arg0 {{note = \"{padding}\"}} : i32\n");
