@@ -99,9 +99,11 @@ impl Tree {
                 visit(item);
             }
         };
+        // The white space that ends a piece starts where the next piece does.
+        let wider = TextRange::new(range.start().checked_sub(1.into()).unwrap_or_default(), range.end());
         match near {
-            Some(holder) => holder.walk_range(range, &mut visit),
-            None => self.walk_range(range, &mut visit),
+            Some(holder) => holder.walk_range(wider, &mut visit),
+            None => self.walk_range(wider, &mut visit),
         }
     }
 
