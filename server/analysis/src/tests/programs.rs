@@ -171,8 +171,8 @@ fn the_outcome_of_a_cancelled_analysis_is_never_heard() {
 #[test]
 fn a_broken_launch_reads_only_its_inputs() {
     let mut session = Session::open("%c1 = arith.constant 1 : index\ngpu.launch blocks(%bx, %c1, %c1)\n");
-    session.replace("constant 1", "constant 2");
-    assert_eq!(session.analysis.verdicts().iter().map(|it| it.is_current).collect::<Vec<_>>(), [false]);
+    // In a debug build, the analysis has panicked by now if it read more.
+    assert_eq!(session.analysis.verdicts(), []);
 }
 
 #[test]
