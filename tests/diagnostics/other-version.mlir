@@ -52,3 +52,13 @@ func.func @letters_too_many(%arg0: i32) {
   // ^... error[syntax-error]
   return
 }
+
+// -----
+
+func.func @new_brackets(%arg0: f32) {
+  %0 = math.sqrt(%arg0) : f32
+  //            ^ warning[other-version]: MLIR 22 cannot read `(` in `math.sqrt`
+  %1 = math.sqrt(%0) : f32
+  %2 = math.sqrt(%1) : f32
+  return
+}

@@ -23,6 +23,9 @@ const MAX_SEARCHED: usize = 5000;
 /// How many results of a piece are looked at to tell who named them.
 const SAMPLE: usize = 64;
 
+/// A module from C++ starts with thousands of declarations, which have no results.
+const MAX_BEFORE_SAMPLE: usize = 100_000;
+
 /// Replaces each set of errors that are alike by one finding.
 pub(crate) fn summarize(tree: &Tree, all: &mut Vec<Diagnostic>) {
     if all.len() < FEW {
@@ -73,7 +76,12 @@ pub(super) fn unexpected_token<'a>(op: &'a Op, error: &Diagnostic) -> Option<Tok
     let tokens: Vec<_> = op.body_tokens().skip_while(|token| token.range.end() <= *offset).collect();
     let first = tokens.first()?;
     let is_glued = op.tokens().any(|before| before.range.end() == first.range.start());
-    let starts_clause = first.kind == TokenKind::Less || first.kind == TokenKind::Ident && !is_glued;
+    let starts_clause = match first.kind {
+        TokenKind::Less => true,
+        TokenKind::Ident => !is_glued,
+        TokenKind::LParen => first.range.start() == op.name_range().end(),
+        _ => false,
+    };
     let is_type = |token: &Token<'_>| {
         let ty = ir::Type::new(token.text);
         ty.integer().is_some() || ty.float_width().is_some() || ty.is("index")
@@ -145,7 +153,7 @@ fn is_printed(piece: &Item) -> bool {
         let is_number = name.starts_with(|first: char| first.is_ascii_digit());
         Some(is_number || op.has(Trait::ConstantLike) || stem.len() > 2 && op.name().contains(stem))
     };
-    let verdicts = || ops_under(piece).take(16 * SAMPLE).filter_map(has_printed_name).take(SAMPLE).collect_vec();
+    let verdicts = || ops_under(piece).take(MAX_BEFORE_SAMPLE).filter_map(has_printed_name).take(SAMPLE).collect_vec();
     piece.is_dump() || {
         let verdicts = verdicts();
         verdicts.iter().filter(|is_printed| **is_printed).count() * 4 > verdicts.len() * 3
