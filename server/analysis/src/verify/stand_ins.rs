@@ -22,13 +22,25 @@ pub(super) struct StandIns<'a> {
     pub ambiguous: FxHashSet<String>,
     /// False while no alias can be among them, which spares looking up the many that debug information uses.
     may_lack_alias: bool,
+    /// The same for labels.
+    may_lack_label: bool,
     spellings: Spellings,
 }
 
 impl<'a> StandIns<'a> {
     pub fn new(broken: &'a FxHashSet<TextSize>, is_slice: bool) -> Self {
         let (written, rejected, hollow, ambiguous, spellings) = Default::default();
-        Self { broken, is_slice, written, rejected, hollow, ambiguous, may_lack_alias: !broken.is_empty(), spellings }
+        Self {
+            broken,
+            is_slice,
+            written,
+            rejected,
+            hollow,
+            ambiguous,
+            may_lack_alias: !broken.is_empty(),
+            may_lack_label: false,
+            spellings,
+        }
     }
 
     pub fn contains(&self, item: &Item) -> bool {
@@ -88,13 +100,22 @@ impl<'a> StandIns<'a> {
         let stands_in = self.is_unreadable(op)
             || parent_stands_in && op.has(Trait::Terminator) && !has_successor()
             || self.is_slice && op.is_op() && op.own_text().contains('^')
+            || self.may_lack_label && self.branches_to_stand_in(op)
             || op.mentions_global_names() && self.names_what_is_missing(op)
             || op.piece().is_dump() && uses_undefined_value(op);
         if stands_in {
             self.may_lack_alias |= op.kind() == ItemKind::Alias;
+            self.may_lack_label |= op.kind() == ItemKind::Label;
             self.written.insert(op.item().clone());
         }
         stands_in
+    }
+
+    /// A label's stand-in has no arguments. MLIR would object to each branch to it, in a round of its own.
+    fn branches_to_stand_in(&self, op: &Op) -> bool {
+        let labels = op.tokens().filter(|token| token.kind == TokenKind::Block).filter_map(|it| op.block(it.name()?));
+        op.is_op() && op.own_text().contains('^') && { labels }
+            .any(|it| self.contains(&it) && it.own_text().contains('%'))
     }
 
     pub fn is_upstream(&self, op: &Op) -> bool {

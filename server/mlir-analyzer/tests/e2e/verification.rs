@@ -58,6 +58,20 @@ fn a_wrong_type_with_many_uses_is_one_error_and_hides_no_other() {
 }
 
 #[test]
+fn a_wrong_alias_in_many_labels_is_one_error() {
+    let block = |n| format!("  cf.br ^b{n}(%arg0 : i32)\n^b{n}(%v{n}: i32 loc(fused<#unit>[])):\n");
+    let text = format!("#unit = [tru]\n{}", function(&(0..2000).map(block).collect::<String>()));
+    assert_eq!(codes(&check(&text, &[])), ["syntax-error"]);
+}
+
+#[test]
+fn another_version_is_recognised_after_thousands_of_declarations() {
+    let declarations: String = (0..2000).map(|n| format!("func.func private @d{n}()\n")).collect();
+    let body: String = (0..20).map(|n| format!("  %{n} = arith.addi %arg0, %arg0 saturating : i32\n")).collect();
+    assert_eq!(codes(&check(&(declarations + &function(&body)), &[])), ["other-version"]);
+}
+
+#[test]
 fn a_search_that_stops_says_so_and_costs_other_functions_nothing() {
     let padding = "x".repeat(4000);
     let wrong = |n| format!("  %v{n} = arith.addi %arg0 %arg0 {{note = \"{padding}\"}} : i32\n");
