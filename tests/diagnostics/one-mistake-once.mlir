@@ -95,3 +95,17 @@ func.func @bad_result_name(%a: i32) {
   // ^... error[syntax-error]
   return
 }
+
+// -----
+
+func.func @spare_brace(%n: index, %c: i1) {
+  scf.if %c {
+    %next = arith.addi %n, %n : index}
+    //                               ^ error[syntax-error]: this `}` closes nothing
+    %last = arith.addi %next, %n : index
+  } else {
+  }
+  cf.br ^end
+^end:
+  return
+}

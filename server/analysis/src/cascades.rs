@@ -48,7 +48,10 @@ pub(crate) fn remove(tree: &Tree, all: &mut Vec<Diagnostic>) {
 /// The text that a missing brace has put in the wrong region.
 fn misread_text(item: &Item, malformed: &FxHashMap<TextSize, TextSize>) -> Option<TextRange> {
     if item.kind() == ItemKind::StrayBrace {
-        let indent = item.indent()?;
+        let Some(indent) = item.indent() else {
+            // It has cut an op in two.
+            return item.following().next().filter(|rest| rest.is_op() && rest.indent().is_none()).map(|it| it.range());
+        };
         let is_level =
             |above: &Item| above.kind() != ItemKind::Label && above.indent().is_some_and(|own| own <= indent);
         let opener =

@@ -210,7 +210,10 @@ impl<'a> Parser<'a> {
             return Some(Stop::Closed);
         }
         let mut draft = self.item(next, opener);
-        draft.head.disputed |= verdict != 0;
+        // With no white space before such a brace, there is no other item to note the dispute.
+        let brace = self.scanner.peek().filter(|after| after.kind == RBrace && after.indent.is_none());
+        let is_before_dispute = brace.is_some_and(|it| self.indentation_verdict(it, opener, draft.head.indent) != 0);
+        draft.head.disputed |= verdict != 0 || is_before_dispute;
         *previous_indent = draft.head.indent;
         self.finish(draft);
         None
@@ -218,7 +221,11 @@ impl<'a> Parser<'a> {
 
     /// 1 if indentation says that the region ended before `next`, -1 if it says that this `}` is too early, else 0.
     fn indentation_verdict(&self, next: Lexeme, opener: Opener, previous: Option<u16>) -> i32 {
-        let (Some(indent), Some(outer)) = (next.indent, opener.indent) else { return 0 };
+        let Some(outer) = opener.indent else { return 0 };
+        let Some(indent) = next.indent else {
+            // A region that has lines of its own usually ends on one too.
+            return -i32::from(next.kind == RBrace && previous.is_some_and(|previous| previous > outer));
+        };
         match next.kind {
             RBrace if indent < outer => 1,
             RBrace if indent > outer && previous.is_some_and(|previous| previous >= indent) => -1,
