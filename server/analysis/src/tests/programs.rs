@@ -172,7 +172,7 @@ fn the_outcome_of_a_cancelled_analysis_is_never_heard() {
 fn a_broken_launch_reads_only_its_inputs() {
     let mut session = Session::open("%c1 = arith.constant 1 : index\ngpu.launch blocks(%bx, %c1, %c1)\n");
     // In a debug build, the analysis has panicked by now if it read more.
-    assert_eq!(session.analysis.verdicts(), []);
+    assert_eq!(session.analysis.verdicts()[0].verdict.result, "not checked");
 }
 
 #[test]
