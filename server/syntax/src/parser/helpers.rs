@@ -2,10 +2,12 @@
 //!
 //! A helper guesses from the indentation where an item starts, and parses from there. Its items are taken only if the
 //! parser arrives after that first one in the very state that the helper was in, so the tree is the same as without it.
+//!
+//! Helpers work from the list's end until they meet the parser, so a thread that gets less of a core does less.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Weak};
 use std::thread::{self, Scope};
 
 use super::scanner::Bookmark;
@@ -23,11 +25,14 @@ const SEARCH_BYTES: usize = 256 << 10;
 
 const MAX_HELPERS: usize = 7;
 
+/// More would end closer together, but the first item of each share is parsed twice.
+const SHARES_PER_THREAD: usize = 12;
+
 #[derive(Default)]
 pub(super) struct Helpers {
-    inboxes: Vec<Sender<(Task, Sender<Stretch>)>>,
+    inboxes: Vec<Sender<(Task, Weak<Sender<Stretch>>)>>,
     /// In text order.
-    pending: VecDeque<(Task, Receiver<Stretch>)>,
+    pending: VecDeque<Pending>,
     /// Before this offset, no more work is handed out.
     quiet_until: usize,
 }
@@ -40,6 +45,24 @@ struct Task {
     end: usize,
     opener: Opener,
     mode: Mode,
+}
+
+/// Dropping it withdraws the task.
+struct Pending {
+    task: Task,
+    /// A helper holds this too while it works on the task.
+    sender: Arc<Sender<Stretch>>,
+    result: Receiver<Stretch>,
+}
+
+impl Pending {
+    /// `None` if no helper has begun. Tests wait for one, so that they don't depend on timing.
+    fn take(self) -> Option<Stretch> {
+        if !cfg!(test) {
+            drop(self.sender);
+        }
+        self.result.recv().ok()
+    }
 }
 
 /// With the opener and the mode, all that the next item depends on: the scanner, and the last item's indentation.
@@ -60,10 +83,10 @@ impl Helpers {
     /// They end when this is dropped.
     pub fn start<'s>(count: usize, threads: &'s Scope<'s, '_>, text: &'s str, grammar: &'s Grammar) -> Self {
         let start = |_| {
-            let (inbox, tasks) = channel::<(Task, Sender<Stretch>)>();
+            let (inbox, tasks) = channel::<(Task, Weak<Sender<Stretch>>)>();
             let work = move || {
-                for (task, result) in tasks {
-                    _ = result.send(Parser::new(text, grammar, task.mode, true).stretch(task));
+                for (task, sender) in tasks.into_iter().filter_map(|(task, sender)| Some((task, sender.upgrade()?))) {
+                    _ = sender.send(Parser::new(text, grammar, task.mode, true).stretch(task));
                 }
             };
             thread::Builder::new().spawn_scoped(threads, work).ok().map(|_| inbox)
@@ -77,17 +100,18 @@ impl Helpers {
         let closer = closer.map(|outer| format!("\n{:outer$}}}", ""));
         let length = closer.and_then(|it| memchr::memmem::find(&text[start..], it.as_bytes()));
         let length = length.unwrap_or(text.len() - start);
-        let shares = (length / MIN_SHARE_BYTES).min(self.inboxes.len() + 1);
+        let shares = (length / MIN_SHARE_BYTES).min(SHARES_PER_THREAD * (self.inboxes.len() + 1));
         let list = &text[..start + length];
         let mut lines: Vec<_> =
             (1..shares).filter_map(|share| line_of_item(list, start + length / shares * share, indent)).collect();
         lines.dedup();
-        for (index, (line_start, inbox)) in lines.iter().copied().zip(&self.inboxes).enumerate() {
-            let end = lines.get(index + 1).map_or(text.len(), |line| line + indent);
+        for (line_start, inbox) in lines.into_iter().rev().zip(self.inboxes.iter().cycle()) {
+            let end = self.pending.front().map_or(text.len(), |next| next.task.start);
             let (task, (sender, result)) =
                 (Task { line_start, start: line_start + indent, end, opener, mode }, channel());
-            _ = inbox.send((task, sender));
-            self.pending.push_back((task, result));
+            let sender = Arc::new(sender);
+            _ = inbox.send((task, Arc::downgrade(&sender)));
+            self.pending.push_front(Pending { task, sender, result });
         }
         // Guesses that keep failing must not have the rest of the text searched again and again.
         self.quiet_until = start + length / 2;
@@ -108,11 +132,11 @@ impl Parser<'_> {
     pub(super) fn get_help(&mut self, item_start: usize, opener: Opener, last_indent: &mut Option<u16>) {
         let helpers = &mut self.helpers;
         // A deeper list may be inside the task's first item.
-        let is_reached = |task: &Task| task.start <= item_start && opener.depth <= task.opener.depth;
-        while helpers.pending.front().is_some_and(|(task, _)| is_reached(task)) {
-            let Some((task, result)) = helpers.pending.pop_front() else { break };
+        let is_reached = |task: Task| task.start <= item_start && opener.depth <= task.opener.depth;
+        while helpers.pending.front().is_some_and(|pending| is_reached(pending.task)) {
+            let Some(pending @ Pending { task, .. }) = helpers.pending.pop_front() else { break };
             let was_guessed = (task.start, task.opener, task.mode) == (item_start, opener, self.mode);
-            let stretch = was_guessed.then(|| result.recv().ok()).flatten();
+            let stretch = was_guessed.then(|| pending.take()).flatten();
             if let Some(stretch) = stretch.filter(|it| it.before == (self.scanner.bookmark(), *last_indent)) {
                 self.finished.extend(stretch.items);
                 self.scanner.go_to(stretch.after.0);
