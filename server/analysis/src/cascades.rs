@@ -29,12 +29,17 @@ pub(crate) fn remove(tree: &Tree, all: &mut Vec<Diagnostic>) {
         *first = error.range.start().min(*first);
     }
     let (mut misread, mut unnamed) = (Ranges::default(), Ranges::default());
-    for item in malformed.keys().map(|start| tree.item_at(*start)) {
-        misread_text(&item, &malformed).into_iter().for_each(|range| misread.insert(range));
-        lost_names(&item).into_iter().for_each(|range| unnamed.insert(range));
+    let items: Vec<_> = malformed.keys().map(|start| tree.item_at(*start)).collect();
+    for item in &items {
+        misread_text(item, &malformed).into_iter().for_each(|range| misread.insert(range));
+        lost_names(item).into_iter().for_each(|range| unnamed.insert(range));
     }
+    let unbalanced = unbalanced_by_stray_lines(&items);
     all.retain(|diagnostic| {
         let start = TextRange::empty(diagnostic.range.start());
+        if unbalanced.touches(start) {
+            return is_stray_line(&tree.item_at(diagnostic.owner));
+        }
         let lacks_name = is(diagnostic, &UNDEFINED_VALUE) || is(diagnostic, &UNDEFINED_BLOCK);
         let follows = misread.touches(start)
             || lacks_name && unnamed.touches(start)
@@ -43,6 +48,22 @@ pub(crate) fn remove(tree: &Tree, all: &mut Vec<Diagnostic>) {
             || is(diagnostic, &TYPE_MISMATCH) && definition_is_rejected(tree, diagnostic, &rejected);
         !follows
     });
+}
+
+fn is_stray_line(item: &Item) -> bool {
+    item.error().is_some_and(|(error, _)| error == SyntaxError::StrayLine)
+}
+
+/// The pieces where indentation has overruled braces, which may have balanced but for a comment that lacks its `//`.
+fn unbalanced_by_stray_lines(malformed: &[Item]) -> Ranges {
+    let is_overruled = |item: &&Item| {
+        item.kind() == ItemKind::StrayBrace || item.regions().last().is_some_and(|region| !region.is_closed())
+    };
+    let overruled: FxHashSet<_> = malformed.iter().filter(is_overruled).map(|item| item.piece().range()).collect();
+    let lines = malformed.iter().filter(|item| is_stray_line(item) && item.brace_balance() != 0);
+    let mut pieces = Ranges::default();
+    lines.map(|line| line.piece().range()).filter(|it| overruled.contains(it)).for_each(|it| pieces.insert(it));
+    pieces
 }
 
 /// The text that a missing brace has put in the wrong region.
