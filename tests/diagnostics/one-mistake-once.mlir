@@ -109,3 +109,30 @@ func.func @spare_brace(%n: index, %c: i1) {
 ^end:
   return
 }
+
+// -----
+
+func.func @braces_that_end_lines(%c: i1, %a: i32, %n: index) -> i32 {
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to %n {
+      %b = arith.addi %i, %j : index
+  }}
+  %r = scf.if %c -> i32 {
+    scf.yield %a : i32 } else {
+    scf.yield %a : i32 }
+  return %r : i32 }
+func.func @and_a_spare_one_elsewhere() {
+  return
+} }
+//^ error[syntax-error]: this `}` closes nothing
+
+// -----
+
+func.func @brace_in_a_comment_without_slashes() {
+  CHECK-LABEL: func @f(%a) {
+  // ^... error[syntax-error]
+  scf.execute_region {
+  scf.yield
+  }
+  return
+}

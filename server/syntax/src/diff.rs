@@ -26,7 +26,16 @@ struct Shift {
 
 impl Shift {
     fn keeps_start(self, old: &Item, new: &Item) -> bool {
-        let (old, new) = (old.range().start(), new.range().start());
+        self.keeps(old.range().start(), new.range().start())
+    }
+
+    /// Its start, and what follows each region.
+    fn keeps_own_text(self, old: &Item, new: &Item) -> bool {
+        let mut closed = old.regions().zip(new.regions()).filter(|(old, _)| old.is_closed());
+        self.keeps_start(old, new) && closed.all(|(old, new)| self.keeps(old.range().end(), new.range().end()))
+    }
+
+    fn keeps(self, old: TextSize, new: TextSize) -> bool {
         if old >= self.replaced.end() {
             self.old_len - old == self.new_len - new
         } else {
@@ -94,7 +103,7 @@ impl Diff {
     }
 
     fn pair(&mut self, old: &Item, new: &Item, shift: Shift) {
-        let is_elsewhere = old.kind() != ItemKind::Piece && !shift.keeps_start(old, new);
+        let is_elsewhere = old.kind() != ItemKind::Piece && !shift.keeps_own_text(old, new);
         if is_elsewhere || old.node().head != new.node().head || old.node().text != new.node().text {
             self.removed.push(old.clone());
             self.inserted.push(new.clone());

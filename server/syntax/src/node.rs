@@ -67,6 +67,8 @@ pub(crate) struct Totals {
     pub balance: i32,
     /// Places where indentation and braces disagree, so that the parse depends on the piece's balance.
     pub disputed: u32,
+    /// Items with [`Head::looks_past_region`].
+    pub looking_past_region: u32,
 }
 
 impl Add for Totals {
@@ -77,6 +79,7 @@ impl Add for Totals {
             len: self.len + other.len,
             balance: self.balance + other.balance,
             disputed: self.disputed + other.disputed,
+            looking_past_region: self.looking_past_region + other.looking_past_region,
         }
     }
 }
@@ -105,6 +108,8 @@ pub(crate) struct Head {
     pub in_dump: bool,
     pub balance: i32,
     pub disputed: bool,
+    /// Whether it took the text after the region to tell that the `}` behind this item ends it.
+    pub looks_past_region: bool,
     pub mentions: Mentions,
     pub bulk: Margins,
 }
@@ -143,7 +148,12 @@ pub(crate) struct Opener {
 
 impl Node {
     pub fn new(head: Head, text: Box<str>, regions: Box<[Slot]>) -> Arc<Self> {
-        let own = Totals { len: text.len() as u32, balance: head.balance, disputed: head.disputed.into() };
+        let own = Totals {
+            len: text.len() as u32,
+            balance: head.balance,
+            disputed: head.disputed.into(),
+            looking_past_region: head.looks_past_region.into(),
+        };
         let totals = regions.iter().fold(own, |sum, slot| sum + slot.items.totals());
         Arc::new(Self { head, text, regions, totals })
     }

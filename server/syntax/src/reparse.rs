@@ -78,7 +78,7 @@ impl Edit<'_> {
         pieces.nodes(window.clone()).for_each(|(_, piece)| piece.write(0..u32::MAX, &mut text));
         text.replace_range((range.start - start) as usize..(range.end - start) as usize, self.text);
         let mut parsed = Parser::pieces(&text, self.grammar);
-        // A line of a log swallows a marker in its middle, and the piece that follows is then read as a dump too.
+        // A string may have swallowed the last marker, and how a first piece is read depends on the one after it.
         let old_last = pieces.get(window.end - 1).map(|piece| piece.1.totals.len);
         if window.end < pieces.count() && parsed.last().map(|piece| piece.totals.len) != old_last {
             return self.within_pieces(pieces, window.start..pieces.count(), range);
@@ -105,9 +105,14 @@ impl Edit<'_> {
             return Some(items.splice(first..first + 1, vec![node]));
         }
         let opener = slot.opener?;
-        let mut reach = MARGIN + 1;
+        let (mut start, mut reach) = (first.saturating_sub(MARGIN), MARGIN + 1);
+        if around.totals.balance < 0 {
+            // Whether a brace is spare depends on all the rest of its line.
+            let starts_line = |position: &usize| items.get(position + 1).is_some_and(|it| it.1.head.indent.is_some());
+            start = (0..=start).rfind(starts_line).unwrap_or(0);
+        }
         loop {
-            let positions = first.saturating_sub(MARGIN)..items.count().min(last + 1 + reach);
+            let positions = start..items.count().min(last + 1 + reach);
             match self.attempt(items, positions, last, range.clone(), opener, around) {
                 Attempt::Done(items) => return Some(items),
                 Attempt::Widen => reach *= 4,
@@ -176,6 +181,9 @@ impl Edit<'_> {
             let new_sign = (around.totals.balance - old.balance + new.balance).signum();
             // In a dump, recovery also decides which lines are log text, whose braces don't count.
             if around.in_dump && (around.totals.disputed > 0 || new.disputed > 0) {
+                return Attempt::MoveOut;
+            }
+            if around.totals.looking_past_region + new.looking_past_region > 0 {
                 return Attempt::MoveOut;
             }
             if new_sign != old_sign && (around.totals.disputed > old.disputed || window.hidden_disputes > 0) {

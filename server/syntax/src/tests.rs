@@ -258,6 +258,18 @@ fn windows_text_has_the_same_structure() {
 }
 
 #[test]
+fn a_marker_that_is_typed_into_a_log_line_ends_the_piece() {
+    let splitting = Splitting { marker: Marker::Text("// -----".into()), ..Splitting::default() };
+    let text = "noise\n// -----// IR Dump After X\nmore noise\nmodule {}\n";
+    for line in ["noise", "more noise"] {
+        let end = text.find(line).unwrap() + line.len();
+        let edited = Tree::parse_split(text, &Words, splitting.clone()).edit(TextRange::empty(size(end)), " // -----");
+        assert_eq!(edited.pieces().count(), 3);
+        assert!(edited == Tree::parse_split(&edited.text(edited.range()), &Words, splitting.clone()));
+    }
+}
+
+#[test]
 fn nesting_past_the_limit_is_reported_once() {
     let errors_at = |depth: u32| {
         let text = "acme.r {\n".repeat(depth as usize) + "acme.x %a\n" + &"}\n".repeat(depth as usize);
@@ -281,6 +293,13 @@ fn an_edit_in_a_huge_function_changes_one_item() {
     let line = size(text[..middle.into()].rfind('\n').unwrap());
     let diff = Diff::between(&tree, &tree.edit(TextRange::empty(line), "\n  scf.if %c {"), TextRange::empty(line));
     assert_eq!((diff.removed.len(), diff.inserted.len()), (0, 1));
+}
+
+#[test]
+fn an_op_that_ends_in_an_inserted_copy_of_its_end_has_changed() {
+    let (tree, place) = (parse("acme.op {\n  acme.x\n}]\n"), TextRange::empty(size(10)));
+    let diff = Diff::between(&tree, &tree.edit(place, "  acme.y\n}]\n"), place);
+    assert!(diff.inserted.iter().any(|item| item.name() == "acme.op"), "{diff:?}");
 }
 
 #[test]
@@ -402,8 +421,22 @@ fn boundary(text: &str, mut offset: usize) -> usize {
     offset
 }
 
+/// Braces in the middle of lines, of which one is spare.
+const SPARE_BRACE: &str = "func.func @f() {
+  scf.if %c {
+    %a = acme.a} %b = acme.b %c = acme.c %d = acme.d %e = acme.e
+    acme.f
+    acme.g
+  }
+  acme.h
+  acme.i
+  return
+}
+func.func @g() { return }
+";
+
 proptest! {
-    #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 768, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn incremental_equals_fresh(
@@ -412,10 +445,10 @@ proptest! {
             1..24,
         ),
         splitting in prop::sample::select(splittings().to_vec()),
-        has_data in any::<bool>(),
+        sample in 0..3_usize,
     ) {
         let parse = |text: &str| Tree::parse_split(text, &Words, splitting.clone());
-        let mut text = if has_data { DATA.into() } else { format!("{UNKNOWN_OPS}{SAMPLE}") };
+        let mut text = [DATA, SPARE_BRACE, &format!("{UNKNOWN_OPS}{SAMPLE}")][sample].to_string();
         let mut tree = parse(&text);
         for (place, length, typed, undo) in edits {
             let start = boundary(&text, place.index(text.len() + 1));

@@ -201,7 +201,8 @@ impl<'a> Parser<'a> {
             return Some(if self.scanner.at_marker() { Stop::Unclosed } else { Stop::EndOfText });
         };
         let verdict = self.indentation_verdict(next, opener, *previous_indent);
-        let obeyed = verdict != 0 && verdict == self.mode.balance_sign;
+        let obeyed =
+            verdict != 0 && verdict == self.mode.balance_sign && (next.indent.is_some() || self.goes_on(opener));
         if obeyed && verdict > 0 {
             return Some(Stop::Unclosed);
         }
@@ -214,6 +215,7 @@ impl<'a> Parser<'a> {
         let brace = self.scanner.peek().filter(|after| after.kind == RBrace && after.indent.is_none());
         let is_before_dispute = brace.is_some_and(|it| self.indentation_verdict(it, opener, draft.head.indent) != 0);
         draft.head.disputed |= verdict != 0 || is_before_dispute;
+        draft.head.looks_past_region = is_before_dispute && self.mode.balance_sign < 0 && !self.goes_on(opener);
         *previous_indent = draft.head.indent;
         self.finish(draft);
         None
@@ -241,6 +243,16 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// At a `}` in the middle of a line, whether the next line's indentation says that the region goes on.
+    fn goes_on(&self, opener: Opener) -> bool {
+        let mut ahead = self.scanner.after_next();
+        while ahead.peek().is_some_and(|next| next.indent.is_none() && !matches!(next.kind, LBrace | RBrace)) {
+            ahead.bump();
+        }
+        let Some(next) = ahead.peek() else { return false };
+        next.indent > opener.indent || next.indent == opener.indent && matches!(next.kind, RBrace | Block)
+    }
+
     fn draft(&self, kind: ItemKind) -> Draft {
         let (next, resume) = (self.scanner.next, self.scanner.consumed);
         let head = Head {
@@ -253,6 +265,7 @@ impl<'a> Parser<'a> {
             in_dump: false,
             balance: 0,
             disputed: false,
+            looks_past_region: false,
             mentions: [0; 2],
             bulk: Default::default(),
         };
@@ -283,7 +296,7 @@ impl<'a> Parser<'a> {
         let span = draft.span(first);
         if top_level && self.mode.in_dump && boundaries::is_log_line(&self.scanner, self.vocabulary) {
             draft.head.kind = ItemKind::Log;
-            self.scanner.take_line();
+            self.scanner.take_line_up_to_marker();
             return draft;
         }
         if stray_lines::starts(&self.scanner, !opener.allows_any_op, self.vocabulary) {

@@ -1,7 +1,7 @@
 //! The parser's view of the tokens: no trivia, but the indentation of those that start a line. Copy it to look ahead.
 
 use crate::lexer::{TokenKind, line_end, scan};
-use crate::splitting::{DUMP_HEADER, Splitting};
+use crate::splitting::{DUMP_HEADER, Marker, Splitting};
 
 const TAB_WIDTH: u16 = 4;
 
@@ -148,6 +148,20 @@ impl<'a> Scanner<'a> {
 
     pub fn take_line(&mut self) {
         self.take_up_to(line_end(self.text.as_bytes(), self.next.start));
+    }
+
+    /// Where a piece ends must not depend on whether its last line is read as ops or as a log.
+    pub fn take_line_up_to_marker(&mut self) {
+        let mut ahead = self.after_next();
+        let may_have_marker = matches!(self.splitting.marker, Marker::Text(_));
+        while may_have_marker && ahead.peek().is_some_and(|next| next.indent.is_none()) {
+            ahead.bump();
+        }
+        if ahead.at_marker() && ahead.next.indent.is_none() {
+            self.take_up_to(ahead.next.start)
+        } else {
+            self.take_line()
+        }
     }
 
     pub fn take_up_to(&mut self, end: usize) {
