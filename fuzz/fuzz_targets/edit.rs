@@ -3,6 +3,7 @@
 
 #![no_main]
 
+use analysis::rules::UNREADABLE_FILE;
 use analysis::{Analysis, Config};
 use fuzz::Silent;
 use syntax::{TextRange, size};
@@ -19,5 +20,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     assert_eq!(tree, fresh);
     analysis.update(tree, edit);
     analysis.finish(&Silent);
-    assert_eq!(analysis.diagnostics(), Analysis::complete(fresh, Config::default(), &Silent));
+    let (kept, fresh) = (analysis.diagnostics(), Analysis::complete(fresh, Config::default(), &Silent));
+    // A terminal's noise is sought only after a paste. Until then it shows as syntax errors.
+    let is_typed_noise = inserted.len() < 64 && fresh.iter().any(|found| found.rule == &UNREADABLE_FILE);
+    if !is_typed_noise {
+        assert_eq!(kept, fresh);
+    }
 });

@@ -51,7 +51,7 @@ impl Affected {
         }
         let mut names = Names::default();
         for item in &diff.removed {
-            if let Some(region) = item.parent_region().and_then(|region| surviving(region, new, edit)) {
+            if let Some(region) = item.parent_region().and_then(|region| surviving(region, &diff, new, edit)) {
                 affected.add_containers(region.owner());
                 if !has_twin(item, &diff) {
                     add_declared(&Op::of(item), &region, &mut names);
@@ -222,10 +222,10 @@ fn add_declared(op: &Op, region: &Region, names: &mut Names) {
     }
 }
 
-/// The region of the new tree that starts at the same brace.
-fn surviving(region: &Region, new: &Tree, edit: Edit) -> Option<Region> {
-    if region.owner().kind() == ItemKind::Piece {
-        return new.piece_at(edit.removed.start().min(edit.moved(region.range().start()))).region(0);
+/// The region of the new tree that has the unchanged items, or else the one that starts at the same brace.
+fn surviving(region: &Region, diff: &Diff, new: &Tree, edit: Edit) -> Option<Region> {
+    if let Some(compared) = diff.compared.get(region) {
+        return Some(compared.clone());
     }
     let brace = edit.moved(region.range().start() - TextSize::new(1));
     new.item_at(brace).regions().find(|region| region.range().start() == brace + TextSize::new(1))

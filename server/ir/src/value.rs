@@ -1,5 +1,6 @@
 use std::hash::{Hash, Hasher};
 
+use syntax::reads::unrecorded;
 use syntax::{TextRange, TokenKind};
 
 use crate::cursor::Cursor;
@@ -52,11 +53,10 @@ impl Value {
                 struct ResultTypes(Vec<Option<Type>>);
                 self.owner.memo(|| ResultTypes(self.owner.read().result_types)).0.get(index)?.clone()
             }
-            Origin::Result(index) => self.owner.read().result_types.into_iter().nth(index)?,
+            // Reading an unknown header looks up its names, but only to list the operands.
+            Origin::Result(index) => unrecorded(|| self.owner.read()).result_types.into_iter().nth(index)?,
             // The users of an argument are checked again when its type changes.
-            Origin::Header(index) => {
-                syntax::reads::unrecorded(|| self.owner.header_argument_type(&self.name()[1..], index))
-            }
+            Origin::Header(index) => unrecorded(|| self.owner.header_argument_type(&self.name()[1..], index)),
             Origin::BlockArgument(_) => {
                 let tokens: Vec<_> = self.owner.tokens().skip_while(|token| token.range != self.range).collect();
                 let mut at = Cursor::new(tokens.get(1..)?);

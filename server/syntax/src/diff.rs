@@ -1,9 +1,11 @@
 //! Which items differ between two versions of a tree. Shared subtrees are passed over at once.
 
+use rustc_hash::FxHashMap;
 use text_size::{TextRange, TextSize};
 
 use crate::item::Item;
 use crate::node::ItemKind;
+use crate::region::Region;
 use crate::siblings::Siblings;
 use crate::tree::Tree;
 
@@ -14,6 +16,8 @@ pub struct Diff {
     pub removed: Vec<Item>,
     /// Items of the new tree.
     pub inserted: Vec<Item>,
+    /// For each old region of which only the differences are listed, the new one that it was compared with.
+    pub compared: FxHashMap<Region, Region>,
 }
 
 /// Where an edit has moved the text. Two items of equal text are the same item only if it moved the one onto the other.
@@ -111,6 +115,7 @@ impl Diff {
         for (before, after) in old.regions().zip(new.regions()) {
             let (old, new) = (|position| before.item(position), |position| after.item(position));
             crate::descend(|| self.lists((before.siblings(), &old), (after.siblings(), &new), shift));
+            self.compared.insert(before, after);
         }
     }
 }

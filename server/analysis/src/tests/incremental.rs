@@ -430,6 +430,21 @@ fn equal_lines_are_told_apart_by_their_places() {
 }
 
 #[test]
+fn a_region_loses_a_definition_along_with_its_brace() {
+    let mut session = Session::open("func.func @f() acme.op {%a = acme.make\n %a = acme.make\n}\n");
+    let header_end = session.text.find("acme.op").unwrap();
+    session.edit(header_end, header_end, "{\n  ");
+    assert_fresh(&mut session);
+}
+
+#[test]
+fn the_type_of_an_unknown_ops_result_does_not_depend_on_its_operands() {
+    let mut session = Session::open("%n = acme.make\n%comm = acme.loop %n {\n}\nmpi.comm_rank(%comm)\n");
+    session.edit(1, 2, "m");
+    assert_fresh(&mut session);
+}
+
+#[test]
 fn an_op_that_a_brace_moves_is_not_taken_for_an_equal_one() {
     let mut session = Session::open("module {\n  return\n}\nreturn\nreturn\n}\n");
     let brace = session.text.find('}').unwrap();
