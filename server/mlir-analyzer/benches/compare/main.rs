@@ -35,9 +35,6 @@ struct Arguments {
     bench: bool,
 }
 
-/// A smaller file opens in milliseconds, which one try cannot measure.
-const SMALL_BYTES: usize = 1 << 20;
-
 type Rows = Vec<(&'static str, f64)>;
 
 fn main() {
@@ -73,11 +70,9 @@ fn shared_rows(server: &str, text: &str) -> (Rows, Session) {
     let (faulty, fault_line) = program::with_late_fault(text);
     let start = median(|_| Session::open(server, "").start);
     // Each round has a new server.
-    let of_opening =
-        |measure: &dyn Fn() -> f64| if text.len() < SMALL_BYTES { median(|_| measure()) } else { measure() };
-    let verify = of_opening(&|| Session::open(server, &faulty).until_error(fault_line));
+    let verify = median(|_| Session::open(server, &faulty).until_error(fault_line));
     let (mixes, weight) = program::middle(text);
-    let open = of_opening(&|| Session::open(server, text).ask("definition", weight, json!({})));
+    let open = median(|_| Session::open(server, text).ask("definition", weight, json!({})));
     let mut session = Session::open(server, text);
     session.settle();
     let mut break_and_mend = |right: &str, wrong: &str| {
