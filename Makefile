@@ -89,8 +89,9 @@ bench-run: $(RELEASE)
 	@scripts/tools.sh clang mpi
 	python3 tests/run/compare.py $(RELEASE) target/release/libruntime.a
 
-soak: toolchain
-	SOAK_EDITS=100000 cargo test --locked --release -p mlir-analyzer --test e2e soak -- --nocapture
+soak: $(RELEASE)
+	@scripts/tools.sh clang mpi drivers
+	. .tools/env && SOAK_EDITS=100000 cargo test --locked --release -p mlir-analyzer --test e2e soak -- --nocapture
 
 # The crates under test have no unsafe code, so no sanitizer is needed, and stable Rust will do.
 # Languages are never freed, so `-fork` starts a new process now and then.
